@@ -1,0 +1,1 @@
+"""Cron expressions and a scheduler loop."""

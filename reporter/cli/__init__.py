@@ -1,0 +1,80 @@
+"""The command line. Each command is a module, imported only when it is called."""
+
+import importlib
+import io
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+import click
+
+from reporter import __version__, logs
+from reporter.errors import ReporterError, describe
+
+COMMANDS = {
+    "scan": "Print the drift report. Stores nothing.",
+    "run": "Scan, compare with the last run and post what is new.",
+    "digest": "Send the digest now.",
+    "status": "Show the stored state, and why an alert was or was not sent.",
+    "silence": "Add, list or remove a silence.",
+    "state": "Reset the stored state, or carry it over to a new cluster name.",
+    "serve": "Run on a schedule, in one process.",
+    "check": "Check config, templates, cluster access, RBAC, state and sinks.",
+    "fleet": "One report or digest over many clusters' stored states.",
+    "demo": "Try it on a bundled sample estate, with no cluster.",
+    "diff": "Compare manifests with live objects, and explain each difference.",
+    "audit": "Review Argo CD's ignore rules and what they hide.",
+}
+INTERRUPTED = 130
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="drift-reporter")
+def cli() -> None:
+    """Is the cluster still converging on Git, and if not, who needs to hear about it?"""
+
+
+def invoke(arguments: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit code. Any failure becomes one line on stderr."""
+    logs.configure()
+    try:
+        return int(cli.main(arguments, prog_name="drift-reporter", standalone_mode=False) or 0)
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message(), err=True)
+        return error.exit_code
+    except click.ClickException as error:
+        logs.log.error("%s", " ".join(error.format_message().split()))
+        return error.exit_code
+    except click.Abort:
+        return INTERRUPTED
+    except Exception as error:
+        logs.log.error("%s", describe(error))
+        return error.exit_code if isinstance(error, ReporterError) else 1
+
+
+def main() -> NoReturn:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    code = invoke()
+    try:
+        sys.stdout.flush()
+    except OSError:
+        # The reader has gone, as with `| head`. Keep Python from complaining at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(code)

@@ -1,0 +1,148 @@
+"""Raw requests to the Kubernetes API. The client library gives credentials and connections."""
+
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, Self, TypeVar
+from urllib.parse import urlencode
+
+import urllib3
+
+from reporter import __version__
+from reporter.cluster.target import Target
+from reporter.deadline import Deadline
+from reporter.errors import ReporterError, TransientError
+from reporter.logs import log
+from reporter.net import Wire, origin
+from reporter.retry import is_transient_status, retry_after_seconds, with_retries
+
+T = TypeVar("T")
+
+CONNECT_SECONDS = 5
+# The API server itself gives up on a request after a minute.
+REQUEST_SECONDS = 65
+CREDENTIAL_SECONDS = 30
+CONNECTIONS = 4
+_CHUNK_BYTES = 256 * 1024
+_MAX_ERROR_BYTES = 1024**2
+
+
+class ApiError(ReporterError):
+    """The server refused. `body` can quote objects, so it is never part of the message."""
+
+    def __init__(self, message: str, status: int, body: bytes) -> None:
+        super().__init__(message)
+        self.status = status
+        self.body = body
+
+
+class Api:
+    """Connects on first use. Build one per run, so that rotated credentials are picked up."""
+
+    def __init__(self, target: Target) -> None:
+        self.target = target
+        self._lock = threading.Lock()
+        self._client: Any = None
+        self._wire: Wire | None = None
+        self._peer = "the API server"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._wire:
+            self._wire.close()
+
+    def request(
+        self,
+        method: str,
+        path: str,
+        deadline: Deadline,
+        *,
+        query: Mapping[str, str] | None = None,
+        headers: Mapping[str, str] | None = None,
+        body: bytes | None = None,
+    ) -> bytes:
+        return self.stream(
+            method, path, deadline, b"".join, query=query, headers=headers, body=body
+        )
+
+    def stream(
+        self,
+        method: str,
+        path: str,
+        deadline: Deadline,
+        consume: Callable[[Iterator[bytes]], T],
+        *,
+        query: Mapping[str, str] | None = None,
+        headers: Mapping[str, str] | None = None,
+        body: bytes | None = None,
+    ) -> T:
+        """Hand the reply's chunks to `consume`, which is called afresh on each attempt."""
+        wire = self._connect(deadline)
+        url = self._client.configuration.host + path + (f"?{urlencode(query)}" if query else "")
+
+        def exchange() -> T:
+            response = self._client.rest_client.pool_manager.request(
+                method,
+                url,
+                body=body,
+                headers=self._headers(body is not None) | dict(headers or {}),
+                timeout=urllib3.Timeout(connect=CONNECT_SECONDS, read=REQUEST_SECONDS),
+                preload_content=False,
+                redirect=False,
+            )
+            log.debug("%s %s: HTTP %d", method, path, response.status)
+            try:
+                if response.status >= 300:
+                    raise self._refusal(response)
+                return consume(response.stream(_CHUNK_BYTES))
+            except BaseException:
+                response.close()
+                raise
+            finally:
+                response.release_conn()
+
+        return with_retries(
+            lambda: wire.exchange(exchange, timeout=REQUEST_SECONDS, deadline=deadline), deadline
+        )
+
+    def _connect(self, deadline: Deadline) -> Wire:
+        from kubernetes.client import ApiClient, Configuration
+
+        with self._lock:
+            if self._wire is None:
+                configuration = Configuration()
+                deadline.call(
+                    lambda: self.target.configure(configuration),
+                    timeout=CREDENTIAL_SECONDS,
+                    peer="the credential plugin",
+                )
+                configuration.retries = False
+                configuration.connection_pool_maxsize = CONNECTIONS
+                self._client = ApiClient(configuration)
+                self._peer = f"the API server at {origin(configuration.host)}"
+                self._wire = Wire(self._client.rest_client.pool_manager, self._peer)
+            return self._wire
+
+    def _headers(self, has_body: bool) -> dict[str, str]:
+        headers = {
+            "Accept": "application/json",
+            "Accept-Encoding": "gzip",
+            "User-Agent": f"drift-reporter/{__version__}",
+        }
+        if has_body:
+            headers["Content-Type"] = "application/json"
+        # Asking the configuration each time is what refreshes an expired token.
+        if token := self._client.configuration.auth_settings().get("BearerToken"):
+            headers["Authorization"] = token["value"].strip()
+        return headers
+
+    def _refusal(self, response: urllib3.BaseHTTPResponse) -> ReporterError:
+        status, body = response.status, response.read(_MAX_ERROR_BYTES)
+        message = f"{self._peer} answered HTTP {status}"
+        if is_transient_status(status):
+            wait = retry_after_seconds(response.headers.get("Retry-After"))
+            return TransientError(message, status=status, retry_after=wait)
+        if status == 401:
+            message += ": the credentials are expired or invalid; log in again"
+        return ApiError(message, status, body)

@@ -1,0 +1,65 @@
+"""Time limits that hold even when a peer drips bytes or a library has no timeout."""
+
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from dataclasses import dataclass
+from typing import TypeVar
+
+from reporter.errors import TransientError
+
+T = TypeVar("T")
+
+POLL_SECONDS = 0.05
+
+
+@dataclass
+class Stop:
+    """A request to wind up. A plain flag, because a signal handler must not take a lock."""
+
+    requested: bool = False
+
+
+class Deadline:
+    def __init__(self, seconds: float, stop: Stop | None = None) -> None:
+        self._end = time.monotonic() + seconds
+        self._stop = stop or Stop()
+
+    def remaining(self) -> float:
+        return 0.0 if self._stop.requested else max(0.0, self._end - time.monotonic())
+
+    def sleep(self, seconds: float) -> None:
+        wake = time.monotonic() + seconds
+        while (left := min(wake - time.monotonic(), self.remaining())) > 0:
+            time.sleep(min(left, POLL_SECONDS))
+
+    def call(self, work: Callable[[], T], *, timeout: float, peer: str) -> T:
+        """Return what `work` returns, or abandon it at the timeout or the deadline."""
+        if not self.remaining():
+            raise TransientError(f"no time was left to reach {peer}")
+        started = time.monotonic()
+        result = in_background(work)
+        while not result.done():
+            waited = time.monotonic() - started
+            left = min(timeout - waited, self.remaining())
+            if left <= 0:
+                raise TransientError(
+                    f"{peer} gave no complete answer in {waited:.1f}s", may_have_arrived=True
+                )
+            wait([result], min(left, POLL_SECONDS))
+        return result.result()
+
+
+def in_background(work: Callable[[], T]) -> "Future[T]":
+    """Like an executor's submit, but a hung call cannot keep the process from exiting."""
+    result: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            result.set_result(work())
+        except BaseException as error:
+            result.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return result

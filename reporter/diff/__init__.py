@@ -1,0 +1,1 @@
+"""The manifest diff. Nothing on the scheduled run's path imports it."""

@@ -1,0 +1,92 @@
+"""From paths to UTF-8 text."""
+
+import codecs
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+from reporter.errors import UsageError
+
+MAX_FILE_BYTES = 1024**3
+MAX_DEPTH = 200
+_CHUNK_BYTES = 1024**2
+_SUFFIXES = {".yaml", ".yml", ".json", ".jsonl", ".ndjson"}
+# UTF-32 first: its little-endian mark begins with that of UTF-16.
+_MARKS = [
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+]
+
+
+@dataclass(frozen=True)
+class Text:
+    name: str
+    utf8: bytes
+
+    def error(self, line: int | None, cause: str) -> UsageError:
+        return UsageError(f"{self.name}:{line}: {cause}" if line else f"{self.name}: {cause}")
+
+    def line_at(self, offset: int) -> int:
+        return self.utf8.count(b"\n", 0, offset) + 1
+
+
+def expand(paths: Iterable[str]) -> Iterator[str]:
+    """Replace each directory by the YAML and JSON files below it, hidden ones aside."""
+    for path in paths:
+        root = Path(path)
+        if path == "-" or not root.is_dir():
+            yield path
+            continue
+        for child in sorted(root.rglob("*")):
+            hidden = any(part.startswith(".") for part in child.relative_to(root).parts)
+            if child.suffix.lower() in _SUFFIXES and not hidden and not child.is_dir():
+                yield str(child)
+
+
+def read_text(path: str, *, max_bytes: int = MAX_FILE_BYTES) -> Text:
+    """Read a file, or standard input for `-`."""
+    name = "standard input" if path == "-" else path
+    try:
+        if path == "-":
+            data = _read_up_to(sys.stdin.buffer, max_bytes)
+        elif Path(path).stat().st_size > max_bytes:
+            data = None
+        else:
+            with Path(path).open("rb") as file:
+                data = file.read() if Path(path).is_file() else _read_up_to(file, max_bytes)
+    except OSError as error:
+        raise UsageError(f"{name}: cannot be read: {error.strerror}") from None
+    if data is None:
+        raise UsageError(f"{name}: larger than the limit of {max_bytes // 1024**2} MiB")
+    return Text(name, _as_utf8(name, data))
+
+
+def _read_up_to(stream: BinaryIO, max_bytes: int) -> bytes | None:
+    data = bytearray()
+    while chunk := stream.read(_CHUNK_BYTES):
+        data += chunk
+        if len(data) > max_bytes:
+            return None
+    return bytes(data)
+
+
+def _as_utf8(name: str, data: bytes) -> bytes:
+    if data.startswith(b"\x1f\x8b"):
+        raise UsageError(f"{name}: is gzip-compressed; unpack it first")
+    encoding = next((codec for mark, codec in _MARKS if data.startswith(mark)), None)
+    if encoding is None and b"\0" in data[:2]:
+        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
+    try:
+        if encoding:
+            data = data.decode(encoding).encode()
+        elif not data.isascii():
+            data.decode()
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise UsageError(f"{name}:{line}: not UTF-8 or UTF-16 text; save it as UTF-8") from None
+    # Files joined with cat keep a mark at the start of each part.
+    return data.removeprefix(codecs.BOM_UTF8).replace(b"\n" + codecs.BOM_UTF8, b"\n")

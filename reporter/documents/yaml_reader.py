@@ -1,0 +1,181 @@
+"""Builds JSON-like values from PyYAML's parser events.
+
+PyYAML's own loader accepts duplicate keys, expands aliases without limit, overflows the C stack
+on deep nesting, turns dates into objects and quotes the input in its errors.
+"""
+
+import math
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import yaml
+
+from reporter.documents.text import MAX_DEPTH, Text
+from reporter.errors import UsageError
+
+MAX_ALIAS_BYTES = 64 * 1024**2
+_NODE_BYTES = 16
+
+KeyPath = tuple[str | int, ...]
+
+_Parser = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_WORDS = {
+    spelling: value
+    for value, words in ((None, "null ~"), (True, "true yes on"), (False, "false no off"))
+    for word in words.split()
+    for spelling in (word, word.title(), word.upper())
+} | {"": None}
+_DECIMAL = re.compile(r"[-+]?(0|[1-9][0-9]{0,63})")
+_FLOAT = re.compile(r"[-+]?([0-9]+\.[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
+_OCTAL = re.compile(r"0o?[0-7]{1,22}")
+_HEX = re.compile(r"0x[0-9a-fA-F]{1,16}")
+_EXPONENT = re.compile(r"[-+]?[0-9]+[eE][-+]?[0-9]+")
+_CORE_TAG = "tag:yaml.org,2002:"
+_TEXT_TAGS = {"!", _CORE_TAG + "str", _CORE_TAG + "binary", _CORE_TAG + "timestamp"}
+_PRINTABLE_KEY = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]{0,39}")
+
+
+def quoted_key(key: str) -> str:
+    """Name a key in an error, unless it looks like a value that slipped to the wrong side."""
+    return f"'{key}'" if _PRINTABLE_KEY.fullmatch(key) else "(name withheld)"
+
+
+def yaml_documents(
+    text: Text, *, like_kubectl: bool = False, lines: dict[KeyPath, int] | None = None
+) -> Iterator[tuple[int, Any]]:
+    """Yield the first line and the value of each document that is not empty.
+
+    `like_kubectl` reads 0644, 0x1F and 1e3 as numbers; otherwise they stay text, as a revision
+    must. `lines`, if given, is filled with the line of every key and item.
+    """
+    builder = _Builder(text, like_kubectl, lines)
+    try:
+        yield from builder.documents()
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else None
+        raise text.error(line, _syntax_cause(text, line, error)) from None
+    except yaml.YAMLError as error:
+        line = text.line_at(getattr(error, "position", 0))
+        raise text.error(line, "holds a control character, which YAML forbids") from None
+
+
+def _syntax_cause(text: Text, line: int | None, error: yaml.MarkedYAMLError) -> str:
+    if "end of stream" in (error.problem or ""):
+        return "not valid YAML: it ends inside a quoted string, so it may be truncated"
+    rows = text.utf8.split(b"\n", line or 0)
+    if line and line <= len(rows) and re.match(rb" *\t", rows[line - 1]):
+        return "not valid YAML: indented with a tab; use spaces"
+    return "not valid YAML; check the indentation, quotes and brackets here or just above"
+
+
+def _line(event: Any) -> int:
+    return int(event.start_mark.line) + 1
+
+
+class _Builder:
+    def __init__(self, text: Text, like_kubectl: bool, lines: dict[KeyPath, int] | None) -> None:
+        self._text = text
+        self._like_kubectl = like_kubectl
+        self._lines = lines
+        self._next: Any = _Parser(text.utf8).get_event
+        self._anchors: dict[str, tuple[Any, int, int]] = {}
+        self._size = 0
+        self._aliased_size = 0
+        self._deepest = 0
+
+    def documents(self) -> Iterator[tuple[int, Any]]:
+        while not isinstance(event := self._next(), yaml.StreamEndEvent):
+            if isinstance(event, yaml.DocumentStartEvent):
+                first = self._next()
+                if (value := self._value(first, ())) is not None:
+                    yield _line(first), value
+
+    def _error(self, event: Any, cause: str) -> UsageError:
+        return self._text.error(_line(event), cause)
+
+    def _reach(self, event: Any, depth: int) -> None:
+        if depth > MAX_DEPTH:
+            raise self._error(event, f"nested deeper than the limit of {MAX_DEPTH} levels")
+        self._deepest = max(self._deepest, depth)
+
+    def _value(self, event: Any, path: KeyPath) -> Any:
+        if isinstance(event, yaml.AliasEvent):
+            return self._alias(event, path)
+        if event.tag and event.tag != "!" and not event.tag.startswith(_CORE_TAG):
+            raise self._error(event, "holds a custom YAML tag; quote a value that starts with !")
+        if not event.anchor:
+            return self._node(event, path)
+        size_before, deepest_before, self._deepest = self._size, self._deepest, len(path)
+        value = self._node(event, path)
+        self._anchors[event.anchor] = (value, self._size - size_before, self._deepest - len(path))
+        self._deepest = max(self._deepest, deepest_before)
+        return value
+
+    def _node(self, event: Any, path: KeyPath) -> Any:
+        self._size += _NODE_BYTES
+        if isinstance(event, yaml.ScalarEvent):
+            self._size += len(event.value)
+            return self._scalar(event)
+        self._reach(event, len(path) + 1)
+        if isinstance(event, yaml.MappingStartEvent):
+            return self._mapping(path)
+        items: list[Any] = []
+        while not isinstance(item := self._next(), yaml.SequenceEndEvent):
+            if self._lines is not None:
+                self._lines[*path, len(items)] = _line(item)
+            items.append(self._value(item, (*path, len(items))))
+        return items
+
+    def _alias(self, event: Any, path: KeyPath) -> Any:
+        if event.anchor not in self._anchors:
+            raise self._error(event, "an alias with no anchor; quote a value that starts with *")
+        value, size, height = self._anchors[event.anchor]
+        self._reach(event, len(path) + height)
+        self._size += size
+        self._aliased_size += size
+        if self._aliased_size > MAX_ALIAS_BYTES:
+            limit = MAX_ALIAS_BYTES // 1024**2
+            raise self._error(event, f"YAML aliases expand past the limit of {limit} MiB")
+        return value
+
+    def _mapping(self, path: KeyPath) -> dict[str, Any]:
+        own: dict[str, Any] = {}
+        merged: dict[str, Any] = {}
+        while not isinstance(event := self._next(), yaml.MappingEndEvent):
+            if not isinstance(event, yaml.ScalarEvent):
+                raise self._error(event, "a key is not plain text; quote a value with {{ }} in it")
+            key = event.value
+            self._size += len(key)
+            if key in own:
+                hint = "; separate documents with ---" if key in ("apiVersion", "kind") else ""
+                raise self._error(event, f"duplicate key {quoted_key(key)}{hint}")
+            if self._lines is not None:
+                self._lines[*path, key] = _line(event)
+            value = self._value(self._next(), (*path, key))
+            if key != "<<" or event.style:
+                own[key] = value
+                continue
+            for part in value if isinstance(value, list) else [value]:
+                if not isinstance(part, dict):
+                    raise self._error(event, "<< can merge only mappings")
+                merged = part | merged
+        return merged | own if merged else own
+
+    def _scalar(self, event: Any) -> Any:
+        value: str = event.value
+        if event.tag in _TEXT_TAGS or (event.style and not event.tag):
+            return value
+        if value in _WORDS:
+            return _WORDS[value]
+        if value[0] not in "+-.0123456789":
+            return value
+        if _DECIMAL.fullmatch(value):
+            return int(value)
+        if _FLOAT.fullmatch(value) or (self._like_kubectl and _EXPONENT.fullmatch(value)):
+            return number if math.isfinite(number := float(value)) else value
+        if self._like_kubectl and _OCTAL.fullmatch(value):
+            return int(value, 8)
+        if self._like_kubectl and _HEX.fullmatch(value):
+            return int(value, 16)
+        return value

@@ -1,0 +1,48 @@
+"""Errors whose text we wrote ourselves, and which are therefore safe to print."""
+
+import traceback
+from pathlib import Path
+
+
+class ReporterError(Exception):
+    """Something outside failed: the cluster, the state or a sink."""
+
+    exit_code = 1
+
+
+class UsageError(ReporterError):
+    """A flag, a setting or an input file is wrong."""
+
+    exit_code = 2
+
+
+class TransientError(ReporterError):
+    """A failure that another attempt may not meet."""
+
+    def __init__(
+        self,
+        message: str,
+        *,
+        status: int | None = None,
+        retry_after: float | None = None,
+        may_have_arrived: bool = False,
+    ) -> None:
+        super().__init__(message)
+        self.status = status
+        self.retry_after = retry_after
+        self.may_have_arrived = may_have_arrived
+
+
+def describe(error: BaseException) -> str:
+    """Word any exception. Other people's exception text can quote input, so it is left out."""
+    if isinstance(error, ReporterError):
+        return str(error)
+    frames = traceback.extract_tb(error.__traceback__)[-3:]
+    places = " < ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in reversed(frames))
+    return f"unexpected {type(error).__name__} at {places}"
+
+
+def missing_extra(feature: str, extra: str) -> UsageError:
+    return UsageError(
+        f"{feature} needs the '{extra}' extra: run pip install '.[{extra}]' in the source folder"
+    )
