@@ -1,0 +1,174 @@
+"""`drift-reporter audit`: what do the ignore rules hide?"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import click
+
+from reporter.cli.options import cluster_options, log_options
+from reporter.diff import argocd, audit_output, command_options, terminal
+from reporter.diff.audit import Audit, audit
+from reporter.diff.audit_checks import Flag
+from reporter.diff.cluster import Cluster
+from reporter.diff.comparison import Options
+from reporter.diff.jq_paths import Jq
+from reporter.diff.live import Live
+from reporter.diff.objects import Ref
+from reporter.diff.paths import Object
+from reporter.diff.rules import read_rules
+from reporter.errors import ReporterError, UsageError
+from reporter.logs import log
+
+FLAGGED = 3
+
+
+@dataclass(frozen=True)
+class _Request:
+    manifests: tuple[str, ...]
+    apps: tuple[str, ...]
+    namespaces: tuple[str, ...]
+    live_paths: tuple[str, ...]
+    ignore_files: tuple[str, ...]
+    argocd_cm: str | None
+    rules_only: bool
+
+
+def _parse_flags(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> set[Flag]:
+    names = [name.strip() for value in values for name in value.split(",")]
+    try:
+        return {flag for name in names for flag in (Flag if name == "any" else [Flag(name)])}
+    except ValueError:
+        raise click.BadParameter(f"choose from {', '.join(Flag)} or any") from None
+
+
+@click.command()
+@click.argument("manifests", nargs=-1)
+@click.option(
+    "--app", "apps", metavar="NAME|FILE", multiple=True, help="Only these Applications. Repeatable."
+)
+@click.option(
+    "-n",
+    "--namespace",
+    "namespaces",
+    metavar="NAME",
+    multiple=True,
+    help="Only the Applications in this namespace. Repeatable.",
+)
+@command_options.live_option
+@command_options.ignore_option
+@command_options.argocd_cm_option
+@click.option("--rules-only", is_flag=True, help="Do not read the apps' live resources.")
+@click.option(
+    "--fail-on",
+    metavar="FLAGS",
+    multiple=True,
+    callback=_parse_flags,
+    help=f"Exit {FLAGGED} on any of: {', '.join(Flag)}, any. Comma-separated.",
+)
+@command_options.output_option
+@command_options.colour_option
+@cluster_options
+@log_options
+def command(
+    *,
+    fail_on: set[Flag],
+    output: str,
+    colour: str,
+    kubeconfig: str | None,
+    context: str | None,
+    **flags: Any,
+) -> int:
+    """List the ignore rules of every Application and of argocd-cm, and flag the doubtful ones.
+
+    Given rendered manifests (files, directories or -), also show what each rule hides now.
+    """
+    with Cluster(kubeconfig, context) as cluster, Jq() as jq:
+        result = _audit(_Request(**flags), cluster, jq)
+    if output == "json":
+        terminal.print_json(audit_output.as_json(result))
+    else:
+        terminal.print_lines(audit_output.as_text(result), colour)
+    for message in result.errors:
+        log.error("%s", message)
+    if result.errors:
+        return ReporterError.exit_code
+    found = {finding.flag for review in result.reviews.values() for finding in review.findings}
+    return FLAGGED if found & fail_on else 0
+
+
+def _audit(request: _Request, cluster: Cluster, jq: Jq) -> Audit:
+    command_options.check_stdin_is_read_once(
+        *request.manifests,
+        *request.live_paths,
+        *request.ignore_files,
+        *request.apps,
+        request.argocd_cm,
+    )
+    manifests = command_options.read_manifests(request.manifests)
+    exported = command_options.read_manifests(request.live_paths) if request.live_paths else None
+    if manifests and not request.apps and all(map(_is_argo_config, manifests)):
+        exported, manifests = manifests + (exported or []), []
+    if manifests and request.rules_only:
+        raise UsageError("--rules-only cannot be used with manifests")
+    if exported is None and not manifests and _needs_only_files(request, cluster):
+        exported = []
+    apps = _applications(request, cluster, exported)
+    options = Options(
+        Live(cluster, exported, manifests),
+        jq,
+        _settings(request, cluster, exported, apps),
+        extra_rules=[rule for path in request.ignore_files for rule in read_rules(path)],
+    )
+    if not apps and not options.rules:
+        # A periodic job that looks in the wrong place must not pass for a clean one.
+        where = "the cluster" if exported is None else "the files"
+        raise UsageError(f"found no Argo CD Application and no ignore rule in {where}")
+    return audit(apps, manifests, options, inspect=not request.rules_only)
+
+
+def _is_argo_config(manifest: Object) -> bool:
+    ref = Ref.of(manifest)
+    return ref.name == argocd.SETTINGS_NAME or (
+        ref.group == "argoproj.io" and ref.kind in ("Application", "ApplicationSet", "AppProject")
+    )
+
+
+def _needs_only_files(request: _Request, cluster: Cluster) -> bool:
+    named = [*request.apps, *filter(None, [request.argocd_cm])]
+    if not all(map(argocd.is_file, named)) or cluster.was_chosen:
+        return False
+    return bool(request.apps) or (bool(named or request.ignore_files) and not cluster.is_configured)
+
+
+def _applications(
+    request: _Request, cluster: Cluster, exported: list[Object] | None
+) -> list[argocd.Application]:
+    if request.apps:
+        apps = [
+            a for name in request.apps for a in argocd.find_applications(name, cluster, exported)
+        ]
+    elif exported is not None:
+        apps = list(map(argocd.Application, argocd.applications_among(exported)))
+    else:
+        apps = [
+            argocd.Application(manifest)
+            for namespace in dict.fromkeys(request.namespaces or [""])
+            for manifest in cluster.each(argocd.application_ref(namespace))
+        ]
+    return [
+        app for app in apps if not request.namespaces or app.ref.namespace in request.namespaces
+    ]
+
+
+def _settings(
+    request: _Request,
+    cluster: Cluster,
+    exported: list[Object] | None,
+    apps: list[argocd.Application],
+) -> argocd.Settings:
+    if request.argocd_cm:
+        return argocd.read_settings(request.argocd_cm, cluster, exported)
+    if exported is None:
+        namespaces = [app.ref.namespace for app in apps if app.ref.namespace]
+        return argocd.settings_in_cluster(cluster, [*namespaces, *request.namespaces])
+    return argocd.parse_settings(argocd.settings_among(exported) or {})

@@ -1,0 +1,171 @@
+"""`drift-reporter diff`: why is this OutOfSync?"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import click
+
+from reporter.cli.options import cluster_options, log_options
+from reporter.diff import argocd, command_options, diff_output, terminal
+from reporter.diff.cluster import Cluster
+from reporter.diff.comparison import Options
+from reporter.diff.engine import compare_all, locate_manifests
+from reporter.diff.hiding import fault_in
+from reporter.diff.jq_paths import Jq
+from reporter.diff.live import Live
+from reporter.diff.model import Mode, Report
+from reporter.diff.objects import Ref, read_objects
+from reporter.diff.paths import Object
+from reporter.diff.rules import JQ, read_rules
+from reporter.errors import UsageError, describe
+from reporter.logs import log
+
+SAME, DIFFERENT, ERROR = 0, 1, 2
+_MODES = [mode.value for mode in (Mode.THREE_WAY, Mode.MANAGED_FIELDS, Mode.SERVER_SIDE)]
+
+
+@dataclass(frozen=True)
+class _Request:
+    desired: tuple[str, ...]
+    live_paths: tuple[str, ...]
+    namespace: str
+    mode: str
+    manager: str | None
+    app: str | None
+    ignore_files: tuple[str, ...]
+    argocd_cm: str | None
+    ignore_aggregated_roles: bool
+
+
+@click.command()
+@click.argument("desired", nargs=-1)
+@command_options.live_option
+@click.option("-n", "--namespace", metavar="NAME", default="", help="For manifests that name none.")
+@click.option(
+    "--mode",
+    type=click.Choice(["auto", *_MODES]),
+    default="auto",
+    help="How to predict an apply. Auto picks as Argo CD would.",
+)
+@click.option("--manager", metavar="NAME", help="The field manager that applies the manifests.")
+@click.option("--app", metavar="NAME|FILE", help="Use this Application's rules and options.")
+@command_options.ignore_option
+@command_options.argocd_cm_option
+@click.option("--ignore-aggregated-roles", is_flag=True, help="Skip aggregated ClusterRole rules.")
+@click.option("--explain", is_flag=True, help="Give each difference its cause and fix.")
+@click.option("--full", is_flag=True, help="Show whole objects.")
+@click.option("--include-ignored", is_flag=True, help="Also show what the rules hide.")
+@command_options.output_option
+@command_options.colour_option
+@cluster_options
+@log_options
+def command(
+    *,
+    explain: bool,
+    full: bool,
+    include_ignored: bool,
+    output: str,
+    colour: str,
+    kubeconfig: str | None,
+    context: str | None,
+    **flags: Any,
+) -> int:
+    """Compare rendered manifests (files, directories or -) with live objects.
+
+    With --app and no manifests, compare each of the app's resources with its own last-applied
+    copy. Exits 0 if all is the same, 1 if not, and 2 on any error.
+    """
+    view = diff_output.View(full, include_ignored, explain)
+    try:
+        with Cluster(kubeconfig, context) as cluster, Jq() as jq:
+            report = _compare(_Request(**flags), cluster, jq)
+        if output == "json":
+            terminal.print_json(diff_output.as_json(report, view))
+        else:
+            terminal.print_lines(diff_output.as_text(report, view), colour)
+    except Exception as error:
+        # Elsewhere a failure exits 1, which here would mean "different".
+        raise UsageError(describe(error)) from None
+    for message in report.errors:
+        log.error("%s", message)
+    if report.errors:
+        return ERROR
+    return SAME if all(result.status == "synced" for result in report.results) else DIFFERENT
+
+
+def _compare(request: _Request, cluster: Cluster, jq: Jq) -> Report:
+    _check_flags(request)
+    manifests = command_options.read_manifests(request.desired)
+    exported = read_objects(request.live_paths) if request.live_paths else None
+    options = Options(
+        Live(cluster, exported, manifests),
+        jq,
+        extra_rules=[rule for path in request.ignore_files for rule in read_rules(path)],
+        mode=None if request.mode == "auto" else Mode(request.mode),
+        manager=request.manager,
+        namespace=request.namespace,
+    )
+    if request.app is not None:
+        options.app = _one_application(request.app, cluster, exported)
+    if request.argocd_cm:
+        options.settings = argocd.read_settings(request.argocd_cm, cluster, exported)
+    elif options.app and exported is None and not argocd.is_file(request.app or ""):
+        options.settings = argocd.settings_in_cluster(cluster, [options.app.ref.namespace])
+    options.settings.ignore_aggregated_roles |= request.ignore_aggregated_roles
+    _check_rules(options)
+    report = Report()
+    if manifests:
+        compare_all(locate_manifests(manifests, options, report), options, report)
+    else:
+        compare_all(dict.fromkeys(_resources(options)), options, report)
+    for ref in options.app.to_prune if options.app else []:
+        log.warning("%s is no longer in Git, and keeps the app OutOfSync until it is pruned", ref)
+    return report
+
+
+def _check_flags(request: _Request) -> None:
+    command_options.check_stdin_is_read_once(
+        *request.desired, *request.live_paths, *request.ignore_files, request.app, request.argocd_cm
+    )
+    if not request.desired and request.app is None:
+        raise UsageError("give manifests (files, directories or -), or --app NAME")
+    if not request.desired and request.mode != "auto":
+        raise UsageError("--mode needs manifests to compare with")
+    if request.live_paths and request.mode == Mode.SERVER_SIDE:
+        raise UsageError("--mode server-side asks the API server, so it cannot be used with --live")
+
+
+def _one_application(
+    value: str, cluster: Cluster, exported: list[Object] | None
+) -> argocd.Application:
+    app, *others = argocd.find_applications(value, cluster, exported)
+    if others:
+        raise UsageError(
+            f"--app {value} matches {len(others) + 1} Applications; "
+            "give NAMESPACE/NAME, or a file that holds one"
+        )
+    if app.is_remote and exported is None and not argocd.is_file(value):
+        log.warning(
+            "%s may deploy to another cluster; if so, save it to a file and pass "
+            "--app FILE with that cluster's --context",
+            app.ref,
+        )
+    return app
+
+
+def _check_rules(options: Options) -> None:
+    for rule in options.rules:
+        for matcher in rule.matchers:
+            if not (fault := fault_in(matcher, options.jq)):
+                continue
+            # Argo CD passes over a bad pointer in its own rules, and fails on bad jq.
+            if matcher.method == JQ or rule in options.extra_rules:
+                raise UsageError(f"{matcher} {fault}")
+            log.warning("%s %s", matcher, fault)
+
+
+def _resources(options: Options) -> list[Ref]:
+    assert options.app
+    if options.app.resources:
+        return options.app.resources
+    raise UsageError(f"{options.app.ref} lists no resources in its status; give its manifests")

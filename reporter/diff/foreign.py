@@ -1,0 +1,39 @@
+"""What others have set on an object that has no last-applied copy to compare with."""
+
+from reporter.diff.model import Change, Op
+from reporter.diff.ownership import Manager, Ownership
+from reporter.diff.paths import Object, Path, is_within, value_at
+
+# What controllers write outside status, on objects that nobody has touched.
+_ROUTINE: set[Path] = {("metadata", "finalizers"), ("metadata", "ownerReferences")}
+_ROUTINE_OF_KIND: dict[str, set[Path]] = {
+    "PersistentVolume": {("spec", "claimRef")},
+    "PersistentVolumeClaim": {("spec", "volumeName"), ("spec", "storageClassName")},
+    "ServiceAccount": {("secrets",)},
+}
+_CONTROL_PLANE = ("kube-controller-manager", "kube-scheduler", "k3s")
+
+
+def foreign_fields(live: Object, ownership: Ownership) -> list[Change]:
+    # A field that the applier shares still has the value that it applied.
+    applied = {path for applier in ownership.appliers for path in applier.paths}
+    paths = {
+        path
+        for manager in ownership.managers
+        for path in manager.ends - applied
+        if value_at(live, *path) not in (None, {}, []) and not _is_routine(path, manager, live)
+    }
+    return [
+        Change(Op.OWNED, path, path, live=value_at(live, *path))
+        for path in sorted(paths, key=lambda path: [str(step) for step in path])
+    ]
+
+
+def _is_routine(path: Path, manager: Manager, live: Object) -> bool:
+    if manager.is_person:
+        return False
+    return (
+        manager.subresource == "status"
+        or is_within(path, _ROUTINE | _ROUTINE_OF_KIND.get(live["kind"], set()))
+        or (manager.name in _CONTROL_PLANE and path[:2] == ("metadata", "annotations"))
+    )

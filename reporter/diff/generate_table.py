@@ -1,0 +1,73 @@
+"""Rewrites the offline schema table from a cluster: `python -m reporter.diff.generate_table`."""
+
+import json
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from reporter.cli.options import cluster_options
+from reporter.diff.cluster import Cluster
+from reporter.diff.openapi import Entry, reduce_document
+from reporter.diff.paths import Object
+from reporter.diff.schema import TABLE_FILE
+from reporter.errors import ReporterError
+
+
+def build_table(cluster: Cluster) -> Object:
+    kinds: Object = {}
+    types: Object = {}
+    for api_version in cluster.openapi_versions():
+        reduced = reduce_document(cluster.openapi(api_version) or {})
+        types |= reduced["types"]
+        kinds |= {key: kind for key, kind in reduced["kinds"].items() if not kind.pop("custom")}
+    for kind in kinds.values():
+        types[kind["type"]]["fields"].pop("status", None)
+    needed: Object = {}
+    waiting = [kind["type"] for kind in kinds.values()]
+    while waiting:
+        name = waiting.pop()
+        if name in types and name not in needed:
+            needed[name] = types[name]
+            waiting += _mentioned(types[name])
+    version = cluster.read("/version") or {}
+    return {"kubernetes": f"{version['major']}.{version['minor']}", "kinds": kinds, "types": needed}
+
+
+def _mentioned(entry: Entry) -> Iterator[str]:
+    if isinstance(entry, str):
+        yield entry
+        return
+    for part in (entry["type"], entry.get("item", "any"), *entry.get("fields", {}).values()):
+        yield from _mentioned(part)
+
+
+def _one_line_each(section: Object) -> str:
+    lines = (
+        f'"{name}":{json.dumps(entry, separators=(",", ":"))}'
+        for name, entry in sorted(section.items())
+    )
+    return "{\n" + ",\n".join(lines) + "\n}"
+
+
+@click.command()
+@cluster_options
+@click.option("--output", type=click.Path(path_type=Path), default=TABLE_FILE, help="Table file.")
+def main(kubeconfig: str | None, context: str | None, output: Path) -> None:
+    """Write the built-in kinds' types, list keys and defaults, as this cluster publishes them."""
+    with Cluster(kubeconfig, context) as cluster:
+        table = build_table(cluster)
+    output.write_text(
+        f'{{"kubernetes":"{table["kubernetes"]}",\n'
+        f'"kinds":{_one_line_each(table["kinds"])},\n'
+        f'"types":{_one_line_each(table["types"])}}}\n'
+    )
+    click.echo(f"{output}: {len(table['kinds'])} kinds of Kubernetes {table['kubernetes']}")
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except ReporterError as error:
+        sys.exit(f"error: {error}")

@@ -1,0 +1,92 @@
+"""The paths that a jq expression selects, within a time limit."""
+
+import contextlib
+import importlib.util
+import json
+import subprocess
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+from reporter.diff import jq_worker
+from reporter.diff.paths import Object, Path, list_at
+from reporter.errors import ReporterError, missing_extra
+
+LIMIT_SECONDS = 1
+
+
+class JqFailed(ReporterError):
+    """The expression failed on this object."""
+
+
+class Jq(contextlib.AbstractContextManager["Jq"]):
+    def __init__(self) -> None:
+        self._worker: subprocess.Popen[str] | None = None
+        self._runaways: set[str] = set()
+
+    def __exit__(self, *_: object) -> None:
+        if self._worker:
+            self._worker.kill()
+            self._worker.communicate()
+            self._worker = None
+
+    def compiles(self, expression: str) -> bool:
+        try:
+            self._ask(expression, [])
+        except JqFailed:
+            return False
+        return True
+
+    def has_run_away(self, expression: str) -> bool:
+        return expression in self._runaways
+
+    def paths(self, expression: str, document: Object) -> set[Path]:
+        (found,) = self._ask(expression, [document])
+        return {path for steps in list_at(found) for path in _existing(document, list_at(steps))}
+
+    def _ask(self, expression: str, documents: list[Object]) -> list[Any]:
+        # One that has run away is not tried again, or it would cost the limit for each object.
+        if expression not in self._runaways:
+            worker = self._worker = self._worker or _start()
+            assert worker.stdin and worker.stdout
+            print(json.dumps([LIMIT_SECONDS, expression, documents]), file=worker.stdin, flush=True)
+            if line := worker.stdout.readline():
+                if isinstance(reply := json.loads(line), list):
+                    return reply
+                raise JqFailed("it fails on this object")
+            self.__exit__()
+            self._runaways.add(expression)
+        raise JqFailed(f"it passed the limit of {LIMIT_SECONDS}s or ran out of memory")
+
+
+def _start() -> "subprocess.Popen[str]":
+    if importlib.util.find_spec("jq") is None:
+        raise missing_extra("a jqPathExpressions rule", "diff")
+    return subprocess.Popen(
+        [sys.executable, "-P", jq_worker.__file__],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        text=True,
+    )
+
+
+def _existing(value: Any, steps: list[Any], path: Path = ()) -> Iterator[Path]:
+    """jq also gives paths that are not there, negative indexes and slices."""
+    if not steps:
+        yield path
+        return
+    step, rest = steps[0], steps[1:]
+    found: list[Any] = []
+    if isinstance(value, dict) and isinstance(step, str) and step in value:
+        found = [step]
+    elif isinstance(value, list) and isinstance(step, int) and -len(value) <= step < len(value):
+        found = [step % len(value)]
+    elif isinstance(value, list) and isinstance(step, dict):
+        start, end = (None if step.get(key) is None else int(step[key]) for key in ("start", "end"))
+        indexes = list(range(len(value))[start:end])
+        if rest and isinstance(rest[0], int):
+            indexes, rest = indexes[rest[0] :][:1], rest[1:]
+        found = indexes
+    for key in found:
+        yield from _existing(value[key], rest, (*path, key))

@@ -1,0 +1,95 @@
+"""Kubernetes objects from files, and what identifies one."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from reporter.diff.paths import Object, mapping_at, text_at, value_at
+from reporter.documents.manifests import Manifests
+from reporter.documents.text import Text, expand, read_text
+
+LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+
+
+@dataclass(frozen=True)
+class Ref:
+    api_version: str
+    kind: str
+    namespace: str
+    name: str
+
+    @classmethod
+    def of(cls, manifest: Object) -> "Ref":
+        return cls(
+            manifest["apiVersion"],
+            manifest["kind"],
+            text_at(manifest, "metadata", "namespace"),
+            text_at(manifest, "metadata", "name") or text_at(manifest, "metadata", "generateName"),
+        )
+
+    @property
+    def group(self) -> str:
+        return self.api_version.rpartition("/")[0]
+
+    @property
+    def identity(self) -> tuple[str, str, str, str]:
+        """The same object has this in every API version."""
+        return self.group, self.kind, self.namespace, self.name
+
+    @property
+    def is_secret(self) -> bool:
+        # Any group and any case: a typing mistake must not unmask it.
+        return self.kind.lower() == "secret"
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.namespace}{'/' if self.namespace else ''}{self.name}"
+
+
+def annotation(manifest: Object, name: str) -> str:
+    return text_at(manifest, "metadata", "annotations", name)
+
+
+def last_applied(live: Object) -> Object | None:
+    try:
+        applied = json.loads(annotation(live, LAST_APPLIED))
+    except (ValueError, RecursionError):
+        return None
+    return applied if isinstance(applied, dict) and applied else None
+
+
+def is_hook(manifest: Object) -> bool:
+    """Hooks run during a sync and are not kept, so they have nothing to drift from."""
+    if argo_hook := annotation(manifest, "argocd.argoproj.io/hook"):
+        return argo_hook != "Skip"
+    return annotation(manifest, "helm.sh/hook") not in ("", "crd-install")
+
+
+def read_objects(paths: Iterable[str]) -> list[Object]:
+    return [manifest for path in expand(paths) for manifest in _checked(read_text(path))]
+
+
+def _checked(text: Text) -> Iterator[Object]:
+    for number, manifest in enumerate(Manifests(text, like_kubectl=True), 1):
+        if fault := _fault(manifest):
+            raise text.error(None, f"object {number} {fault}")
+        yield manifest
+
+
+def _fault(manifest: Object) -> str | None:
+    if text_at(manifest, "apiVersion").startswith("kustomize.config.k8s.io/"):
+        return "is a kustomization; render it first: kustomize build DIR | drift-reporter diff -"
+    for field in ("apiVersion", "kind"):
+        if not text_at(manifest, field):
+            return f"has no {field}; give only rendered Kubernetes manifests"
+    for field, wanted, word in (
+        ("name", str, "text; quote it"),
+        ("namespace", str, "text; quote it"),
+        ("labels", dict, "a mapping"),
+        ("annotations", dict, "a mapping"),
+    ):
+        if not isinstance(value_at(manifest, "metadata", field), wanted | None):
+            return f"has a metadata.{field} that is not {word}"
+    metadata = mapping_at(manifest, "metadata")
+    if not metadata.get("name") and not (metadata.get("generateName") and is_hook(manifest)):
+        return "has no metadata.name"
+    return None

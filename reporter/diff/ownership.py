@@ -1,0 +1,144 @@
+"""Who set which field of a live object, read from managedFields."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from reporter.diff.objects import LAST_APPLIED, Ref
+from reporter.diff.paths import Object, Path, is_within, list_at, mapping_at, text_at
+
+ARGO_CD = "argocd-controller"
+RECONCILERS = (ARGO_CD, "argocd-application-controller", "kustomize-controller", "helm-controller")
+# Tools that stand in for a reconciler on an object that has none.
+_INSTALLERS = ("helm", "kubectl-client-side-apply", "kubectl-create")
+# A manager is named after the client's user agent unless it names itself: Mozilla is a web
+# console, node-fetch is Lens, and argocd-server is an edit in Argo CD's own UI.
+_HAND_TOOL = re.compile(
+    r"(kubectl|k9s|oc|helm|flux|argocd-server|curl|mozilla|node-fetch|(open|free)?lens|headlamp"
+    r"|(kubernetes-)?dashboard|kubectl[-.].*)(\.exe)?",
+    re.IGNORECASE,
+)
+
+
+def is_hand_tool(manager: str) -> bool:
+    return _HAND_TOOL.fullmatch(manager) is not None
+
+
+@dataclass(eq=False)
+class Manager:
+    """One managedFields entry, with its fields as paths in the live object."""
+
+    name: str
+    operation: str
+    subresource: str
+    time: str
+    paths: set[Path] = field(default_factory=set)
+    ends: set[Path] = field(default_factory=set)
+    """The paths that the entry does not subdivide."""
+
+    @property
+    def is_person(self) -> bool:
+        return is_hand_tool(self.name)
+
+
+class Ownership:
+    def __init__(self, live: Object, normalised: Object, manager: str | None = None) -> None:
+        self.list_keys: dict[Path, tuple[str, ...]] = {}
+        """The keys of lists as managedFields shows them, for kinds with no schema."""
+        self.managers: list[Manager] = []
+        for entry in list_at(live, "metadata", "managedFields"):
+            facts = (text_at(entry, key) for key in ("manager", "operation", "subresource", "time"))
+            name, operation, subresource, time = facts
+            self.managers.append(Manager(name, operation, subresource, time))
+            fields = mapping_at(entry, "fieldsV1")
+            if Ref.of(live).is_secret and "f:stringData" in fields:
+                data = mapping_at(fields, "f:data") | mapping_at(fields, "f:stringData")
+                fields = fields | {"f:data": data}
+            self._collect(self.managers[-1], fields, normalised, ())
+        self.appliers = self._find_appliers(live, manager)
+        """The entries of whatever applies the manifests."""
+
+    def owners(self, path: Path) -> list[Manager]:
+        """Who owns a path, or else the undivided value around it."""
+        if exact := [manager for manager in self.managers if path in manager.paths]:
+            return exact
+        for length in range(len(path) - 1, 0, -1):
+            if around := [manager for manager in self.managers if path[:length] in manager.ends]:
+                return around
+        return []
+
+    def owner(self, path: Path) -> Manager | None:
+        """The one to name: a person before a controller before the applier, then the latest."""
+
+        def rank(manager: Manager) -> tuple[bool, bool, str]:
+            return manager not in self.appliers, manager.is_person, manager.time
+
+        return max(self.owners(path), key=rank, default=None)
+
+    def is_foreign(self, path: Path) -> bool:
+        return any(manager not in self.appliers for manager in self.owners(path))
+
+    def writers(self, roots: set[Path]) -> list[Manager]:
+        """Who, besides the applier, owns something at, below or around these paths."""
+        around = [owner for root in roots for owner in self.owners(root)]
+        return [
+            manager
+            for manager in self.managers
+            if manager not in self.appliers
+            and (manager in around or any(is_within(path, roots) for path in manager.paths))
+        ]
+
+    def held_only_by(self, name: str) -> set[Path]:
+        """What an apply by this manager removes if the manifest leaves it out."""
+        own = [m for m in self.managers if m.name == name and not m.subresource]
+        own = [m for m in own if m.operation == "Apply"] or own
+        others = (manager.paths for manager in self.managers if manager not in own)
+        return set[Path]().union(*(manager.paths for manager in own)).difference(*others)
+
+    def _find_appliers(self, live: Object, chosen: str | None) -> list[Manager]:
+        entries = list_at(live, "metadata", "managedFields")
+        annotation = ("fieldsV1", "f:metadata", "f:annotations")
+        annotators = {
+            text_at(entry, "manager")
+            for entry in entries
+            if f"f:{LAST_APPLIED}" in mapping_at(entry, *annotation)
+        }
+        main = [manager for manager in self.managers if not manager.subresource]
+        return (
+            [m for m in main if m.name == chosen]
+            or [m for m in main if m.name in RECONCILERS]
+            or [m for m in main if m.name in annotators and not m.is_person]
+            or [m for m in main if (m.name, m.operation) == ("kubectl", "Apply")]
+            or [m for m in main if m.name in _INSTALLERS]
+        )
+
+    def _collect(self, manager: Manager, fields: Any, value: Any, path: Path) -> None:
+        if path and (not fields or "." in fields):
+            manager.paths.add(path)
+            if not fields:
+                manager.ends.add(path)
+        for selector in fields:
+            for step in self._select(selector, value, path):
+                self._collect(manager, mapping_at(fields, selector), value[step], (*path, step))
+
+    def _select(self, selector: str, value: Any, path: Path) -> list[str | int]:
+        sort, _, text = selector.partition(":")
+        if sort == "f":
+            return [text] if isinstance(value, dict) and text in value else []
+        if not isinstance(value, list):
+            return []
+        try:
+            wanted = json.loads(text)
+        except ValueError:
+            return []
+        if sort == "k" and isinstance(wanted, dict):
+            self.list_keys[path] = tuple(wanted)
+            return [n for n, item in enumerate(value) if _has_key(item, wanted)]
+        return [n for n, item in enumerate(value) if (n if sort == "i" else item) == wanted]
+
+
+def _has_key(item: Any, key: Object) -> bool:
+    # A key can hold a default, such as a port's protocol, that the item leaves out.
+    present = key.keys() & mapping_at(item).keys()
+    return bool(present) and all(item[name] == key[name] for name in present)

@@ -1,0 +1,94 @@
+"""Ignore rules, in the form of an Application's spec.ignoreDifferences."""
+
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from fnmatch import fnmatchcase
+from typing import Any
+
+from reporter.diff.objects import Ref
+from reporter.diff.paths import value_at
+from reporter.documents.text import read_text
+from reporter.documents.yaml_reader import quoted_key, yaml_documents
+from reporter.errors import UsageError
+
+POINTERS = "jsonPointers"
+JQ = "jqPathExpressions"
+MANAGERS = "managedFieldsManagers"
+_SELECTORS = ("group", "kind", "name", "namespace")
+_METHODS = (POINTERS, JQ, MANAGERS)
+
+
+@dataclass(frozen=True, eq=False)
+class Matcher:
+    """One pointer, jq expression or manager of a rule."""
+
+    source: str
+    method: str
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.method} {self.text} ({self.source})"
+
+
+@dataclass(eq=False)
+class Rule:
+    source: str
+    group: str = ""
+    kind: str = ""
+    name: str = ""
+    namespace: str = ""
+    matchers: list[Matcher] = field(default_factory=list)
+
+    def selects(self, ref: Ref) -> bool:
+        return (
+            fnmatchcase(ref.group, self.group)
+            and fnmatchcase(ref.kind, self.kind)
+            and self.name in ("", ref.name)
+            and self.namespace in ("", ref.namespace)
+        )
+
+    @property
+    def scope(self) -> str:
+        kind = f"{self.group}/{self.kind}".lstrip("/")
+        name = f" {self.name}" if self.name else ""
+        return kind + name + (f" in {self.namespace}" if self.namespace else "")
+
+
+def parse_rule(entry: Any, source: str, where: str) -> Rule:
+    if not isinstance(entry, dict):
+        raise UsageError(f"{where}: must be a mapping with kind and {', '.join(_METHODS)}")
+    for key, value in entry.items():
+        if key not in (*_SELECTORS, *_METHODS):
+            nearest = get_close_matches(key, (*_SELECTORS, *_METHODS), n=1)
+            hint = f"; did you mean '{nearest[0]}'?" if nearest else ""
+            raise UsageError(f"{where}: unknown key {quoted_key(key)}{hint}")
+        if key in _SELECTORS and not isinstance(value, str | None):
+            raise UsageError(f"{where}: {key} must be text")
+        is_text_list = isinstance(value, list) and all(isinstance(text, str) for text in value)
+        if key in _METHODS and value is not None and not is_text_list:
+            raise UsageError(f"{where}: {key} must be a list of strings")
+    if entry.get("kind") is None:
+        raise UsageError(f"{where}: has no kind; write '*' for every kind")
+    group, kind, name, namespace = (entry.get(key) or "" for key in _SELECTORS)
+    matchers = [Matcher(source, key, text) for key in _METHODS for text in entry.get(key) or []]
+    return Rule(source, group, kind, name, namespace, matchers)
+
+
+def parse_rules(entries: Any, source: str) -> list[Rule]:
+    if not isinstance(entries, list | None):
+        raise UsageError(f"{source}: must hold a list of rules, like spec.ignoreDifferences")
+    return [
+        parse_rule(entry, source, f"{source}: rule {number}")
+        for number, entry in enumerate(entries or [], 1)
+    ]
+
+
+def read_rules(path: str) -> list[Rule]:
+    """Read a bare list, or one that still has the keys above it."""
+    text = read_text(path)
+    rules = []
+    for _, document in yaml_documents(text):
+        nested = value_at(document, "spec") or document
+        has_key = isinstance(nested, dict) and "ignoreDifferences" in nested
+        rules += parse_rules(nested["ignoreDifferences"] if has_key else document, text.name)
+    return rules

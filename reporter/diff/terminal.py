@@ -1,0 +1,72 @@
+"""Prints text that came from files and clusters, without letting it drive the terminal."""
+
+import contextlib
+import json
+import os
+from collections.abc import Iterable
+from typing import Any
+
+import click
+import yaml
+
+Line = tuple[str, str]
+"""A style, and text with no line break of its own."""
+
+_STYLES: dict[str, dict[str, Any]] = {
+    "": {},
+    "heading": {"bold": True},
+    "live": {"fg": "red"},
+    "desired": {"fg": "green"},
+    "advice": {"fg": "cyan"},
+    "warning": {"fg": "yellow"},
+    "quiet": {"dim": True},
+}
+_NEVER_FOLD = 2**30
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def represent_text(self, text: str) -> yaml.ScalarNode:
+        return self.represent_scalar("tag:yaml.org,2002:str", text, "|" if "\n" in text else None)
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)
+
+
+def yaml_lines(value: Any, *, sort_keys: bool = False) -> list[str]:
+    text = yaml.dump(
+        value, Dumper=_Dumper, sort_keys=sort_keys, allow_unicode=True, width=_NEVER_FOLD
+    )
+    return text.removesuffix("\n...\n").removesuffix("\n").split("\n")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def print_lines(lines: Iterable[Line], colour: str) -> None:
+    choice = {"always": True, "never": False}.get(
+        colour, False if os.environ.get("NO_COLOR") else None
+    )
+    styled = (
+        click.style(_visible(text), **_STYLES[style], reset=bool(style)) for style, text in lines
+    )
+    _write("\n".join(styled), choice)
+
+
+def print_json(document: Any) -> None:
+    _write(json.dumps(document, indent=2), False)
+
+
+def _write(text: str, colour: bool | None) -> None:
+    # A reader that has gone, as with `| head`, must not change the exit code.
+    with contextlib.suppress(BrokenPipeError):
+        click.echo(text, color=colour)
+
+
+def _visible(text: str) -> str:
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
