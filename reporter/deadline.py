@@ -1,5 +1,6 @@
 """Time limits that hold even when a peer drips bytes or a library has no timeout."""
 
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -16,18 +17,28 @@ POLL_SECONDS = 0.05
 
 @dataclass
 class Stop:
-    """A request to wind up. A plain flag, because a signal handler must not take a lock."""
+    """A request to wind up. A plain field, because a signal handler must not take a lock."""
 
-    requested: bool = False
+    at: float = math.inf
+
+    def request(self) -> None:
+        self.at = min(self.at, time.monotonic())
+
+    @property
+    def requested(self) -> bool:
+        return self.at < math.inf
 
 
 class Deadline:
-    def __init__(self, seconds: float, stop: Stop | None = None) -> None:
+    """Ends after `seconds`, or `grace` seconds after a stop is requested."""
+
+    def __init__(self, seconds: float, stop: Stop | None = None, grace: float = 0) -> None:
         self._end = time.monotonic() + seconds
         self._stop = stop or Stop()
+        self._grace = grace
 
     def remaining(self) -> float:
-        return 0.0 if self._stop.requested else max(0.0, self._end - time.monotonic())
+        return max(0.0, min(self._end, self._stop.at + self._grace) - time.monotonic())
 
     def sleep(self, seconds: float) -> None:
         wake = time.monotonic() + seconds

@@ -6,6 +6,8 @@ from typing import Any, TypeVar
 import click
 
 from reporter import logs
+from reporter.core.times import parse_time
+from reporter.errors import UsageError
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -51,4 +53,67 @@ cluster_options = combine(
     click.option(
         "--context", metavar="NAME", envvar="DRIFT_REPORTER_CONTEXT", help="Kube context to use."
     ),
+)
+
+
+def _read_now(context: click.Context, option: click.Parameter, value: str | None) -> int | None:
+    if value is not None and (parse_time(value) is None or "T" not in value.upper()):
+        raise UsageError("--now: not an RFC 3339 time; write one such as 2026-06-01T12:00:00Z")
+    return parse_time(value)
+
+
+def output_option(*formats: str, default: str | None = "text") -> Callable[[F], F]:
+    choice = click.Choice(formats, case_sensitive=False)
+    return click.option("-o", "--output", type=choice, default=default, help="Output format.")
+
+
+config_option = click.option("--config", metavar="FILE", help="Config file.")
+now_option = click.option(
+    "--now", metavar="RFC3339", callback=_read_now, help="Judge as of this time."
+)
+max_rows_option = click.option(
+    "--max-rows",
+    type=click.IntRange(min=0),
+    metavar="N",
+    default=20,
+    show_default=True,
+    help="Rows per list in text and Markdown; 0 for all.",
+)
+dry_run_option = click.option(
+    "--dry-run", is_flag=True, help="Print the messages; send and store nothing."
+)
+state_options = combine(
+    config_option,
+    cluster_options,
+    click.option("--cluster-name", "cluster", metavar="NAME", help="The name in messages and ids."),
+    click.option(
+        "--state",
+        metavar="URL",
+        help="configmap://NAMESPACE/NAME, file:///PATH or s3://BUCKET/KEY.",
+    ),
+    click.option(
+        "--from-file",
+        "files",
+        metavar="PATH",
+        multiple=True,
+        help="Read a dump, a directory or - in place of a cluster. Repeatable.",
+    ),
+    log_options,
+)
+scan_options = combine(
+    state_options,
+    click.option(
+        "-n", "--namespace", "namespaces", metavar="NAME", multiple=True, help="Repeatable."
+    ),
+    click.option("-l", "--selector", metavar="SELECTOR", help="Only objects with these labels."),
+    click.option(
+        "--drift-age", metavar="DURATION", help="When pending turns stale.  [default: 1h]"
+    ),
+    click.option("--deep/--no-deep", default=None, help="Check green too, and name root causes."),
+    click.option(
+        "--cached/--no-cached",
+        default=None,
+        help="List from the API server's cache: faster, but it may be behind.",
+    ),
+    click.option("--deadline", metavar="DURATION", help="Time limit for a run.  [default: 4m]"),
 )

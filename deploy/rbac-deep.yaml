@@ -1,0 +1,25 @@
+# The add-on for --deep. Apply it beside rbac-gitops.yaml.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: drift-reporter-deep
+rules:
+  - apiGroups: [argoproj.io]
+    resources: [appprojects, applicationsets]
+    verbs: [list]
+  - apiGroups: [source.toolkit.fluxcd.io]
+    resources: [gitrepositories, ocirepositories, buckets, helmrepositories, helmcharts]
+    verbs: [list]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: drift-reporter-deep
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: drift-reporter-deep
+subjects:
+  - kind: ServiceAccount
+    name: drift-reporter
+    namespace: drift-reporter

@@ -1,0 +1,41 @@
+"""The AWS Lambda entry point: one run per invocation."""
+
+import os
+from typing import Any
+
+from msgspec.structs import replace
+
+from reporter import logs
+from reporter.config import load_settings
+from reporter.errors import ReporterError, UsageError, describe
+from reporter.job import Job
+from reporter.run import run_once
+
+SPARE_SECONDS = 2
+
+
+def handler(event: object, context: Any) -> dict[str, Any]:
+    """Returns the run's summary. Raises if anything failed, so that Lambda counts an error."""
+    level = os.environ.get("DRIFT_REPORTER_LOG_LEVEL", "").lower()
+    logs.configure(level if level in ("debug", "warning", "error") else "info", "json")
+    try:
+        return _run(context.get_remaining_time_in_millis() / 1000 - SPARE_SECONDS)
+    except Exception as error:
+        failure = describe(error)
+    # Raised out here, it carries no earlier exception for the runtime to print.
+    logs.log.error("%s", failure)
+    raise ReporterError(failure)
+
+
+def _run(seconds_left: float) -> dict[str, Any]:
+    settings = load_settings()
+    if not (settings.state or "").startswith(("s3://", "configmap://")):
+        raise UsageError("state: a function's disk does not last; write s3://BUCKET/KEY")
+    if seconds_left <= 0:
+        raise ReporterError("no time is left for a run; raise the function's timeout")
+    with Job(replace(settings, deadline=min(settings.deadline, seconds_left))) as job:
+        outcome = run_once(job)
+    logs.log.info("%s", outcome.line())
+    if outcome.errors:
+        raise ReporterError("; ".join(outcome.errors))
+    return outcome.as_json()

@@ -1,0 +1,62 @@
+import time
+from typing import Any
+
+import click
+
+from reporter.cli import options
+from reporter.cli.common import echo_json, exit_code_for, job_from, progress, stop_on_signals
+from reporter.cli.digests import digest_routes, send_digests
+from reporter.core.digest import compose
+from reporter.core.events import DigestEvent, Outbox, event_id
+from reporter.core.policy import Route
+from reporter.render.messages import Messages, camel_case
+from reporter.render.pages import digest_page, render_page
+from reporter.render.summaries import digest_view
+from reporter.run import Budget, scan_and_decide
+from reporter.state.ledger import Ledger
+
+
+@click.command()
+@options.scan_options
+@options.now_option
+@options.dry_run_option
+@options.output_option("text", "json", "markdown", "html")
+@options.max_rows_option
+def command(now: int | None, dry_run: bool, output: str, max_rows: int, **flags: Any) -> int:
+    """Send the digest now. It changes no state, so the scheduled one still goes out.
+
+    With -o json, markdown or html, print the whole cluster's digest and send nothing.
+    """
+    now = now or int(time.time())
+    with job_from(flags) as job:
+        job.require_input()
+        routes = digest_routes(job) if output == "text" else {}
+        with stop_on_signals() as stop:
+            budget = Budget(job.settings.deadline, stop)
+            with progress(job):
+                memory = Ledger(job.store, job.cluster).open(budget.reading)
+                scan, errors = scan_and_decide(job, memory, now, budget.reading)
+
+            def outbox(route: Route) -> Outbox:
+                digest = compose(memory, scan, job.policy, route)
+                identifier = event_id(job.cluster, route.name, now, "on request")
+                return Outbox(
+                    job.cluster, now, digest=DigestEvent(id=identifier, time=now, digest=digest)
+                )
+
+            if routes:
+                outboxes = {sink: outbox(route) for sink, route in routes.items()}
+                return exit_code_for(errors + send_digests(job, outboxes, budget, dry_run=dry_run))
+        whole = compose(
+            memory, scan, job.policy, Route("", frozenset(), show_labels=job.settings.show_labels)
+        )
+    if output == "json":
+        link = Messages(job.templates, job.settings.link).linker(job.cluster)
+        echo_json(
+            camel_case(
+                {"schema": 1, "cluster": job.cluster} | digest_view(whole, link, grouped=False)
+            )
+        )
+    else:
+        click.echo(render_page(digest_page(whole, job.cluster), output, max_rows))
+    return exit_code_for(errors)

@@ -1,0 +1,95 @@
+import time
+from typing import Any
+
+import click
+
+from reporter.cli import options
+from reporter.cli.common import echo_json, exit_code_for, job_from, stop_on_signals
+from reporter.cli.digests import digest_routes, send_digests
+from reporter.core.digest import Row
+from reporter.core.events import DigestEvent, Outbox, event_id
+from reporter.core.fleet import narrowed, survey
+from reporter.core.policy import Route
+from reporter.errors import ReporterError
+from reporter.fleet import read_clusters
+from reporter.heartbeat import Heartbeat
+from reporter.render.messages import Messages, camel_case
+from reporter.render.pages import fleet_page, render_page
+from reporter.render.summaries import fleet_view
+from reporter.run import Budget
+
+
+@click.command()
+@options.config_option
+@click.option(
+    "--state",
+    "states",
+    metavar="URL",
+    multiple=True,
+    help="s3://BUCKET/PREFIX/, a directory, or one state. Repeatable.",
+)
+@options.kubeconfig_option
+@click.option(
+    "--context",
+    "contexts",
+    metavar="NAME",
+    multiple=True,
+    help="Read this cluster's state ConfigMap. Repeatable.",
+)
+@click.option(
+    "--expect",
+    "expected_clusters",
+    metavar="NAME",
+    multiple=True,
+    help="A cluster that must have reported. Repeatable.",
+)
+@click.option("--quiet-after", metavar="DURATION", help="When a reporter is quiet.  [default: 30m]")
+@options.now_option
+@options.dry_run_option
+@options.output_option("text", "json", "markdown", "html", default=None)
+@options.max_rows_option
+@options.log_options
+def command(
+    states: tuple[str, ...],
+    contexts: tuple[str, ...],
+    now: int | None,
+    dry_run: bool,
+    output: str | None,
+    max_rows: int,
+    **flags: Any,
+) -> int:
+    """Send one digest over many clusters' stored states, or with -o print it. Changes no state."""
+    now = now or int(time.time())
+    with job_from(flags) as job, stop_on_signals() as stop:
+        settings, budget = job.settings, Budget(job.settings.deadline, stop)
+        routes = {} if output else digest_routes(job)
+        clusters = read_clusters(settings, states, contexts, now, budget.reading)
+        if stop.requested:
+            raise ReporterError("stopped")
+
+        def outbox(route: Route) -> Outbox:
+            def takes(row: Row) -> bool:
+                return route.name in job.policy.audience_of(row.key, row.labels, None, row.reason)
+
+            own = (
+                clusters if route.takes_all else [narrowed(cluster, takes) for cluster in clusters]
+            )
+            fleet = survey(own, settings.expected_clusters, now)
+            identifier = event_id("fleet", route.name, now)
+            return Outbox("fleet", now, digest=DigestEvent(id=identifier, time=now, digest=fleet))
+
+        if routes:
+            outboxes = {sink: outbox(route) for sink, route in routes.items()}
+            errors = send_digests(job, outboxes, budget, dry_run=dry_run)
+            if not (errors or dry_run):
+                errors = Heartbeat(settings).send(budget.marking)
+            return exit_code_for(errors)
+    fleet = survey(clusters, settings.expected_clusters, now)
+    if output == "json":
+        echo_json(camel_case({"schema": 1} | fleet_view(fleet)))
+    elif output == "text":
+        event = DigestEvent(id="", time=now, digest=fleet)
+        click.echo(Messages(job.templates).digest_text(event, "fleet", max_rows))
+    else:
+        click.echo(render_page(fleet_page(fleet), str(output), max_rows))
+    return 0

@@ -1,0 +1,34 @@
+from typing import Any
+
+import click
+
+from reporter.cli import options
+from reporter.cli.common import (
+    echo_json,
+    echo_previews,
+    exit_code_for,
+    job_from,
+    progress,
+    stop_on_signals,
+)
+from reporter.run import run_once
+
+
+@click.command()
+@options.scan_options
+@options.now_option
+@options.dry_run_option
+@options.output_option("text", "json")
+def command(now: int | None, dry_run: bool, output: str, **flags: Any) -> int:
+    """Scan, compare with the last run, post what is new and the digest when due, and record."""
+    with job_from(flags) as job, progress(job):
+        # Before signals are taken over, so that Ctrl-C still ends a wait for standard input.
+        job.require_input()
+        with stop_on_signals() as stop:
+            outcome = run_once(job, now=now, dry_run=dry_run, stop=stop)
+    if output == "json":
+        echo_json(outcome.as_json())
+    else:
+        echo_previews(outcome.previews)
+        click.echo("\n".join(outcome.lines()))
+    return exit_code_for(outcome.errors)

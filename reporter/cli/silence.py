@@ -1,0 +1,90 @@
+import math
+import time
+from typing import Any
+
+import click
+
+from reporter.cli import options
+from reporter.cli.common import echo_json, job_from
+from reporter.cli.stored import open_readable
+from reporter.core.memory import Memory, Silence
+from reporter.core.redact import safe_name
+from reporter.core.times import format_time
+from reporter.deadline import Deadline
+from reporter.errors import UsageError
+from reporter.render.summaries import silence_view
+from reporter.render.views import plural
+from reporter.schema.values import positive_duration
+
+_VERBS = ("add", "list", "remove")
+
+
+@click.command()
+@click.argument("words", metavar="[add|list|remove] [PATTERN]", nargs=-1)
+@click.option("--for", "length", metavar="DURATION", help="How long to silence PATTERN.")
+@click.option("--comment", default="", help="Why. It is shown in the digest.")
+@options.state_options
+@options.now_option
+@options.output_option("text", "json")
+def command(
+    words: tuple[str, ...],
+    length: str | None,
+    comment: str,
+    now: int | None,
+    output: str,
+    **flags: Any,
+) -> None:
+    """Add, list or remove a silence. It is kept in the state, so it needs no commit.
+
+    PATTERN is a name, NAMESPACE/NAME or KIND/NAMESPACE/NAME, and may hold globs. What is still
+    wrong when a silence ends is announced then.
+
+    \b
+      drift-reporter silence 'shop/*' --for 2h --comment 'database migration'
+      drift-reporter silence list
+      drift-reporter silence remove 'shop/*'
+    """
+    now = now or int(time.time())
+    verb, pattern = _read_words(words, length)
+    added = [Silence(pattern, now + _seconds(length), safe_name(comment))] if verb == "add" else []
+
+    def change(memory: Memory) -> None:
+        memory.silences = [one for one in memory.silences if one.pattern != pattern] + added
+
+    with job_from(flags) as job:
+        deadline = Deadline(job.settings.deadline)
+        ledger, memory = open_readable(job, job.settings.cluster, deadline)
+        if verb == "remove" and all(one.pattern != pattern for one in memory.silences):
+            raise UsageError("no silence has exactly that pattern; see `silence list`")
+        if verb != "list":
+            ledger.update(change, deadline)
+    active = [silence_view(one) for one in ledger.memory.silences if one.until > now]
+    if output == "json":
+        echo_json({"silences": active})
+    elif added:
+        covered = plural(sum(map(added[0].covers, memory.open_episodes())), "open episode")
+        until = format_time(added[0].until)
+        click.echo(f"silenced {pattern} until {until} in {job.store.name}; it covers {covered}")
+    elif verb == "remove":
+        click.echo(f"removed the silence {pattern}")
+    else:
+        lines = ["{pattern}  until {until}  {comment}".format(**one).rstrip() for one in active]
+        click.echo("\n".join(lines) or "no silences")
+
+
+def _read_words(words: tuple[str, ...], length: str | None) -> tuple[str, str]:
+    named = bool(words) and words[0] in _VERBS and not (length and len(words) == 1)
+    verb = words[0] if named else "add" if words or length else "list"
+    patterns = words[1:] if named else words
+    if len(patterns) != (verb != "list"):
+        raise UsageError(f"silence {verb} takes {'no' if verb == 'list' else 'one quoted'} PATTERN")
+    if any(not 0 < len(one.split("/")) <= 3 or not all(one.split("/")) for one in patterns):
+        raise UsageError("PATTERN: write NAME, NAMESPACE/NAME or KIND/NAMESPACE/NAME; * is any")
+    return verb, "".join(map(safe_name, patterns))
+
+
+def _seconds(length: str | None) -> int:
+    try:
+        return math.ceil(positive_duration(length or ""))
+    except ValueError as error:
+        raise UsageError(f"--for: {error if length else 'say how long, as in --for 2h'}") from None

@@ -1,0 +1,128 @@
+"""Dumps and manifests in place of a cluster."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+import msgspec
+
+from reporter.cluster.source import Items
+from reporter.core.kinds import KINDS, Kind
+from reporter.core.model import Absence, Key
+from reporter.core.redact import safe_name
+from reporter.core.selectors import parse_selector
+from reporter.core.shapes import as_text
+from reporter.deadline import Deadline
+from reporter.documents.manifests import Manifests
+from reporter.documents.text import Text, expand, read_text
+from reporter.logs import log
+
+T = TypeVar("T")
+
+_VERSION = re.compile(r"v[0-9]{1,3}((alpha|beta)[0-9]{1,3})?")
+
+
+class _Copy(NamedTuple):
+    json: bytes
+    labels: dict[str, str]
+    resource_version: int | None
+
+
+class FileSource:
+    is_live = False
+
+    def __init__(self, texts: Iterable[Text]) -> None:
+        self.absence: Absence = "certain"
+        self.documents = 0
+        self._versions: dict[str, str] = {}
+        self._objects: dict[Key, _Copy] = {}
+        for text in texts:
+            self._load(text)
+
+    @classmethod
+    def from_paths(cls, paths: Sequence[str]) -> "FileSource":
+        return cls(map(read_text, expand(dict.fromkeys(paths))))
+
+    def _load(self, text: Text) -> None:
+        manifests = Manifests(text)
+        last: dict[str, Any] = {}
+        for last in manifests:
+            if self._note_kind(last.get("apiVersion"), last.get("kind")):
+                self._add(text, last)
+        for api_version, kind in manifests.typed_lists:
+            self._note_kind(api_version, kind)
+        self.documents += manifests.documents
+        if manifests.ends_in_list:
+            return
+        if manifests.documents and not _looks_cut(text, last):
+            self.absence = "unconfirmed" if self.absence == "certain" else self.absence
+        else:
+            log.debug("%s is empty or may be cut short; what it lacks is not gone", text.name)
+            self.absence = "meaningless"
+
+    def _note_kind(self, api_version: object, kind: object) -> bool:
+        """Whether it is one of ours: other projects have an Application and a Kustomization too."""
+        group, _, version = str(api_version).partition("/")
+        if str(kind) not in KINDS or KINDS[str(kind)].group != group:
+            return False
+        shown = f"{group}/{version}" if _VERSION.fullmatch(version) else group
+        self._versions.setdefault(str(kind), shown)
+        return True
+
+    def _add(self, text: Text, value: dict[str, Any]) -> None:
+        metadata = _mapping(value.get("metadata"))
+        metadata.pop("managedFields", None)
+        parts = (safe_name(_word(metadata.get(field))) for field in ("namespace", "name"))
+        key = Key(value["kind"], *parts)
+        version = _word(metadata.get("resourceVersion"))
+        copy = _Copy(
+            msgspec.json.encode(value, order="sorted"),
+            {name: _word(label) for name, label in _mapping(metadata.get("labels")).items()},
+            int(version) if version.isdecimal() and len(version) < 40 else None,
+        )
+        earlier = self._objects.get(key, copy)
+        if earlier.resource_version is not None and copy.resource_version is not None:
+            copy = max(copy, earlier, key=lambda one: one.resource_version or 0)
+        elif earlier.json != copy.json:
+            log.warning("%s: %s appears twice and differs; the later copy counts", text.name, key)
+        self._objects[key] = copy
+
+    def discover(self, kinds: Sequence[Kind], deadline: Deadline) -> dict[str, str]:
+        return {one.name: self._versions[one.name] for one in kinds if one.name in self._versions}
+
+    def read(
+        self,
+        kind: Kind,
+        api_version: str,
+        namespace: str,
+        selector: str,
+        reduce: Callable[[Items], T],
+        deadline: Deadline,
+    ) -> list[T]:
+        selects = parse_selector(selector)
+        items = (
+            copy.json
+            for key, copy in self._objects.items()
+            if key.kind == kind.name and namespace in ("", key.namespace) and selects(copy.labels)
+        )
+        return [reduce(items)]
+
+
+def _mapping(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _word(value: object) -> str:
+    return as_text(value) if isinstance(value, str | int | float) else ""
+
+
+def _looks_cut(text: Text, last: dict[str, Any]) -> bool:
+    """YAML can be cut almost anywhere and still parse. These are the signs that it was."""
+    if text.utf8[-64:].rstrip().endswith(b"}"):
+        return False
+    lacks_status = str(last.get("kind")) in KINDS and not last.get("status")
+    is_headless = not (last.get("kind") and last.get("metadata"))
+    has_no_status_anyway = last.get("kind") in ("AppProject", "ApplicationSet", "HelmRepository")
+    return (
+        not text.utf8.endswith(b"\n") or is_headless or (lacks_status and not has_no_status_anyway)
+    )

@@ -1,0 +1,38 @@
+"""What a scan needs from a cluster, or from files that stand in for one."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Protocol, TypeVar
+
+import msgspec
+
+from reporter.core.kinds import Kind
+from reporter.core.model import Absence
+from reporter.deadline import Deadline
+from reporter.errors import ReporterError
+
+T = TypeVar("T")
+
+Items = Iterable[msgspec.Raw | bytes]
+
+
+class ForbiddenError(ReporterError):
+    pass
+
+
+class Source(Protocol):
+    absence: Absence
+    is_live: bool
+
+    def discover(self, kinds: Sequence[Kind], deadline: Deadline) -> dict[str, str]:
+        """The API version of each kind that is installed."""
+
+    def read(
+        self,
+        kind: Kind,
+        api_version: str,
+        namespace: str,
+        selector: str,
+        reduce: Callable[[Items], T],
+        deadline: Deadline,
+    ) -> list[T]:
+        """One complete list, each page reduced. A page that is read again is reduced again."""

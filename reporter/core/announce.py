@@ -1,0 +1,166 @@
+"""Decides, for each episode and sink, whether there is news, and queues it."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+
+from reporter.core.episodes import FLAP_WINDOW
+from reporter.core.memory import Episode, Memory, Notice, Told
+from reporter.core.model import PAUSES, SOURCE_REASONS, STUCK, State, root_of
+from reporter.core.policy import Route
+
+FLAPPING_EPISODES = 3
+_FLAG_OF = {"stale": Told.STALE, "blocked": Told.BLOCKED, "failure": Told.FAILURE_AFTER_PAUSE}
+
+
+class Withheld(StrEnum):
+    """Why news is not sent. Each is decided afresh at every run."""
+
+    UNSUBSCRIBED = "unsubscribed"
+    HELD = "held"
+    IGNORED = "ignored"
+    SILENCED = "silenced"
+    FLAPPING = "flapping"
+    DELAYED = "delayed"
+    GROUPED = "grouped"
+
+
+def waits_on_root(episode: Episode) -> bool:
+    """An object that is suspended or stalled itself is news whatever happens upstream."""
+    own_fault = episode.state is State.BLOCKED and episode.reason not in SOURCE_REASONS
+    return root_of(episode.cause) is not None and not own_fault
+
+
+def queue_news(
+    memory: Memory, sighted: Sequence[Episode], routes: Sequence[Route], now: int, threshold: float
+) -> None:
+    planner = _Planner(memory, now, threshold)
+    by_name = {route.name: route for route in routes}
+    for episode in sighted:
+        episode.withheld = {}
+        if planner.stuck_root(episode):
+            episode.shielded = now
+        if episode.state in STUCK:
+            for sink in episode.audience:
+                planner.consider(episode, by_name[sink])
+    for episode in memory.episodes:
+        if episode.closed:
+            _queue_closing(memory, episode, by_name)
+
+
+def _slot(episode: Episode, told: Told) -> str | None:
+    if not told & _FLAG_OF[episode.state]:
+        return str(episode.state)
+    escalated = told & Told.LAST_WAS_PAUSE and episode.reason not in PAUSES
+    return "failure" if escalated and not told & Told.FAILURE_AFTER_PAUSE else None
+
+
+class _Planner:
+    def __init__(self, memory: Memory, now: int, threshold: float) -> None:
+        self.memory = memory
+        self.now = now
+        self.threshold = threshold
+        self.open = memory.open_episodes()
+        self.named_roots = {
+            (sink, episode.cause)
+            for episode in self.open.values()
+            for sink, told in episode.told.items()
+            if told & Told.NAMED_ROOT
+        }
+
+    def stuck_root(self, episode: Episode) -> Episode | None:
+        key = root_of(episode.cause)
+        root = self.open.get(key) if key else None
+        return root if root and (root.state in STUCK or root.held) else None
+
+    def consider(self, episode: Episode, route: Route) -> None:
+        slot = _slot(episode, episode.told_to(route.name))
+        if slot is None:
+            return
+        record = self.memory.sinks[route.name]
+        existing = episode.changed_run <= record.added_run
+        if existing and record.silent_start and slot != "failure":
+            self._note(episode, route, slot, Told.SILENTLY)
+        elif why := self._withheld(episode, route):
+            episode.withheld[route.name] = why
+        else:
+            self._queue(episode, route, slot, existing=existing and slot != "failure")
+
+    def _withheld(self, episode: Episode, route: Route) -> Withheld | None:
+        delays = route.notify_after
+        delay = delays.get(episode.reason or "", delays.get(episode.state, 0))
+        if episode.state not in route.events:
+            return Withheld.UNSUBSCRIBED
+        if episode.ignored:
+            return Withheld.IGNORED
+        if self.memory.silenced_until(episode, self.now):
+            return Withheld.SILENCED
+        if episode.held:
+            return Withheld.HELD
+        # Every sink gets the one announcement that says an object is flapping.
+        if episode.muted and (not episode.announced or route.name in episode.told):
+            return Withheld.FLAPPING
+        if self.now - episode.changed < delay:
+            return Withheld.DELAYED
+        if route.roots_only and self._is_spoken_for(episode, route):
+            return Withheld.GROUPED
+        return None
+
+    def _is_spoken_for(self, episode: Episode, route: Route) -> bool:
+        root = self.stuck_root(episode)
+        just_freed = root is None and 0 <= self.now - episode.shielded < self.threshold
+        if just_freed and episode.shielded and episode.state is State.STALE:
+            return True
+        if not waits_on_root(episode):
+            return False
+        if (
+            root
+            and route.name in root.audience
+            and not root.ignored
+            and (root.held or root.state in route.events)
+        ):
+            return True
+        is_speaker = episode.told_to(route.name) & Told.NAMED_ROOT
+        return (route.name, episode.cause) in self.named_roots and not is_speaker
+
+    def _note(self, episode: Episode, route: Route, slot: str, flags: Told) -> None:
+        told = episode.told_to(route.name) & ~Told.LAST_WAS_PAUSE
+        if episode.reason in PAUSES:
+            told |= Told.LAST_WAS_PAUSE
+        episode.told[route.name] = int(told | _FLAG_OF[slot] | flags)
+
+    def _queue(self, episode: Episode, route: Route, slot: str, *, existing: bool) -> None:
+        names_root = route.roots_only and waits_on_root(episode)
+        if names_root:
+            self.named_roots.add((route.name, episode.cause))
+        self._note(episode, route, slot, Told.NAMED_ROOT if names_root else Told(0))
+        if not episode.announced:
+            episode.announced = self.now
+            recent = [time for time in episode.announced_before if self.now - time <= FLAP_WINDOW]
+            episode.flapping = episode.muted = len(recent) + 1 >= FLAPPING_EPISODES
+        notice = episode.notice(slot, self.now)
+        notice.existing = existing
+        _add(episode, notice, route.name)
+
+
+def _add(episode: Episode, notice: Notice, sink: str) -> None:
+    """Sinks that are owed the same notice share one copy."""
+    last = episode.notices[-1] if episode.notices else None
+    if last and (last.slot, last.at, last.existing) == (notice.slot, notice.at, notice.existing):
+        last.owed.append(sink)
+    else:
+        notice.owed.append(sink)
+        episode.notices.append(notice)
+
+
+def _queue_closing(memory: Memory, episode: Episode, routes: dict[str, Route]) -> None:
+    for sink, why in episode.withheld.items():
+        if why == Withheld.FLAPPING and sink in memory.sinks:
+            memory.sinks[sink].lost.flapping += 1
+    episode.withheld = {}
+    for sink in sorted(episode.told.keys() & routes.keys()):
+        told = episode.told_to(sink)
+        if told & Told.CLOSED:
+            continue
+        episode.told[sink] = int(told | Told.CLOSED)
+        if "resolved" in routes[sink].events and (told & Told.DELIVERED or episode.owed_to(sink)):
+            _add(episode, episode.notice("resolved", episode.closed), sink)

@@ -1,0 +1,177 @@
+"""When a digest is due, and what it says."""
+
+from collections import Counter
+from datetime import UTC, date, datetime, timedelta
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from reporter.core.announce import waits_on_root
+from reporter.core.kinds import KINDS
+from reporter.core.memory import Episode, KindSummary, Lost, Memory, Silence, SinkRecord, Trend
+from reporter.core.model import STUCK, Counts, Key, Scan, State
+from reporter.core.policy import Policy, Route
+from reporter.core.times import DAY
+
+TREND_DAYS = 14
+
+
+class Row(Struct):
+    key: Key
+    state: State
+    reason: str | None
+    revision: str | None
+    detail: str
+    cause: str | None
+    labels: dict[str, str]
+    opened: int
+    closed: int = 0
+    outcome: str | None = None
+    new: bool = False
+    waits: bool = False
+    quiet: str | None = None
+    """`silenced`, `ignored` or `flapping`."""
+    silenced_until: int = 0
+
+
+class Digest(Struct):
+    time: int
+    since: int
+    kinds: list[KindSummary]
+    changes: dict[str, Counts]
+    attention: list[Row]
+    quiet: list[Row]
+    recovered: list[Row]
+    silences: list[Silence]
+    manual: int
+    undecided: int
+    error: str | None
+    lost: Lost
+    trend: list[tuple[str, int | None]]
+
+
+def summarize(scan: Scan, sink: str | None = None) -> list[KindSummary]:
+    """Kinds that only explain others appear only when they could not be read."""
+    return [
+        KindSummary(result.kind, result.status, result.counts(sink), result.remarks(sink)["frozen"])
+        if KINDS[result.kind].command
+        else KindSummary(result.kind, result.status, dict.fromkeys(State, 0))
+        for result in scan.kinds
+        if KINDS[result.kind].command or result.status != "ok"
+    ]
+
+
+def local_date(time: int, policy: Policy) -> date:
+    return datetime.fromtimestamp(time, policy.digest.zone if policy.digest else UTC).date()
+
+
+def _last_days(today: date) -> list[str]:
+    return [str(today - timedelta(days=back)) for back in reversed(range(TREND_DAYS))]
+
+
+def trend_points(trend: Trend, today: date) -> list[tuple[str, int | None]]:
+    """None for a day without a scan."""
+    return [(day, trend.get(day)) for day in _last_days(today)]
+
+
+def update_trends(memory: Memory, policy: Policy, now: int) -> None:
+    today = local_date(now, policy)
+    stuck = [episode for episode in memory.open_episodes().values() if episode.state in STUCK]
+    by_sink = Counter(sink for episode in stuck for sink in episode.audience)
+
+    def extended(trend: Trend, count: int) -> Trend:
+        kept = {day: trend[day] for day in _last_days(today) if day in trend}
+        return kept | {str(today): max(count, trend.get(str(today), 0))}
+
+    memory.trend = extended(memory.trend, len(stuck))
+    for route in policy.routes:
+        if "digest" in route.events and not route.takes_all:
+            record = memory.sinks[route.name]
+            record.trend = extended(record.trend, by_sink[route.name])
+
+
+def queue_digests(memory: Memory, policy: Policy, now: int) -> None:
+    checked = memory.digest_checked
+    due = policy.digest.due(checked, now) if policy.digest and checked else None
+    for route in policy.routes:
+        record = memory.sinks[route.name]
+        if policy.digest is None or "digest" not in route.events:
+            record.digest_due = 0
+        elif due:
+            record.digest_due = due
+    # A small step back must not repeat a digest; a wild one forward must not stop them.
+    memory.digest_checked = now if checked > now + 2 * DAY else max(checked, now)
+
+
+def row_of(memory: Memory, episode: Episode, now: int) -> Row:
+    until = memory.silenced_until(episode, now)
+    quiet = [("ignored", episode.ignored), ("silenced", until), ("flapping", episode.muted)]
+    return Row(
+        key=episode.key,
+        state=episode.state,
+        reason=episode.reason,
+        revision=episode.revision,
+        detail=episode.detail,
+        cause=episode.cause,
+        labels=episode.labels,
+        opened=episode.opened,
+        closed=episode.closed,
+        outcome=episode.outcome,
+        waits=not episode.closed and waits_on_root(episode),
+        quiet=next((word for word, applies in quiet if applies), None),
+        silenced_until=until,
+    )
+
+
+def longest_first(row: Row) -> tuple[int, bool, Key]:
+    return row.opened, row.state is not State.BLOCKED, row.key
+
+
+def _stand_in_record(memory: Memory, policy: Policy, now: int) -> SinkRecord:
+    """For a digest that goes to no sink: that of a sink which gets all, or else the last day."""
+    whole = (one for one in policy.routes if one.takes_all and "digest" in one.events)
+    return next((memory.sinks[one.name] for one in whole), SinkRecord(0, False, now - DAY, Lost()))
+
+
+def compose(memory: Memory, scan: Scan, policy: Policy, route: Route) -> Digest:
+    now = scan.time
+    record = memory.sinks.get(route.name) or _stand_in_record(memory, policy, now)
+    sink = None if route.takes_all else route.name
+    since = min(record.digest_since, now)
+    own = [episode for episode in memory.episodes if sink is None or sink in episode.audience]
+
+    def row(episode: Episode) -> Row:
+        shown = {key: value for key, value in episode.labels.items() if key in route.show_labels}
+        return replace(row_of(memory, episode, now), labels=shown, new=episode.stuck > since)
+
+    stuck = [row(one) for one in own if not one.closed and one.state in STUCK]
+    stuck.sort(key=longest_first)
+    stuck_keys = {one.key for one in stuck}
+    ended = {one.key: row(one) for one in own if one.stuck and one.closed > since}
+    # A flapping object can be caught between episodes; it is not hidden for that.
+    resting = [
+        one for key, one in ended.items() if one.quiet == "flapping" and key not in stuck_keys
+    ]
+    kinds = summarize(scan, sink)
+    before = record.digest_counts or {}
+    remarks = sum((result.remarks(sink) for result in scan.kinds), Counter[str]())
+    return Digest(
+        time=now,
+        since=since,
+        kinds=kinds,
+        changes={
+            one.kind: {state: one.counts[state] - before[one.kind].get(state, 0) for state in State}
+            for one in kinds
+            if one.status == "ok" and one.kind in before
+        },
+        attention=[one for one in stuck if not one.quiet],
+        quiet=[one for one in stuck if one.quiet]
+        + [replace(one, state=State.SYNCED, detail="between episodes") for one in resting],
+        recovered=sorted(ended.values(), key=lambda one: (one.opened - one.closed, one.key)),
+        silences=list(memory.silences) if sink is None else [],
+        manual=remarks["manual"],
+        undecided=remarks["undecided"],
+        error=scan.error,
+        lost=replace(record.lost),
+        trend=trend_points(record.trend if sink else memory.trend, local_date(now, policy)),
+    )

@@ -1,0 +1,201 @@
+"""Opens, advances and closes episodes, and runs the reporter's own clock."""
+
+from msgspec.structs import replace
+
+from reporter.core.memory import Episode, Memory, Told
+from reporter.core.model import (
+    SOURCE_REASONS,
+    STUCK,
+    Finding,
+    Key,
+    KindResult,
+    Scan,
+    State,
+    Verdict,
+    root_of,
+)
+from reporter.core.policy import Policy
+from reporter.core.redact import fingerprint, safe_name
+from reporter.core.times import HOUR, format_age, is_past
+
+SIGHTINGS_NEEDED = 3
+FLAP_WINDOW = 6 * HOUR
+SETTLE_TIME = HOUR
+
+
+def scope_id(scan: Scan) -> str:
+    scope = scan.scope
+    return fingerprint(sorted(scope.namespaces), scope.selector, scope.kinds, length=12)
+
+
+def advance(memory: Memory, scan: Scan, policy: Policy) -> list[Episode]:
+    """Return the episodes seen unconverged. The scan's verdicts are revised to agree with them."""
+    return _Advance(memory, scan, policy).run()
+
+
+class _Advance:
+    def __init__(self, memory: Memory, scan: Scan, policy: Policy) -> None:
+        self.memory = memory
+        self.scan = scan
+        self.policy = policy
+        self.now = scan.time
+        self.results: dict[str, KindResult] = {result.kind: result for result in scan.kinds}
+        self.selector = fingerprint(scan.scope.selector, length=6) if scan.scope.selector else ""
+        self.shown_labels = {label for route in policy.routes for label in route.show_labels}
+        self.last_closed = {one.key: one for one in memory.episodes if one.closed}
+
+    def run(self) -> list[Episode]:
+        unvisited = self.memory.open_episodes()
+        sighted = []
+        for finding in self.scan.findings():
+            if episode := self._visit(finding, unvisited.pop(finding.key, None)):
+                sighted.append(episode)
+        if self.memory.scope == scope_id(self.scan):
+            for episode in unvisited.values():
+                self._miss(episode, en_masse=len(unvisited) > 1)
+        return sighted
+
+    def _visit(self, finding: Finding, episode: Episode | None) -> Episode | None:
+        if episode and episode.uid and finding.uid and episode.uid != finding.uid:
+            self._close(episode, "gone")
+            episode = None
+        if episode:
+            episode.unseen, episode.selector = 0, self.selector
+        verdict = finding.verdict
+        if verdict.state is State.UNKNOWN:
+            return None
+        if verdict.state is State.SYNCED:
+            if episode is None or (verdict.undecided and episode.reason in SOURCE_REASONS):
+                return None
+            if verdict.heals <= episode.heals:
+                self._close(episode, "synced")
+                return None
+            detail = "Synced for the moment, but self-heal keeps firing"
+            finding.verdict = Verdict(
+                State.PENDING, "OutOfSync", detail, episode.revision, heals=verdict.heals
+            )
+            finding.audience = self.policy.audience(finding)
+        elif verdict.undecided:
+            return None
+        episode = episode or self._open(finding)
+        self._sight(episode, finding)
+        return episode
+
+    def _open(self, finding: Finding) -> Episode:
+        first_look = not self.memory.last_scan or finding.key.kind in self.memory.never_read
+        episode = Episode(
+            key=finding.key,
+            uid=finding.uid,
+            opened=self.now,
+            opened_run=self.memory.run,
+            state=State.SYNCED,
+            previous=None,
+            changed=self.now,
+            # Zero marks what was already so when we first could look.
+            changed_run=0 if first_look else self.memory.run,
+            clock=self.now,
+            selector=self.selector,
+        )
+        if before := self.last_closed.get(finding.key):
+            times = filter(None, [*before.announced_before, before.announced])
+            episode.announced_before = [t for t in times if 0 <= self.now - t <= FLAP_WINDOW]
+            episode.muted = before.muted and 0 <= self.now - before.closed < SETTLE_TIME
+        self.memory.episodes.append(episode)
+        return episode
+
+    def _sight(self, episode: Episode, finding: Finding) -> None:
+        verdict, threshold = finding.verdict, finding.moment.threshold
+        is_new = episode.state is State.SYNCED
+        first_look = is_new and not episode.changed_run
+        stands = episode.state is verdict.state and (
+            verdict.state is State.STALE or episode.reason == verdict.reason
+        )
+        held = verdict.tentative and threshold > 0 and not (first_look or episode.held or stands)
+        state = State.PENDING if held else verdict.state
+
+        restarted = self._wind_clock(episode, verdict, state)
+        watched = self.now - episode.clock
+        detail = verdict.detail
+        if state is State.PENDING and not restarted:
+            overdue = (
+                self.policy.own_clock
+                and not verdict.clock_paused
+                and episode.sightings >= SIGHTINGS_NEEDED
+                and is_past(watched, max(threshold, verdict.patience))
+            )
+            if overdue or episode.state is State.STALE:
+                state = State.STALE
+                held = held and verdict.state is State.BLOCKED
+                detail += f"; seen differing for {format_age(watched)}"
+
+        if self.now - episode.changed >= SETTLE_TIME and state is episode.state:
+            episode.muted = False
+        if state is not episode.state:
+            # A hold is our own hesitation, not a state that the object went through.
+            if not (episode.held and episode.sightings <= 2 and episode.previous is State.SYNCED):
+                episode.previous = None if first_look else episode.state
+            episode.state, episode.changed = state, self.now
+            episode.changed_run = 0 if first_look else self.memory.run
+        if state in STUCK:
+            episode.stuck = episode.stuck or self.now
+        episode.held = held
+        finding.verdict = replace(verdict, state=state, detail=detail)
+        self._describe(episode, finding)
+
+    def _wind_clock(self, episode: Episode, verdict: Verdict, state: State) -> bool:
+        """Count this sighting, and say whether the clock started again."""
+        unblocked = episode.state is State.BLOCKED and state is not State.BLOCKED
+        succeeded = episode.clock < (verdict.last_success or 0) <= self.now
+        if unblocked or succeeded:
+            episode.clock, episode.sightings = self.now, 1
+            return True
+        if episode.clock > self.now:
+            # The wall clock stepped back. What was stale still is.
+            episode.clock, episode.sightings = self.now, 0
+        episode.changed = min(episode.changed, self.now)
+        if verdict.clock_paused:
+            episode.clock = min(self.now, episode.clock + max(0, self.now - self.memory.last_scan))
+        else:
+            episode.sightings = min(episode.sightings + 1, SIGHTINGS_NEEDED)
+        return False
+
+    def _describe(self, episode: Episode, finding: Finding) -> None:
+        verdict = finding.verdict
+        episode.uid = finding.uid or episode.uid
+        episode.reason, episode.revision = verdict.reason, verdict.revision
+        episode.detail, episode.heals = verdict.detail, verdict.heals
+        episode.ignored, episode.silenced_until = finding.ignored, finding.silenced_until
+        episode.audience = finding.audience
+        episode.labels = {
+            label: safe_name(value)
+            for label, value in finding.labels.items()
+            if label in self.shown_labels
+        }
+        if finding.cause != episode.cause and not self._is_hidden(root_of(episode.cause)):
+            episode.cause = finding.cause
+            episode.told = {sink: told & ~Told.NAMED_ROOT for sink, told in episode.told.items()}
+
+    def _is_hidden(self, key: Key | None) -> bool:
+        """Whether a failed or forbidden list keeps us from seeing this object."""
+        result = self.results.get(key.kind) if key else None
+        return bool(key and result and result.status != "ok" and not result.covers(key.namespace))
+
+    def _miss(self, episode: Episode, *, en_masse: bool) -> None:
+        if self._is_hidden(episode.key):
+            return
+        result = self.results.get(episode.key.kind)
+        would_show = (
+            result is not None
+            and result.covers(episode.key.namespace)
+            and self.selector in ("", episode.selector)
+        )
+        confirmed = self.scan.absence == "certain" or (
+            self.scan.absence == "unconfirmed" and (bool(episode.unseen) or not en_masse)
+        )
+        episode.unseen = min(episode.unseen or self.now, self.now)
+        if (would_show and confirmed) or self.now - episode.unseen > self.policy.backlog_age:
+            self._close(episode, "gone")
+
+    def _close(self, episode: Episode, outcome: str) -> None:
+        episode.closed, episode.outcome, episode.held = self.now, outcome, False
+        self.last_closed[episode.key] = episode

@@ -1,0 +1,35 @@
+"""Reduces the few strings that are read from an object to what may be printed."""
+
+import hashlib
+import re
+
+REASON_WITHHELD = "(reason withheld)"
+REVISION_WITHHELD = "(revision withheld)"
+MAX_NAME_CHARS = 253
+
+_REASON = re.compile(r"[A-Za-z][A-Za-z0-9]{0,63}")
+_COMMIT = re.compile(r"[0-9a-f]{7,40}")
+
+
+def safe_reason(reason: str | None) -> str:
+    return reason if reason and _REASON.fullmatch(reason) else REASON_WITHHELD
+
+
+def safe_revision(*candidates: str | int | None) -> str | None:
+    """The first candidate that is a commit id, shortened. None if there is no candidate."""
+    present = [str(candidate) for candidate in candidates if candidate not in (None, "")]
+    for revision in present:
+        tail = revision.rpartition("@")[2].rpartition(":")[2]
+        if _COMMIT.fullmatch(tail):
+            return tail[:7]
+    return REVISION_WITHHELD if present else None
+
+
+def safe_name(name: object) -> str:
+    """The API server validates names. A file can hold anything, terminal escapes included."""
+    text = str(name)[:MAX_NAME_CHARS]
+    return text if text.isprintable() else "".join(c if c.isprintable() else "?" for c in text)
+
+
+def fingerprint(*parts: object, length: int) -> str:
+    return hashlib.sha256("\0".join(map(str, parts)).encode()).hexdigest()[:length]

@@ -1,0 +1,57 @@
+"""Follows sinks as they are added, renamed and removed."""
+
+from reporter.core.memory import Lost, Memory, SinkRecord
+from reporter.core.policy import Policy
+
+
+def update_roster(memory: Memory, policy: Policy, now: int, *, can_see: bool) -> None:
+    present = {route.name for route in policy.routes}
+    for route in policy.routes:
+        former = route.renamed_from
+        if route.name not in memory.sinks and former in memory.sinks.keys() - present:
+            _rename(memory, str(former), route.name)
+        record = memory.sinks.setdefault(
+            route.name,
+            SinkRecord(
+                added_run=0,
+                silent_start=route.silent_start and not memory.after_loss,
+                digest_since=now,
+                lost=Lost(),
+            ),
+        )
+        record.absent_since = 0
+        # A sink's first run is the first in which there is something to see.
+        if can_see and not record.added_run:
+            record.added_run = memory.run
+    memory.after_loss = False
+    # One run with another config, such as a person's, must not make a sink start over.
+    for name in memory.sinks.keys() - present:
+        record = memory.sinks[name]
+        record.absent_since = min(record.absent_since or now, now)
+        if now - record.absent_since > policy.backlog_age:
+            _rename(memory, name, None)
+
+
+def _rename(memory: Memory, old: str, new: str | None) -> None:
+    """Move everything that is recorded for a sink to a new name, or forget it."""
+
+    def in_list(names: list[str]) -> list[str]:
+        return list(filter(None, (new if name == old else name for name in names)))
+
+    record = memory.sinks.pop(old)
+    if new:
+        memory.sinks[new] = record
+    for spell in memory.spells:
+        spell.queued, spell.owed = in_list(spell.queued), in_list(spell.owed)
+        spell.owed_end = in_list(spell.owed_end)
+    for episode in memory.episodes:
+        episode.audience = tuple(in_list(list(episode.audience)))
+        episode.withheld.pop(old, None)
+        told, thread = episode.told.pop(old, None), episode.threads.pop(old, None)
+        if new and told:
+            episode.told[new] = told
+        if new and thread:
+            episode.threads[new] = thread
+        for notice in episode.notices:
+            notice.owed = in_list(notice.owed)
+        episode.notices = [notice for notice in episode.notices if notice.owed]

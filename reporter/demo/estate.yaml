@@ -1,0 +1,75 @@
+# A made-up estate as of 2026-06-01T12:00:00Z. Its URLs and messages must never be printed.
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {namespace: shop, name: billing}
+spec:
+  source: {repoURL: "https://deploy:not-a-real-token@git.example.com/shop.git", path: billing}
+status:
+  sync: {status: OutOfSync, revision: 4c1d9e2f6b0a47d3958e21c7aa40f3b6d8e5c912}
+  operationState: {phase: Succeeded, finishedAt: "2026-05-26T09:30:00Z"}
+---
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {namespace: shop, name: search}
+spec:
+  syncPolicy: {automated: {selfHeal: true}}
+status:
+  sync: {status: OutOfSync, revision: 77ab03f19c5e42d8b6a0e7f3241d95c8be60a4d7}
+  operationState: {phase: Succeeded, finishedAt: "2026-06-01T11:56:00Z"}
+---
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {namespace: shop, name: storefront}
+spec:
+  syncPolicy: {automated: {}}
+status:
+  sync: {status: Synced, revision: 77ab03f19c5e42d8b6a0e7f3241d95c8be60a4d7}
+---
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {namespace: shop, name: accounts}
+spec:
+  syncPolicy: {automated: {}}
+status:
+  sync: {status: Synced, revision: 77ab03f19c5e42d8b6a0e7f3241d95c8be60a4d7}
+---
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {namespace: flux-system, name: base}
+spec: {path: ./base}
+status:
+  lastAttemptedRevision: main@sha1:4c1d9e2f6b0a47d3958e21c7aa40f3b6d8e5c912
+  lastAppliedRevision: main@sha1:77ab03f19c5e42d8b6a0e7f3241d95c8be60a4d7
+  conditions:
+    - type: Ready
+      status: "False"
+      reason: BuildFailed
+      lastTransitionTime: "2026-06-01T11:58:00Z"
+      message: cannot decrypt "not-a-real-token"
+  history:
+    - {lastReconciled: "2026-05-29T08:00:00Z", lastReconciledStatus: ReconciliationSucceeded}
+---
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {namespace: flux-system, name: ingress}
+spec: {path: ./ingress}
+status:
+  lastAttemptedRevision: main@sha1:4c1d9e2f6b0a47d3958e21c7aa40f3b6d8e5c912
+  lastAppliedRevision: main@sha1:4c1d9e2f6b0a47d3958e21c7aa40f3b6d8e5c912
+  conditions:
+    - {type: Ready, status: "True", lastTransitionTime: "2026-06-01T11:55:00Z"}
+---
+apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata: {namespace: data, name: cache}
+status:
+  conditions:
+    - {type: Stalled, status: "True", reason: RetriesExceeded, lastTransitionTime: "2026-06-01T11:20:00Z"}
+    - {type: Ready, status: "False", reason: RollbackSucceeded, lastTransitionTime: "2026-06-01T11:20:00Z"}
+---
+apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata: {namespace: data, name: queue}
+status:
+  conditions:
+    - {type: Ready, status: "True", lastTransitionTime: "2026-05-20T10:00:00Z"}

@@ -1,0 +1,186 @@
+"""Messages for one sink: chat text that fits a limit, and JSON envelopes for machines."""
+
+import json
+import re
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any
+from urllib.parse import quote
+
+from reporter.core.digest import Digest
+from reporter.core.events import BlindEvent, DigestEvent, Event, ObjectEvent, Outbox
+from reporter.core.times import format_time
+from reporter.render import views
+from reporter.render.styles import PLAIN, Style
+from reporter.render.summaries import DIGEST_LISTS, FLEET_LISTS, digest_view, fleet_view
+from reporter.render.templates import JSON, TemplateError, Templates
+from reporter.render.views import View
+
+MAX_ROWS = 50
+MAX_JSON_ROWS = 100
+MAX_JSON_TEXT_CHARS = 4000
+_URL_STYLE = Style("url", partial(quote, safe=""))
+_URL = re.compile(r"https?://[^\s<>|\"`]{1,1000}")
+_NOT_IN_JSON = ("id", "type", "path", "age", "stands_for_root", "waiting_names")
+
+
+class Messages:
+    def __init__(self, templates: Templates, link: str | None = None, mention: str = "") -> None:
+        self._templates = templates
+        self._link_template = link
+        self._mention = mention
+
+    def linker(self, cluster: str) -> views.Linker:
+        def link(view: View) -> str | None:
+            if not self._link_template:
+                return None
+            variables = _URL_STYLE.escaped(view | {"cluster": cluster}) | {
+                "path": quote(view["path"])
+            }
+            # The names of labels are looked up, not printed.
+            variables["labels"] = {k: _URL_STYLE.escape(v) for k, v in view["labels"].items()}
+            source = self._link_template
+            return self._templates.try_render("link", source, PLAIN, variables, check=_url) or None
+
+        return link
+
+    def chat(
+        self, outbox: Outbox, style: Style, limit: int | None
+    ) -> Iterator[tuple[Sequence[Event], str]]:
+        """One message for the alerts and one for the digest, each with the events it tells."""
+        if outbox.alerts:
+            yield outbox.alerts, self.alert(outbox.alerts, outbox, style, limit)
+        if outbox.digest:
+            yield [outbox.digest], next(self.digest(outbox.digest, outbox, style, limit))
+
+    def alert(
+        self,
+        events: Sequence[ObjectEvent | BlindEvent],
+        outbox: Outbox,
+        style: Style,
+        limit: int | None,
+    ) -> str:
+        shown, link = views.chat_events(events), self.linker(outbox.cluster)
+        entries = []
+        for event in shown[:MAX_ROWS] if limit else shown:
+            view = views.event_view(event, outbox.now, link)
+            waits = isinstance(event, ObjectEvent) and event.waits and event.waiting
+            entries.append(style.escaped(views.root_view(view, waits, link) if waits else view))
+        counts = views.alert_counts(shown)
+        variables = {
+            "cluster": style.escape(outbox.cluster),
+            "time": format_time(outbox.now),
+            "counts": counts,
+            "existing": all(isinstance(one, ObjectEvent) and one.existing for one in shown),
+            "mention": self._mention if counts["blocked"] else "",
+        }
+
+        def render(rows: int) -> str:
+            page = {"entries": entries[:rows], "more": len(shown) - rows}
+            return self._templates.render("alert.j2", style, variables | page)
+
+        return _fit(render, len(entries), limit)[1]
+
+    def summary(self, event: DigestEvent, cluster: str, *, grouped: bool) -> View:
+        if isinstance(event.digest, Digest):
+            view = digest_view(event.digest, self.linker(cluster), grouped=grouped)
+            return {"cluster": cluster} | view
+        return fleet_view(event.digest)
+
+    def digest(
+        self, event: DigestEvent, outbox: Outbox, style: Style, limit: int | None
+    ) -> Iterator[str]:
+        """The first page says how much it leaves out. Further pages go on from there."""
+        name, lists = _layout(event)
+        view = style.escaped(self.summary(event, outbox.cluster, grouped=True))
+        longest, start = max(len(view[key]) for key in lists), 0
+
+        def render(rows: int) -> str:
+            page = _page(view, lists, start, rows) | {"continued": start > 0}
+            return self._templates.render(name, style, page)
+
+        while True:
+            left = longest - start
+            rows, text = _fit(render, min(left, MAX_ROWS) if limit else left, limit)
+            yield text
+            start += rows
+            if start >= longest or not rows:
+                return
+
+    def digest_text(self, event: DigestEvent, cluster: str, max_rows: int) -> str:
+        name, lists = _layout(event)
+        page = _page(self.summary(event, cluster, grouped=True), lists, 0, max_rows or sys.maxsize)
+        return self._templates.render(name, PLAIN, page | {"continued": False})
+
+    def envelope(self, event: Event, outbox: Outbox) -> dict[str, Any]:
+        if isinstance(event, DigestEvent):
+            view = self.summary(event, outbox.cluster, grouped=False)
+            lists = [key for key in (*_layout(event)[1], "clusters") if key in view]
+            data = _page(view, lists, 0, MAX_JSON_ROWS)
+            text = next(self.digest(event, outbox, PLAIN, MAX_JSON_TEXT_CHARS))
+        else:
+            view = views.event_view(event, outbox.now, self.linker(outbox.cluster))
+            view = {"cluster": outbox.cluster} | view
+            text = self._templates.render("event.j2", PLAIN, view)[:MAX_JSON_TEXT_CHARS]
+            data = {key: value for key, value in view.items() if key not in _NOT_IN_JSON}
+        return {
+            "id": event.id,
+            "type": f"drift.{event.type}",
+            "timestamp": format_time(event.time),
+            "data": camel_case(data) | {"text": text},
+        }
+
+    def custom_body(self, source: str, envelope: dict[str, Any]) -> str | None:
+        return self._templates.try_render("body", source, JSON, envelope, check=_json)
+
+
+def _layout(event: DigestEvent) -> tuple[str, Sequence[str]]:
+    is_own = isinstance(event.digest, Digest)
+    return ("digest.j2", DIGEST_LISTS) if is_own else ("fleet.j2", FLEET_LISTS)
+
+
+def _page(view: View, lists: Sequence[str], start: int, rows: int) -> View:
+    more = {key: max(0, len(view[key]) - start - rows) for key in lists}
+    return view | {key: view[key][start : start + rows] for key in lists} | {"more": more}
+
+
+def _fit(render: Callable[[int], str], most: int, limit: int | None) -> tuple[int, str]:
+    """The most rows that fit, and their text."""
+    text = render(most)
+    if limit is None or len(text) <= limit:
+        return most, text
+    fits, too_many = 0, most
+    while too_many - fits > 1:
+        middle = (fits + too_many) // 2
+        fits, too_many = (middle, too_many) if len(render(middle)) <= limit else (fits, middle)
+    text = render(fits)
+    return fits, text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def camel_case(value: Any) -> Any:
+    if isinstance(value, list):
+        return [camel_case(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    return {
+        re.sub("_(.)", lambda found: found[1].upper(), key) if "_" in key else key: (
+            item if key == "labels" else camel_case(item)
+        )
+        for key, item in value.items()
+    }
+
+
+def _url(text: str) -> None:
+    if text and not _URL.fullmatch(text):
+        raise TemplateError("its output is not an http or https URL")
+
+
+def _json(text: str) -> None:
+    def refuse(constant: str) -> None:
+        raise ValueError
+
+    try:
+        json.loads(text, parse_constant=refuse)
+    except ValueError:
+        raise TemplateError("its output is not JSON") from None

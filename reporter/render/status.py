@@ -1,0 +1,131 @@
+"""The stored state, told so that it answers: why did I, or did I not, get an alert?"""
+
+from collections.abc import Iterator
+
+from reporter.core.announce import Withheld
+from reporter.core.memory import Episode, Memory, Told, pattern_covers
+from reporter.core.model import STUCK, WORST_FIRST
+from reporter.core.redact import safe_name
+from reporter.core.times import format_age, format_time
+from reporter.render.summaries import kind_view, silence_view
+from reporter.render.views import View, plural
+
+_MEANINGS = {
+    "queued": "it goes out when the sink takes it",
+    "unmatched": "the sink's match or exclude leaves it out",
+    "pending": "not stale or blocked yet",
+    "recorded": "it was already so at the sink's silent first run",
+    "dropped": "the receiver rejected it, or it expired",
+    Withheld.HELD: "it is announced at the next run if it stands",
+    Withheld.UNSUBSCRIBED: "the sink's events leave this state out",
+    Withheld.IGNORED: "by its drift-reporter/ignore annotation",
+    Withheld.FLAPPING: "quiet until it keeps one state for an hour",
+    Withheld.DELAYED: "by notify_after",
+    Withheld.GROUPED: "its root cause is announced in its place",
+}
+
+
+def _standing(memory: Memory, episode: Episode, sink: str, now: int) -> str:
+    told = episode.told_to(sink)
+    silenced = not episode.closed and memory.silenced_until(episode, now)
+    if episode.owed_to(sink):
+        return "silenced" if silenced else "queued"
+    if sink in episode.withheld:
+        return episode.withheld[sink]
+    if told & Told.DELIVERED:
+        return "sent"
+    if told:
+        return "recorded" if told & Told.SILENTLY else "dropped"
+    if sink not in episode.audience:
+        return "unmatched"
+    if episode.closed:
+        return "not announced"
+    return "held" if episode.held else "silenced" if silenced else "pending"
+
+
+def _time(time: int) -> str | None:
+    return format_time(time) if time else None
+
+
+def status_view(memory: Memory, store: str, pattern: str | None, now: int) -> View:
+    if pattern:
+        episodes = [one for one in memory.episodes if pattern_covers(pattern, one.key)]
+    else:
+        episodes = [one for one in memory.episodes if not one.closed or one.notices]
+    episodes.sort(key=lambda one: (bool(one.closed), WORST_FIRST.index(one.state), one.key))
+    sinks = {name: record for name, record in memory.sinks.items() if not record.absent_since}
+    return {
+        "cluster": memory.cluster,
+        "state": store,
+        "lastRun": _time(memory.last_run),
+        "lastRunAge": format_age(now - memory.last_run) if memory.last_run else None,
+        "lastError": memory.last_error,
+        "claimedUntil": _time(memory.claim.until) if memory.claim else None,
+        "kinds": [kind_view(one) for one in memory.kinds],
+        "sinks": [
+            {
+                "name": name,
+                "queued": sum(len(episode.owed_to(name)) for episode in memory.episodes),
+                "digestQueued": bool(record.digest_due),
+                "failingSince": _time(record.failing_since),
+            }
+            for name, record in sinks.items()
+        ],
+        "silences": [silence_view(one) for one in memory.silences if one.until > now],
+        "episodes": [
+            episode.key._asdict()
+            | {
+                "state": str(episode.state),
+                "reason": episode.reason,
+                "detail": episode.detail,
+                "cause": episode.cause,
+                "firstSeen": format_time(episode.opened),
+                "closedAt": _time(episode.closed),
+                "outcome": episode.outcome,
+                "silencedUntil": _time(memory.silenced_until(episode, now)),
+                "sinks": {name: str(_standing(memory, episode, name, now)) for name in sinks},
+            }
+            for episode in episodes
+        ],
+    }
+
+
+def status_lines(view: View, pattern: str | None, max_rows: int) -> Iterator[str]:
+    if not view["lastRun"]:
+        yield f"no run has stored a state in {view['state']}"
+        return
+    yield f"{view['cluster']}: last run {view['lastRun']} ({view['lastRunAge']} ago)"
+    yield f"  state: {view['state']}"
+    if view["lastError"]:
+        yield f"  error: {view['lastError']}"
+    if view["claimedUntil"]:
+        yield f"  claimed by a run until {view['claimedUntil']}"
+    for kind in view["kinds"]:
+        yield f"  {kind['kind']}: {kind['summary']}"
+    for sink in view["sinks"]:
+        failing = f", failing since {sink['failingSince']}" if sink["failingSince"] else ""
+        yield f"  sink {sink['name']}: {sink['queued'] + sink['digestQueued']} queued{failing}"
+    for silence in view["silences"]:
+        yield "  silence {pattern} until {until}  {comment}".format(**silence).rstrip()
+    episodes = view["episodes"]
+    if pattern and not episodes:
+        yield f"\nno episode for {safe_name(pattern)}: it is synced, unknown or outside the scan"
+    else:
+        yield f"\n{plural(len(episodes), 'episode')}"
+    for episode in episodes[: max_rows or None]:
+        yield from _episode_lines(episode)
+    if max_rows and len(episodes) > max_rows:
+        yield f"… +{len(episodes) - max_rows} more; name one, or pass --max-rows 0"
+
+
+def _episode_lines(episode: View) -> Iterator[str]:
+    mark = "✓" if episode["closedAt"] else "✗" if episode["state"] in STUCK else "·"
+    ended = ", {outcome} at {closedAt}".format(**episode) if episode["closedAt"] else ""
+    title = "{kind} {namespace}/{name}: {state} ({reason}), first seen {firstSeen}"
+    yield f"{mark} {title.format(**episode)}{ended}"
+    yield f"    {episode['detail']}" + (f"; cause: {episode['cause']}" if episode["cause"] else "")
+    for sink, standing in episode["sinks"].items():
+        meaning = _MEANINGS.get(standing)
+        if standing == "silenced" and episode["silencedUntil"]:
+            meaning = f"until {episode['silencedUntil']}"
+        yield f"    {sink}: {standing}" + (f" ({meaning})" if meaning else "")

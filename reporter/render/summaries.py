@@ -1,0 +1,174 @@
+"""The digest and the fleet as the plain values that templates and JSON get."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import asdict
+
+from reporter.core.digest import Digest, Row
+from reporter.core.fleet import Cluster, Fleet, SharedRow
+from reporter.core.kinds import KINDS
+from reporter.core.memory import KindSummary, Silence
+from reporter.core.model import Counts, Key, State
+from reporter.core.times import format_age, format_time
+from reporter.render.views import (
+    Linker,
+    View,
+    counts_text,
+    identity,
+    object_view,
+    plural,
+    root_view,
+    under_roots,
+    waiting_view,
+)
+
+DIGEST_LISTS = ("attention", "recovered", "quiet", "silences")
+FLEET_LISTS = ("unwell", "objects")
+_BARS = "▁▂▃▄▅▆▇█"
+
+
+def plain_counts(counts: Counts) -> dict[str, int]:
+    return {str(state): counts.get(state, 0) for state in State}
+
+
+def unreadable_words(kind: str, status: str) -> str:
+    if status == "failed":
+        return "its list failed"
+    return f"forbidden, see {KINDS[kind].rbac_file}" if kind in KINDS else "forbidden"
+
+
+def kind_view(summary: KindSummary, changes: Counts | None = None) -> View:
+    problem = None if summary.status == "ok" else unreadable_words(summary.kind, summary.status)
+    words = counts_text(summary.counts, changes)
+    if problem:
+        words = f"{words}; incomplete: {problem}" if any(summary.counts.values()) else problem
+    return {
+        "kind": summary.kind,
+        "status": summary.status,
+        "counts": plain_counts(summary.counts),
+        "changes": None if changes is None else plain_counts(changes),
+        "summary": words,
+    }
+
+
+def silence_view(one: Silence) -> View:
+    return {"pattern": one.pattern, "until": format_time(one.until), "comment": one.comment}
+
+
+def _trend_view(trend: Sequence[tuple[str, int | None]]) -> View:
+    peak = max((count or 0 for _, count in trend), default=0)
+    bars = (
+        "·" if count is None else _BARS[-(-count * (len(_BARS) - 1) // max(peak, 1))]
+        for _, count in trend
+    )
+    days = [{"date": day, "count": count} for day, count in trend]
+    return {"trend": days, "sparkline": "".join(bars), "peak": peak}
+
+
+def needs_a_person(count: int) -> str:
+    return f"{count} need{'s' if count == 1 else ''} a person"
+
+
+def _verdict(digest: Digest) -> str:
+    totals = {state: sum(one.counts[state] for one in digest.kinds) for state in State}
+    unread = sum(one.status != "ok" for one in digest.kinds)
+    frozen = sum(one.frozen for one in digest.kinds)
+    parts = [
+        digest.error and "the cluster cannot be read",
+        digest.attention and needs_a_person(len(digest.attention)),
+        unread and f"{plural(unread, 'kind')} cannot be read",
+        frozen and f"{frozen} frozen",
+        digest.quiet and f"{len(digest.quiet)} kept quiet",
+    ]
+    if any(parts):
+        return ", ".join(str(part) for part in parts if part)
+    if not digest.kinds:
+        return "no Argo CD or Flux objects found"
+    manual = f" ({digest.manual} with auto-sync off)" if digest.manual else ""
+    return f"all well, {counts_text(totals)}{manual}"
+
+
+def digest_view(digest: Digest, link: Linker, *, grouped: bool) -> View:
+    now = digest.time
+
+    def row_view(row: Row, waiting: Sequence[Key] = ()) -> View:
+        until = format_time(row.silenced_until) if row.silenced_until else None
+        own = {
+            "new": row.new,
+            "quiet": row.quiet,
+            "silenced_until": until,
+            "stands_for_root": False,
+        }
+        view = object_view(row, now, link) | own | waiting_view([] if row.waits else waiting)
+        return root_view(view, waiting, link) if row.waits else view
+
+    attention = under_roots(digest.attention) if grouped else [(r, []) for r in digest.attention]
+    lost = asdict(digest.lost)
+    unread = any(one.status != "ok" or one.frozen for one in digest.kinds)
+    listed = digest.attention or digest.quiet or digest.recovered or digest.silences
+    return _trend_view(digest.trend) | {
+        "time": format_time(now),
+        "since": format_time(digest.since),
+        "verdict": _verdict(digest),
+        "all_well": not (listed or unread or digest.error or any(lost.values())),
+        "error": digest.error,
+        "kinds": [kind_view(one, digest.changes.get(one.kind)) for one in digest.kinds],
+        "attention": [row_view(row, waiting) for row, waiting in attention],
+        "recovered": [row_view(row) for row in digest.recovered],
+        "quiet": [row_view(row) for row in digest.quiet],
+        "silences": [silence_view(one) for one in digest.silences],
+        "manual": digest.manual,
+        "frozen": sum(one.frozen for one in digest.kinds),
+        "undecided": digest.undecided,
+        "lost": lost,
+    }
+
+
+def _cluster_view(cluster: Cluster, now: int) -> View:
+    words = {
+        "never reported": "has never reported",
+        "unreadable": f"state unreadable: {cluster.problem}",
+        "quiet": f"reporter quiet for {format_age(now - cluster.last_run)}",
+        "blind": f"{cluster.problem}",
+    }.get(cluster.standing)
+    counts = counts_text(cluster.counts) if any(cluster.counts.values()) else None
+    return {
+        "name": cluster.name,
+        "standing": cluster.standing,
+        "last_run": format_time(cluster.last_run) if cluster.last_run else None,
+        "problem": cluster.problem,
+        "counts": plain_counts(cluster.counts),
+        "stuck": len(cluster.stuck),
+        "summary": "; ".join(filter(None, [words, counts])) or "nothing stuck",
+    }
+
+
+def _shared_view(row: SharedRow, now: int) -> View:
+    return identity(row.key) | {
+        "state": str(row.state),
+        "reasons": row.reasons,
+        "first_seen": format_time(row.opened),
+        "age": format_age(now - row.opened),
+        "clusters": row.clusters,
+        "quiet_in": row.quiet_in,
+    }
+
+
+def fleet_view(fleet: Fleet) -> View:
+    clusters = [_cluster_view(cluster, fleet.time) for cluster in fleet.clusters]
+    unwell = [one for one in clusters if one["stuck"] or one["standing"] != "reporting"]
+    silent = sum(one["standing"] not in ("reporting", "blind") for one in clusters)
+    blind = sum(one["standing"] == "blind" for one in clusters)
+    stuck = sum(bool(one["stuck"]) for one in clusters)
+    parts = [(silent, "not reporting"), (blind, "reporting a fault"), (stuck, "with objects stuck")]
+    troubles = ", ".join(f"{count} {words}" for count, words in parts if count)
+    return _trend_view(fleet.trend) | {
+        "time": format_time(fleet.time),
+        "verdict": f"{plural(len(clusters), 'cluster')}, {troubles or 'all well'}",
+        "all_well": not unwell,
+        "counts": plain_counts(fleet.counts),
+        "clusters": clusters,
+        "unwell": unwell,
+        "well": len(clusters) - len(unwell),
+        "objects": [_shared_view(row, fleet.time) for row in fleet.objects],
+    }

@@ -1,0 +1,134 @@
+"""Events as the plain values that templates get. These names are a public interface."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from reporter.core.digest import Row
+from reporter.core.events import BlindEvent, ObjectEvent
+from reporter.core.kinds import command_for, reconciler_of
+from reporter.core.model import WORST_FIRST, Key, State, root_of
+from reporter.core.times import format_age, format_time
+
+NAMES_SHOWN = 3
+
+View = dict[str, Any]
+Linker = Callable[[View], str | None]
+
+
+def identity(key: Key) -> View:
+    return {
+        "reconciler": reconciler_of(key.kind),
+        "kind": key.kind,
+        "namespace": key.namespace,
+        "name": key.name,
+        "path": key.path,
+        "command": command_for(key),
+    }
+
+
+def period(opened: int, closed: int, now: int) -> View:
+    return {
+        "first_seen": format_time(opened),
+        "age": format_age((closed or now) - opened),
+        "over": bool(closed),
+        "closed_at": format_time(closed) if closed else None,
+    }
+
+
+def waiting_view(keys: Sequence[Key]) -> View:
+    return {"waiting": len(keys), "waiting_names": [key.path for key in keys[:NAMES_SHOWN]]}
+
+
+def object_view(item: ObjectEvent | Row, now: int, link: Linker) -> View:
+    view = identity(item.key) | period(item.opened, item.closed, now)
+    view |= {
+        "state": str(item.state),
+        "reason": item.reason,
+        "revision": item.revision,
+        "detail": item.detail,
+        "cause": item.cause,
+        "labels": dict(item.labels),
+        "outcome": item.outcome,
+    }
+    return view | {"link": link(view)}
+
+
+def event_view(event: ObjectEvent | BlindEvent, now: int, link: Linker) -> View:
+    shared = {"id": event.id, "type": event.type}
+    if isinstance(event, BlindEvent):
+        own = {"subject": event.subject, "detail": event.detail}
+        return shared | own | period(event.opened, event.closed, now)
+    own_facts = {
+        "previous": event.previous and str(event.previous),
+        "existing": event.existing,
+        "flapping": event.flapping,
+        "stands_for_root": False,
+    }
+    waiting = waiting_view([] if event.waits else event.waiting)
+    return shared | object_view(event, now, link) | own_facts | waiting
+
+
+def root_view(view: View, waiting: Sequence[Key], link: Linker) -> View:
+    """An entry for a root that this sink does not get itself, made from one that waits on it."""
+    root = root_of(view["cause"])
+    if root is None or len(waiting) < 2:
+        return view
+    view = view | identity(root) | waiting_view(waiting)
+    view |= {"reason": None, "revision": None, "cause": None, "labels": {}}
+    view |= {"stands_for_root": True, "detail": "not converged, and holding up others"}
+    return view | {"link": link(view)}
+
+
+def chat_events(events: Sequence[ObjectEvent | BlindEvent]) -> list[ObjectEvent | BlindEvent]:
+    """Worst first. Of one episode, only its latest announcement, which also says if it is over."""
+    latest: dict[object, ObjectEvent | BlindEvent] = {}
+    for event in events:
+        episode = event.episode if isinstance(event, ObjectEvent) else None
+        if event.type != "resolved" or episode not in latest:
+            latest[episode or event.id] = event
+
+    def rank(event: ObjectEvent | BlindEvent) -> tuple[Any, ...]:
+        if isinstance(event, BlindEvent):
+            return bool(event.closed), -1
+        worst = WORST_FIRST.index(event.state)
+        return bool(event.closed), worst, event.existing, -len(event.waiting), event.key
+
+    return sorted(latest.values(), key=rank)
+
+
+def alert_counts(events: Sequence[ObjectEvent | BlindEvent]) -> dict[str, int]:
+    counts = Counter(
+        "over" if event.closed and event.type != "resolved" else event.type for event in events
+    )
+    return {word: counts[word] for word in ("blocked", "stale", "blind", "over", "resolved")}
+
+
+def under_roots(rows: Sequence[Row]) -> list[tuple[Row, list[Key]]]:
+    """Each row that stands for itself or for a root, with what waits on that root."""
+    waiting: dict[str | None, list[Row]] = defaultdict(list)
+    for row in rows:
+        if row.waits:
+            waiting[row.cause].append(row)
+    listed = {str(row.key) for row in rows if not row.waits}
+    return [
+        (row, [other.key for other in waiting[row.cause if row.waits else str(row.key)]])
+        for row in rows
+        if not row.waits or (row.cause not in listed and waiting[row.cause][0] is row)
+    ]
+
+
+def counts_text(counts: dict[State, int], changes: dict[State, int] | None = None) -> str:
+    """As in `31 synced (+2), 1 blocked`."""
+    changes = changes or {}
+    parts = [
+        f"{counts.get(state, 0)} {state}"
+        + (f" ({changes[state]:+d})" if changes.get(state) else "")
+        for state in State
+        if counts.get(state) or changes.get(state)
+    ]
+    return ", ".join(parts) or "none"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"

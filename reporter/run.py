@@ -1,0 +1,118 @@
+"""One scheduled run: read, decide, record, send, mark."""
+
+import time
+
+from reporter.claim import Holder, is_claimed
+from reporter.core.decide import decide
+from reporter.core.events import Outbox, outbox_for
+from reporter.core.memory import Memory
+from reporter.core.model import Scan
+from reporter.deadline import Deadline, Stop
+from reporter.deliver import Delivery, SendingTime, deliver
+from reporter.errors import ReporterError
+from reporter.heartbeat import Heartbeat
+from reporter.job import Job
+from reporter.logs import log
+from reporter.outcome import Outcome
+from reporter.scan import warn_of_gaps
+from reporter.sinks.base import Sink
+from reporter.state.ledger import Ledger
+
+SCAN_SHARE = 0.7
+RESERVE_SHARE = 0.125
+MAX_RESERVE_SECONDS = 10
+# After SIGTERM, well inside the 30 seconds that Kubernetes allows by default.
+FINISH_GRACE_SECONDS = 3
+MARK_GRACE_SECONDS = 15
+
+
+class Budget:
+    """Shares out the deadline, so that there is always time left to send and to mark."""
+
+    def __init__(self, seconds: float, stop: Stop) -> None:
+        reserve = min(MAX_RESERVE_SECONDS, seconds * RESERVE_SHARE)
+        self.reading = Deadline(seconds * SCAN_SHARE, stop)
+        self.sending = SendingTime(
+            to_start=Deadline(seconds - 1.5 * reserve, stop),
+            to_finish=Deadline(seconds - reserve, stop, FINISH_GRACE_SECONDS),
+        )
+        self.marking = Deadline(seconds, stop, MARK_GRACE_SECONDS)
+
+
+def run_once(
+    job: Job, *, now: int | None = None, dry_run: bool = False, stop: Stop | None = None
+) -> Outcome:
+    now, stop, seconds = now or int(time.time()), stop or Stop(), job.settings.deadline
+    budget, heartbeat = Budget(seconds, stop), Heartbeat(job.settings)
+    if not dry_run:
+        job.open_sinks(budget.reading)
+        heartbeat.check(budget.reading)
+    job.require_input()
+    ledger = Ledger(job.store, job.cluster)
+    holder = Holder(ledger, now, seconds, budget.marking)
+    outcome = Outcome(job.cluster, job.store.name, dry_run)
+
+    memory = ledger.open(budget.reading)
+    if is_claimed(memory, now, seconds) and not dry_run:
+        outcome.yielded, outcome.kinds = "another run holds the state and is sending", memory.kinds
+        return outcome
+    if ledger.was_unreadable:
+        log.warning("the state %s is unreadable; setting it aside, as a first run", outcome.state)
+    outcome.first = not memory.last_scan
+    scan, outcome.errors = scan_and_decide(job, memory, now, budget.reading)
+    if stop.requested:
+        raise ReporterError("stopped before anything was recorded or sent")
+    outcome.kinds = [] if scan.error else memory.kinds
+    outcome.held = [key for key, episode in memory.open_episodes().items() if episode.held]
+
+    outboxes = _outboxes(job, memory, scan)
+    if dry_run:
+        outcome.previews = previews(outboxes)
+        return outcome
+    if not holder.record(claiming=bool(outboxes)):
+        outcome.yielded = "another writer changed the state first, so this scan is discarded"
+        return outcome
+    if outboxes:
+        outcome.deliveries, unmarked = deliver(outboxes, budget.sending, holder.checkpoint)
+        outcome.errors += delivery_errors(outcome.deliveries)
+        try:
+            holder.release(unmarked, outcome.deliveries)
+        except ReporterError as error:
+            outcome.errors.append(f"{error}; what was just sent may be sent again")
+    if not outcome.errors:
+        outcome.errors += heartbeat.send(budget.marking)
+    return outcome
+
+
+def scan_and_decide(
+    job: Job, memory: Memory, now: int, deadline: Deadline
+) -> tuple[Scan, list[str]]:
+    remembered = {key: episode.state for key, episode in memory.open_episodes().items()}
+    scan = job.scanner().scan(now, deadline, remembered)
+    warn_of_gaps(scan, job.source)
+    remarks = decide(memory, scan, job.policy)
+    for warning in remarks.warnings:
+        log.warning("%s", warning)
+    return scan, remarks.errors
+
+
+def _outboxes(job: Job, memory: Memory, scan: Scan) -> dict[Sink, Outbox]:
+    outboxes = {}
+    for sink, route in zip(job.sinks, job.policy.routes, strict=True):
+        if outbox := outbox_for(memory, scan, job.policy, route):
+            outboxes[sink] = outbox
+        else:
+            memory.sinks[sink.name].failing_since = 0
+    return outboxes
+
+
+def previews(outboxes: dict[Sink, Outbox]) -> list[tuple[str, str]]:
+    return [
+        (sink.name, parcel.preview)
+        for sink, outbox in outboxes.items()
+        for parcel in sink.parcels(outbox)
+    ]
+
+
+def delivery_errors(deliveries: dict[str, Delivery]) -> list[str]:
+    return [f"sink '{name}': {one.error}" for name, one in deliveries.items() if one.error]

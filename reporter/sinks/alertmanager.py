@@ -1,0 +1,85 @@
+"""Alertmanager: firing alerts are sent again at every run, and resolved at the end."""
+
+import time
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from reporter.core.events import BlindEvent, ObjectEvent, Outbox
+from reporter.core.times import MINUTE, format_time
+from reporter.deadline import Deadline
+from reporter.errors import ReporterError
+from reporter.schema.settings import SinkSettings
+from reporter.schema.values import PositiveDuration, Secret
+from reporter.sinks.base import Parcel, RejectedError
+from reporter.sinks.http import HttpSink, checked_headers
+
+BATCH_ALERTS = 200
+INTERVALS_AHEAD = 4
+_ANNOTATED = ("state", "reason", "revision", "detail", "cause", "command")
+
+
+class AlertmanagerSettings(SinkSettings, frozen=True, kw_only=True):
+    url: Secret
+    headers: dict[str, Secret] = {}
+    ca_file: Path | None = None
+    labels: dict[str, str] = {}
+    interval: PositiveDuration = 5 * MINUTE
+
+    def __post_init__(self) -> None:
+        if not all(name.isascii() and name.isidentifier() for name in self.labels):
+            raise ValueError("a name under `labels` may hold only letters, digits and underscores")
+
+
+class AlertmanagerSink(HttpSink):
+    settings_type = AlertmanagerSettings
+    settings: AlertmanagerSettings
+    default_events = ("stale", "blocked", "resolved")
+    tracks = True
+    repeats = True
+
+    def prepare(self, deadline: Deadline) -> None:
+        settings = self.settings
+        headers = checked_headers(settings.headers, deadline)
+        self.connect(
+            settings.url, deadline, ca_file=settings.ca_file, headers=headers, path="/api/v2/alerts"
+        )
+
+    def parcels(self, outbox: Outbox) -> Iterator[Parcel]:
+        # An alert is its labels, so of several events for one object only the last is sent.
+        by_alert: dict[tuple[str, str], list[ObjectEvent | BlindEvent]] = {}
+        for event in [*outbox.alerts, *outbox.firing]:
+            by_alert.setdefault((event.origin, event.subject), []).append(event)
+        groups, news = list(by_alert.values()), set(map(id, outbox.alerts))
+        for start in range(0, len(groups), BATCH_ALERTS):
+            batch = groups[start : start + BATCH_ALERTS]
+            body = msgspec.json.encode([self._alert(group[-1], outbox) for group in batch])
+            events = [event for group in batch for event in group if id(event) in news]
+            yield Parcel(events, body.decode(), partial(self._post, body))
+
+    def _alert(self, event: ObjectEvent | BlindEvent, outbox: Outbox) -> dict[str, Any]:
+        data = self.messages.envelope(event, outbox)["data"]
+        if isinstance(event, ObjectEvent):
+            labels = {"alertname": "GitOpsDrift", **event.key._asdict()}
+        else:
+            labels = {"alertname": "GitOpsDriftBlind", "subject": event.subject}
+        # Alertmanager expires alerts by the real clock, whatever --now says.
+        now = int(time.time())
+        ends = now if event.closed else now + int(INTERVALS_AHEAD * self.settings.interval)
+        annotations = {name: data[name] for name in _ANNOTATED if data.get(name)}
+        return {
+            "labels": self.settings.labels | labels | {"cluster": event.origin},
+            "annotations": annotations | {"summary": data["text"]},
+            "startsAt": format_time(min(event.opened, now - 1)),
+            "endsAt": format_time(ends),
+        } | ({"generatorURL": data["link"]} if data.get("link") else {})
+
+    def _post(self, body: bytes, deadline: Deadline) -> None:
+        try:
+            self.endpoint.request(body, deadline).check_from("Alertmanager")
+        except RejectedError as error:
+            # Giving up a whole batch would leave its alerts neither firing nor resolved.
+            raise ReporterError(str(error)) from None

@@ -1,0 +1,79 @@
+"""Teams, Discord, Mattermost, e-mail and the rest, through Apprise."""
+
+import logging
+import re
+from collections.abc import Iterator
+from functools import cached_property, partial
+from importlib.util import find_spec
+from typing import Any
+
+from reporter.core.events import Outbox
+from reporter.deadline import Deadline
+from reporter.errors import ReporterError, TransientError, missing_extra
+from reporter.render.styles import FOREIGN_CHAT
+from reporter.retry import is_transient_status
+from reporter.schema.settings import SinkSettings
+from reporter.schema.values import Secret
+from reporter.sinks.base import Parcel, Sink
+from reporter.sinks.stdout import CHAT_EVENTS
+
+MESSAGE_CHARS = 10_000
+_HTTP_STATUS = re.compile(r"error=([1-5][0-9][0-9])\b")
+
+
+class AppriseSettings(SinkSettings, frozen=True, kw_only=True):
+    url: Secret
+    mention: str = ""
+
+
+class AppriseSink(Sink):
+    settings_type = AppriseSettings
+    settings: AppriseSettings
+    default_events = CHAT_EVENTS
+    roots_only = True
+    _url = ""
+
+    def prepare(self, deadline: Deadline) -> None:
+        if find_spec("apprise") is None:
+            raise missing_extra(f"sink '{self.name}'", "apprise")
+        self._url = self.settings.url.reveal(deadline)
+        if "://" not in self._url:
+            raise self.settings.url.mistake("not an Apprise URL, such as discord://ID/TOKEN")
+
+    @cached_property
+    def _apprise(self) -> Any:
+        import apprise
+
+        asset = apprise.AppriseAsset(
+            app_id="drift-reporter", http_redirects=False, async_mode=False
+        )
+        client = apprise.Apprise(asset=asset)
+        # With several services behind one sink, one failure would repeat the message on the rest.
+        if not client.add(self._url) or len(client) != 1:
+            raise self.settings.url.mistake("Apprise does not read this as exactly one service")
+        client[0].socket_read_timeout = self.settings.timeout
+        return client
+
+    def parcels(self, outbox: Outbox) -> Iterator[Parcel]:
+        limit = min(MESSAGE_CHARS, self._apprise[0].body_maxlen) if self._url else MESSAGE_CHARS
+        for events, text in self.messages.chat(outbox, FOREIGN_CHAT, limit):
+            yield Parcel(events, text, partial(self._notify, text))
+
+    def _notify(self, text: str, deadline: Deadline) -> None:
+        title, _, body = text.partition("\n")
+        peer = str(self._apprise[0].service_name)
+
+        def notify() -> tuple[bool, str]:
+            with self._apprise.notify(
+                body.strip() or title, title, body_format="text", log_level=logging.WARNING
+            ) as result:
+                return bool(result), " ".join(entry.message for entry in result.logs())
+
+        succeeded, warnings = deadline.call(notify, timeout=self.settings.timeout, peer=peer)
+        if succeeded:
+            return
+        # Apprise gives the status only in its log, of which we keep nothing else.
+        if not (found := _HTTP_STATUS.search(warnings)):
+            raise TransientError(f"Apprise could not deliver to {peer}", may_have_arrived=True)
+        message = f"{peer} answered HTTP {found[1]} through Apprise"
+        raise (TransientError if is_transient_status(int(found[1])) else ReporterError)(message)

@@ -1,0 +1,87 @@
+"""What every sink is: something that turns an outbox into parcels."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from reporter.core.events import Event, Outbox
+from reporter.core.policy import Route
+from reporter.deadline import Deadline
+from reporter.errors import ReporterError
+from reporter.render.messages import Messages
+from reporter.render.templates import Templates
+from reporter.schema.settings import SinkSettings
+from reporter.schema.values import Secret
+
+
+class RejectedError(ReporterError):
+    """The receiver will never take this parcel, though it may well take the next."""
+
+
+@dataclass(frozen=True)
+class Parcel:
+    """One request, and the events that count as told once it has succeeded."""
+
+    events: Sequence[Event]
+    preview: str
+    send: Callable[[Deadline], str | None]
+    """One attempt. It may return the thread that the message began."""
+
+
+class Sink(ABC):
+    settings_type: ClassVar[type[SinkSettings]] = SinkSettings
+    default_events: tuple[str, ...] = ("stale", "blocked")
+    roots_only = False
+    tracks = False
+    repeats = False
+    starts_silently = False
+
+    def __init__(
+        self, settings: SinkSettings, templates: Templates, proxy: Secret | None = None
+    ) -> None:
+        self.settings = settings
+        self.name = settings.name
+        self.proxy = proxy
+        self.messages = Messages(templates, settings.link, getattr(settings, "mention", ""))
+        self._is_open = False
+
+    def route(self) -> Route:
+        settings = self.settings
+        silent = (
+            self.starts_silently if settings.first_run is None else settings.first_run == "silent"
+        )
+        return Route(
+            name=settings.name,
+            events=frozenset(self.default_events if settings.events is None else settings.events),
+            match=settings.match,
+            exclude=settings.exclude,
+            fallback=settings.fallback,
+            silent_start=silent,
+            notify_after=settings.notify_after,
+            show_labels=settings.show_labels,
+            renamed_from=settings.renamed_from,
+            roots_only=self.roots_only,
+            tracks=self.tracks,
+            repeats=self.repeats,
+        )
+
+    @property
+    def has_remote_secrets(self) -> bool:
+        secrets = filter(None, [*self.settings.secrets(), self.proxy])
+        return any(secret.source == "aws_secret" for secret in secrets)
+
+    def open(self, deadline: Deadline) -> None:
+        if not self._is_open:
+            self.prepare(deadline)
+            self._is_open = True
+
+    def prepare(self, deadline: Deadline) -> None:  # noqa: B027 - not every sink needs it
+        """Read and check the secrets. Contacts no receiver."""
+
+    @abstractmethod
+    def parcels(self, outbox: Outbox) -> Iterator[Parcel]:
+        """Each object's events in order. It works unopened, for a preview."""
+
+    def close(self) -> None:  # noqa: B027 - not every sink needs it
+        """Release connections."""

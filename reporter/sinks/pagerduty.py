@@ -1,0 +1,85 @@
+"""PagerDuty Events v2: trigger and resolve on one dedup key per object."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any, Literal
+
+import msgspec
+
+from reporter.core.events import BlindEvent, ObjectEvent, Outbox
+from reporter.core.redact import fingerprint
+from reporter.deadline import Deadline
+from reporter.errors import ReporterError
+from reporter.schema.settings import SinkSettings
+from reporter.schema.values import Secret
+from reporter.sinks.base import Parcel
+from reporter.sinks.http import HttpSink
+
+EVENTS_URL = Secret("url", "plain", "https://events.pagerduty.com/v2/enqueue")
+SUMMARY_CHARS = 1024
+DEDUP_KEY_CHARS = 255
+
+Severity = Literal["critical", "error", "warning", "info"]
+
+
+class Severities(msgspec.Struct, frozen=True):
+    stale: Severity = "warning"
+    blocked: Severity = "error"
+    blind: Severity = "error"
+
+
+class PagerDutySettings(SinkSettings, frozen=True, kw_only=True):
+    routing_key: Secret
+    url: Secret | None = None
+    severity: Severities = Severities()
+
+
+class PagerDutySink(HttpSink):
+    settings_type = PagerDutySettings
+    settings: PagerDutySettings
+    default_events = ("stale", "blocked", "resolved")
+    roots_only = True
+    tracks = True
+    starts_silently = True
+
+    def prepare(self, deadline: Deadline) -> None:
+        self._routing_key = self.settings.routing_key.reveal(deadline)
+        self.connect(self.settings.url or EVENTS_URL, deadline)
+
+    def parcels(self, outbox: Outbox) -> Iterator[Parcel]:
+        for event in outbox.alerts:
+            body = self._body(event, outbox)
+            yield Parcel([event], msgspec.json.encode(body).decode(), partial(self._post, body))
+
+    def _body(self, event: ObjectEvent | BlindEvent, outbox: Outbox) -> dict[str, Any]:
+        key = f"drift-reporter/{event.origin}/{event.subject}"
+        if len(key.encode()) > DEDUP_KEY_CHARS:
+            key = f"drift-reporter/{fingerprint(key, length=64)}"
+        if event.type == "resolved" or (event.type == "blind" and event.closed):
+            return {"event_action": "resolve", "dedup_key": key}
+        envelope = self.messages.envelope(event, outbox)
+        details = envelope["data"]
+        link = details.get("link")
+        return {
+            "event_action": "trigger",
+            "dedup_key": key,
+            "client": "drift-reporter",
+            "links": [{"href": link, "text": "Open"}] if link else [],
+            "payload": {
+                "summary": details["text"].encode()[:SUMMARY_CHARS].decode(errors="ignore"),
+                "source": outbox.cluster,
+                "severity": "info" if event.closed else getattr(self.settings.severity, event.type),
+                "timestamp": envelope["timestamp"],
+                "component": event.subject,
+                "class": details.get("reason") or event.type,
+                "custom_details": details,
+            },
+        }
+
+    def _post(self, body: dict[str, Any], deadline: Deadline) -> None:
+        encoded = msgspec.json.encode(body | {"routing_key": self._routing_key})
+        reply = self.endpoint.request(encoded, deadline)
+        # This 400 is about the key, not the event, which must wait for a good one.
+        if reply.status == 400 and b"routing" in reply.body.lower():
+            raise ReporterError("PagerDuty refuses the routing key; check `routing_key`")
+        reply.check_from("PagerDuty")

@@ -1,0 +1,133 @@
+"""Slack, through an incoming webhook or, with threads, a bot token."""
+
+import contextlib
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+from reporter.core.events import BlindEvent, Event, ObjectEvent, Outbox
+from reporter.deadline import Deadline
+from reporter.render.styles import SLACK
+from reporter.schema.settings import SinkSettings
+from reporter.schema.values import Secret
+from reporter.sinks.base import Parcel, RejectedError
+from reporter.sinks.http import HttpSink, header_value
+from reporter.sinks.stdout import CHAT_EVENTS
+
+API_URL = Secret("api_url", "plain", "https://slack.com/api")
+MESSAGE_CHARS = 9000
+SECTION_CHARS = 3000
+HEADER_CHARS = 150
+FALLBACK_CHARS = 600
+PLAIN_CHARS = 4000
+DIGEST_PAGES = 10
+
+
+class SlackSettings(SinkSettings, frozen=True, kw_only=True):
+    url: Secret | None = None
+    token: Secret | None = None
+    channel: str | None = None
+    api_url: Secret | None = None
+    mention: str = ""
+
+    def __post_init__(self) -> None:
+        if bool(self.url) == bool(self.token) or bool(self.token) != bool(self.channel):
+            raise ValueError("give either `url`, or both `token` and `channel`")
+
+
+class SlackSink(HttpSink):
+    settings_type = SlackSettings
+    settings: SlackSettings
+    roots_only = True
+
+    @property
+    def default_events(self) -> tuple[str, ...]:  # type: ignore[override]
+        # A recovery in the alert's thread disturbs nobody.
+        return (*CHAT_EVENTS, "resolved") if self.settings.token else CHAT_EVENTS
+
+    def prepare(self, deadline: Deadline) -> None:
+        settings = self.settings
+        if settings.token:
+            headers = {"Authorization": f"Bearer {header_value(settings.token, deadline)}"}
+            base = settings.api_url or API_URL
+            self.connect(base, deadline, headers=headers, path="/chat.postMessage")
+        elif settings.url:
+            if re.search(r"slack\.com/(triggers|workflows)/", settings.url.reveal(deadline)):
+                raise settings.url.mistake("a Workflow Builder URL; create an incoming webhook")
+            self.connect(settings.url, deadline)
+
+    def parcels(self, outbox: Outbox) -> Iterator[Parcel]:
+        in_channel: list[ObjectEvent | BlindEvent] = []
+        replies: dict[str, list[ObjectEvent | BlindEvent]] = defaultdict(list)
+        objects = [event for event in outbox.alerts if isinstance(event, ObjectEvent)]
+        announced = {event.key for event in objects if event.type != "resolved"}
+        for event in outbox.alerts:
+            # With newer news of the same object, a recovery stays beside it, to keep the order.
+            if isinstance(event, ObjectEvent) and event.thread and event.key not in announced:
+                replies[event.thread].append(event)
+            else:
+                in_channel.append(event)
+        for thread, events in [(None, in_channel), *replies.items()]:
+            if events:
+                text = self.messages.alert(events, outbox, SLACK, MESSAGE_CHARS)
+                yield Parcel(events, text, partial(self._post, text, thread))
+        if outbox.digest:
+            pages = self.messages.digest(outbox.digest, outbox, SLACK, MESSAGE_CHARS)
+            yield from self._digest_parcels([outbox.digest], pages)
+
+    def _digest_parcels(self, events: Sequence[Event], pages: Iterator[str]) -> Iterator[Parcel]:
+        threads: list[str | None] = []
+        first = next(pages)
+        yield Parcel(
+            events, first, lambda deadline: threads.append(self._post(first, None, deadline))
+        )
+        for _, page in zip(
+            range(1, DIGEST_PAGES), pages if self.settings.token else (), strict=False
+        ):
+            yield Parcel([], page, partial(self._post, page, next(iter(threads), None)))
+
+    def _post(self, text: str, thread: str | None, deadline: Deadline) -> str | None:
+        from reporter.sinks import slack_api
+
+        def post(message: dict[str, Any]) -> str | None:
+            message |= {"unfurl_links": False, "unfurl_media": False}
+            if not self.settings.channel:
+                return slack_api.post_to_webhook(self.endpoint, message, deadline)
+            if thread:
+                channel, _, parent = thread.partition(" ")
+                with contextlib.suppress(slack_api.LostParentError):
+                    reply = message | {"channel": channel, "thread_ts": parent}
+                    return slack_api.post_as_bot(self.endpoint, reply, deadline)
+            message["channel"] = self.settings.channel
+            return slack_api.post_as_bot(self.endpoint, message, deadline)
+
+        try:
+            return post({"text": _cut(text, FALLBACK_CHARS), "blocks": _blocks(text)})
+        except RejectedError:
+            return post({"text": _cut(text, PLAIN_CHARS)})
+
+
+def _cut(text: str, limit: int) -> str:
+    """At the end of a line where there is one, so that no markup is left open."""
+    if len(text) <= limit:
+        return text
+    head = text[: limit - 2]
+    return (head.rpartition("\n")[0] or head).rstrip() + "\n…"
+
+
+def _blocks(text: str) -> list[dict[str, Any]]:
+    blocks: list[dict[str, Any]] = []
+    title, _, body = text.partition("\n")
+    if body.strip() and len(title) <= HEADER_CHARS and "<" not in title:
+        blocks.append({"type": "header", "text": {"type": "plain_text", "text": title}})
+        text = body
+    while text := text.strip():
+        head = text[:SECTION_CHARS]
+        if len(text) > SECTION_CHARS:
+            head = head.rpartition("\n\n")[0] or head.rpartition("\n")[0] or head
+        section = {"type": "mrkdwn", "text": head, "verbatim": True}
+        blocks.append({"type": "section", "text": section})
+        text = text[len(head) :]
+    return blocks

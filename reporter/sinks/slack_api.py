@@ -1,0 +1,116 @@
+"""slack-sdk over our own connection, and what Slack's error words mean."""
+
+import json
+import re
+from typing import Any
+from urllib.request import Request
+
+from slack_sdk.errors import SlackApiError
+from slack_sdk.web import WebClient
+from slack_sdk.webhook import WebhookClient, WebhookResponse
+
+from reporter.deadline import Deadline
+from reporter.errors import ReporterError, TransientError
+from reporter.retry import retry_after_seconds
+from reporter.sinks.base import RejectedError
+from reporter.sinks.http import Endpoint, Reply
+
+_TRANSIENT = """rollup_error ratelimited rate_limited service_unavailable fatal_error
+    request_timeout internal_error"""
+_PAYLOAD = """invalid_payload no_text too_many_attachments invalid_blocks invalid_blocks_format
+    msg_blocks_too_long msg_too_long"""
+_LOST_PARENT = """message_not_found thread_not_found cannot_reply_to_message
+    restricted_action_thread_locked restricted_action_non_threadable_channel"""
+_DESTINATION = """channel_not_found channel_is_archived action_prohibited not_in_channel is_archived
+    posting_to_general_channel_denied restricted_action restricted_action_read_only_channel
+    restricted_action_thread_only_channel"""
+_CREDENTIAL = """invalid_token no_service no_service_id no_active_hooks no_team team_disabled
+    not_authed token_revoked token_expired account_inactive missing_scope invalid_auth"""
+# The SDK is never given the real address or token, so it cannot log or raise them.
+_PLACEHOLDER = "https://slack.invalid/"
+
+
+class LostParentError(ReporterError):
+    pass
+
+
+class _Carrier:
+    """Stands in for the SDK's urlopen, which follows a redirect as a GET and reports success."""
+
+    def __init__(self, endpoint: Endpoint, deadline: Deadline) -> None:
+        self._endpoint = endpoint
+        self._deadline = deadline
+        self.reply: Reply
+
+    def carry(self, request: Request) -> str:
+        assert isinstance(request.data, bytes)
+        content_type = {"Content-Type": "application/json;charset=utf-8"}
+        self.reply = self._endpoint.request(request.data, self._deadline, content_type)
+        return self.reply.body.decode(errors="replace")
+
+
+class _WebhookClient(WebhookClient):
+    carrier: _Carrier
+
+    def _perform_http_request_internal(self, url: str, req: Request) -> WebhookResponse:
+        body = self.carrier.carry(req)
+        return WebhookResponse(
+            url=url, status_code=self.carrier.reply.status, body=body, headers={}
+        )
+
+
+class _WebClient(WebClient):
+    carrier: _Carrier
+
+    def _perform_urllib_http_request_internal(self, url: str, req: Request) -> dict[str, Any]:
+        body = self.carrier.carry(req)
+        try:
+            is_object = isinstance(json.loads(body), dict)
+        except ValueError:
+            is_object = False
+        status = self.carrier.reply.status
+        return {"status": status, "headers": {}, "body": body if is_object else "{}"}
+
+
+def post_to_webhook(endpoint: Endpoint, message: dict[str, Any], deadline: Deadline) -> str | None:
+    client = _WebhookClient(_PLACEHOLDER, retry_handlers=[])
+    client.carrier = _Carrier(endpoint, deadline)
+    response = client.send_dict(message)
+    if response.status_code != 200 or response.body.strip() != "ok":
+        raise _failure(client.carrier.reply, response.body.strip())
+    return None  # An incoming webhook does not say where its message went.
+
+
+def post_as_bot(endpoint: Endpoint, message: dict[str, Any], deadline: Deadline) -> str | None:
+    """Returns the channel id and timestamp that replies need."""
+    client = _WebClient(base_url=_PLACEHOLDER, retry_handlers=[])
+    client.carrier = _Carrier(endpoint, deadline)
+    try:
+        response = client.chat_postMessage(**message)
+    except SlackApiError as error:
+        raise _failure(client.carrier.reply, str(error.response.get("error"))) from None
+    thread = f"{response.get('channel')} {response.get('ts')}"
+    return thread if re.fullmatch(r"\w{1,32} [0-9.]{1,32}", thread) else None
+
+
+def _failure(reply: Reply, word: str) -> ReporterError:
+    said = f"Slack answered {word}"
+    if word in _TRANSIENT.split():
+        wait = retry_after_seconds(reply.headers.get("Retry-After"))
+        return TransientError(said, retry_after=wait, may_have_arrived=word == "fatal_error")
+    if word in _PAYLOAD.split():
+        return RejectedError(said)
+    if word in _LOST_PARENT.split():
+        return LostParentError(said)
+    if word in _DESTINATION.split():
+        return ReporterError(f"{said}; check that the channel exists and the app may post there")
+    if word in _CREDENTIAL.split():
+        return ReporterError(f"{said}; the webhook URL or token needs replacing")
+    try:
+        reply.check()
+    except RejectedError as error:
+        # Only Slack's own word shows that the message is at fault. Otherwise keep it.
+        return ReporterError(str(error))
+    except ReporterError as error:
+        return error
+    return ReporterError(f"{reply.peer} did not answer as Slack does; check the URL")

@@ -1,0 +1,49 @@
+"""Where the memory is kept between runs."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from reporter.cluster.api import Api
+    from reporter.state.store import Store
+
+_CONFIGMAP = re.compile(r"([a-z0-9][-a-z0-9]*)/([a-z0-9][-a-z0-9.]*)")
+_S3 = re.compile(r"([a-z0-9][-a-z0-9.]*)/?(.*)")
+_FORMS = "write configmap://NAMESPACE/NAME, file:///PATH or s3://BUCKET/KEY"
+
+
+class Location(NamedTuple):
+    scheme: str
+    container: str
+    name: str
+
+
+def parse_location(url: str) -> Location:
+    """A bare path is a file. Raises ValueError with the fix."""
+    scheme, separator, rest = url.partition("://")
+    if not separator:
+        if url.startswith(("configmap:", "s3:", "file:")):
+            raise ValueError(_FORMS)
+        scheme, rest = "file", url
+    if scheme == "file" and rest:
+        return Location(scheme, "", str(Path(rest).expanduser().absolute()))
+    pattern = {"configmap": _CONFIGMAP, "s3": _S3}.get(scheme)
+    if not (pattern and (found := pattern.fullmatch(rest))):
+        raise ValueError(_FORMS)
+    return Location(scheme, *found.groups())
+
+
+def open_store(location: Location, connect: "Callable[[], Api]") -> "Store":
+    if location.scheme == "configmap":
+        from reporter.state.configmap import ConfigMapStore
+
+        return ConfigMapStore(connect(), location.container, location.name)
+    if location.scheme == "s3":
+        from reporter.state.s3 import S3Store
+
+        return S3Store(location.container, location.name)
+    from reporter.state.file import FileStore
+
+    return FileStore(Path(location.name))

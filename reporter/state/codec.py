@@ -1,0 +1,56 @@
+"""The memory as bytes: compressed JSON."""
+
+import gzip
+import lzma
+import zlib
+
+import msgspec
+
+from reporter.core.memory import FORMAT, Memory
+from reporter.errors import ReporterError
+
+MAX_JSON_BYTES = 512 * 1024**2
+_GZIP_MAGIC = b"\x1f\x8b"
+_XZ_MAGIC = b"\xfd7zXZ\0"
+_XZ_FILTERS = [{"id": lzma.FILTER_LZMA2, "preset": 6, "dict_size": 1024**2, "pb": 0}]
+
+
+class UnreadableError(ReporterError):
+    def __init__(self) -> None:
+        super().__init__("it is empty, truncated or not a drift-reporter state")
+
+
+class _Header(msgspec.Struct):
+    format: int
+
+
+def encode(memory: Memory, room: int) -> bytes:
+    """gzip is quick. xz is smaller, and is used only where that decides whether it fits."""
+    plain = msgspec.json.encode(memory)
+    packed = gzip.compress(plain, compresslevel=6, mtime=0)
+    return packed if len(packed) <= room else lzma.compress(plain, filters=_XZ_FILTERS)
+
+
+def decode(data: bytes) -> Memory:
+    try:
+        plain = _unpacked(data)
+        found = msgspec.json.decode(plain, type=_Header).format
+        if found > FORMAT:
+            raise ReporterError(
+                f"it has format {found}, and this release reads up to {FORMAT}; "
+                "upgrade drift-reporter, or discard it with `state reset --force`"
+            )
+        return msgspec.json.decode(plain, type=Memory)
+    except (ValueError, RecursionError, zlib.error, lzma.LZMAError):
+        raise UnreadableError from None
+
+
+def _unpacked(data: bytes) -> bytes:
+    if not data.startswith((_GZIP_MAGIC, _XZ_MAGIC)):
+        return data
+    is_gzip = data.startswith(_GZIP_MAGIC)
+    stream = zlib.decompressobj(wbits=31) if is_gzip else lzma.LZMADecompressor()
+    plain = stream.decompress(data, MAX_JSON_BYTES)
+    if not stream.eof:
+        raise UnreadableError
+    return plain
