@@ -1,8 +1,11 @@
+import contextlib
 import os
 
 import pytest
 
 from tests.support.control_plane import ControlPlane
+from tests.support.receiver import PagerDuty, Receiver, SlackWebhook
+from tests.support.world import World
 
 TEST_SETTINGS = {"DRIFT_REPORTER_TEST_DATA", "DRIFT_REPORTER_REQUIRE_TOOLS"}
 PREFIXES = ("DRIFT_REPORTER_", "KUBEAGENT_", "KUBERNETES_", "SLACK_", "AWS_")
@@ -32,6 +35,40 @@ def cluster(control_plane):
     """The shared control plane. What `create` made is deleted afterwards."""
     yield control_plane
     control_plane.delete_created()
+
+
+@pytest.fixture
+def serving():
+    """Enters a receiver, and closes it after the test."""
+    with contextlib.ExitStack() as stack:
+        yield stack.enter_context
+
+
+@pytest.fixture
+def world(tmp_path):
+    return World(tmp_path)
+
+
+@pytest.fixture
+def hook(world, serving):
+    events = ["stale", "blocked", "resolved"]
+    return world.sink(serving(Receiver()), name="hook", events=events)
+
+
+@pytest.fixture
+def slack(world, serving):
+    return world.sink(serving(SlackWebhook()), "slack")
+
+
+@pytest.fixture
+def pager(world, serving):
+    return world.sink(serving(PagerDuty()), "pagerduty", routing_key=PagerDuty.ROUTING_KEY)
+
+
+@pytest.fixture
+def no_backoff(monkeypatch):
+    """Retries come at once, but still wait for a Retry-After."""
+    monkeypatch.setattr("reporter.retry._BACKOFF", lambda state: 0)
 
 
 def pytest_terminal_summary(terminalreporter):
