@@ -20,6 +20,7 @@ from reporter.errors import ReporterError, UsageError
 from reporter.logs import log
 
 FLAGGED = 3
+_NOTHING_FOUND = "found no Argo CD Application and no ignore rule"
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,11 @@ def command(
     """
     with Cluster(kubeconfig, context) as cluster, Jq() as jq:
         result = _audit(_Request(**flags), cluster, jq)
+    if not result.applications and not result.reviews:
+        # A periodic job that looks in the wrong place must not pass for a clean one.
+        if fail_on:
+            raise UsageError(_NOTHING_FOUND)
+        log.warning(_NOTHING_FOUND)
     if output == "json":
         terminal.print_json(audit_output.as_json(result))
     else:
@@ -119,10 +125,6 @@ def _audit(request: _Request, cluster: Cluster, jq: Jq) -> Audit:
         _settings(request, cluster, exported, apps),
         extra_rules=[rule for path in request.ignore_files for rule in read_rules(path)],
     )
-    if not apps and not options.rules:
-        # A periodic job that looks in the wrong place must not pass for a clean one.
-        where = "the cluster" if exported is None else "the files"
-        raise UsageError(f"found no Argo CD Application and no ignore rule in {where}")
     return audit(apps, manifests, options, inspect=not request.rules_only)
 
 
@@ -151,7 +153,7 @@ def _applications(
         apps = list(map(argocd.Application, argocd.applications_among(exported)))
     else:
         apps = [
-            argocd.Application(manifest)
+            argocd.Application(manifest, from_cluster=True)
             for namespace in dict.fromkeys(request.namespaces or [""])
             for manifest in cluster.each(argocd.application_ref(namespace))
         ]

@@ -144,12 +144,6 @@ def _one_application(
             f"--app {value} matches {len(others) + 1} Applications; "
             "give NAMESPACE/NAME, or a file that holds one"
         )
-    if app.is_remote and exported is None and not argocd.is_file(value):
-        log.warning(
-            "%s may deploy to another cluster; if so, save it to a file and pass "
-            "--app FILE with that cluster's --context",
-            app.ref,
-        )
     return app
 
 

@@ -28,13 +28,14 @@ def options_in(manifest: Object, sort: str) -> set[str]:
 
 
 class Application:
-    def __init__(self, manifest: Object) -> None:
+    def __init__(self, manifest: Object, *, from_cluster: bool = False) -> None:
         self.ref = Ref.of(manifest)
         self.rules = parse_rules(value_at(manifest, "spec", "ignoreDifferences"), str(self.ref))
         destination = mapping_at(manifest, "spec", "destination")
         self.namespace = text_at(destination, "namespace")
         cluster = text_at(destination, "name") or text_at(destination, "server").rstrip("/")
-        self.is_remote = cluster not in _OWN_CLUSTER
+        self.is_remote = from_cluster and cluster not in _OWN_CLUSTER
+        """Whether its resources may be in another cluster than the one it was read from."""
         self.sync_options = set(map(str, list_at(manifest, "spec", "syncPolicy", "syncOptions")))
         self.compare_options = options_in(manifest, "compare")
         entries = [e for e in list_at(manifest, "status", "resources") if not value_at(e, "hook")]
@@ -87,7 +88,15 @@ def find_applications(
     if not found:
         where = "the cluster" if exported is None else "the exported objects"
         raise UsageError(f"--app {value}: no such file, and no such Application in {where}")
-    return list(map(Application, found))
+    apps = [Application(manifest, from_cluster=exported is None) for manifest in found]
+    for app in apps:
+        if app.is_remote:
+            log.warning(
+                "%s may deploy to another cluster; if so, save it to a file and pass "
+                "--app FILE with that cluster's --context",
+                app.ref,
+            )
+    return apps
 
 
 def _in_cluster(cluster: Cluster, namespace: str, name: str) -> list[Object]:

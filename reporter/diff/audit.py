@@ -43,6 +43,8 @@ def _try_on_manifests(
 ) -> None:
     unclaimed = {id(manifest): manifest for manifest in manifests}
     for app in [*apps, None]:
+        if app and app.is_remote and len(apps) > 1:
+            continue
         for_app, report = replace(options, app=app), Report()
         if app and app.resources and len(apps) > 1:
             wanted = _manifests_of(app, manifests, for_app, report)
@@ -76,7 +78,7 @@ def _manifests_of(
 def _inspect_resources(result: Audit, apps: list[Application], options: Options) -> None:
     report = Report()
     for app in apps:
-        if app.is_remote and options.live.cluster:
+        if app.is_remote:
             continue
         for_app = replace(options, app=app)
         by_path = [r for r in for_app.rules if any(m.method != MANAGERS for m in r.matchers)]

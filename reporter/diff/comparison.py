@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from reporter.diff.argocd import Application, Settings, options_in
-from reporter.diff.explain import explain, size_warning
+from reporter.diff.explain import by, explain, size_warning
 from reporter.diff.foreign import foreign_fields
 from reporter.diff.hiding import covered_paths, hiding_by_manager, hiding_by_path
 from reporter.diff.jq_paths import Jq
@@ -20,7 +20,7 @@ from reporter.diff.normalise import (
 )
 from reporter.diff.objects import LAST_APPLIED, Ref, annotation, last_applied
 from reporter.diff.ownership import ARGO_CD, RECONCILERS, Ownership
-from reporter.diff.paths import Object, is_within, mapping_at
+from reporter.diff.paths import Object, is_within, mapping_at, pointer
 from reporter.diff.rules import Matcher, Rule
 from reporter.diff.walk import Place, Walk
 
@@ -114,9 +114,10 @@ class Comparison:
             result.changes, result.notes = walk.changes, walk.notes
         result.changes = [change for change in result.changes if not self._is_tracking(change)]
         self._hide()
-        has_copy = mode is Mode.THREE_WAY
+        if self._manifest is None and mode is Mode.THREE_WAY:
+            self._warn_of_hand_additions()
         for change in result.changes:
-            change.explanation = explain(change, self._ref, self._ownership, has_copy=has_copy)
+            change.explanation = explain(change, self._ref, self._ownership, mode)
         if self._ref.is_secret:
             mask_secret(result, versions, self._options.settings.masked_annotations)
         return result
@@ -130,7 +131,9 @@ class Comparison:
         options = self._options
         server_applied = _sync_option("ServerSideApply", self._manifest or self._stored, options)
         if self._manifest is None:
-            return Mode.THREE_WAY if self._copy and not server_applied else Mode.OWNERS
+            # Someone's own kubectl apply overwrites the copy, which then agrees with the edit.
+            is_usable = self._copy and not server_applied and not self._ownership.copy_is_foreign
+            return Mode.THREE_WAY if is_usable else Mode.OWNERS
         if options.mode is Mode.THREE_WAY:
             return Mode.THREE_WAY if self._copy else Mode.TWO_WAY
         if options.mode:
@@ -172,6 +175,16 @@ class Comparison:
                 f"not compared, being masked or encrypted in the manifest: {', '.join(keys)}"
             )
             self._manifest = self._desired
+
+    def _warn_of_hand_additions(self) -> None:
+        reported = {change.whole or change.path for change in self._result.changes}
+        added: dict[str, list[str]] = {}
+        for change in foreign_fields(self._live, self._ownership):
+            owner = self._ownership.owner(change.path)
+            if owner and owner.is_person and not is_within(change.path, reported):
+                added.setdefault(by(owner), []).append(pointer(change.path))
+        for who, paths in added.items():
+            self._warn(f"also set by hand, by {who}, and not drift: {', '.join(paths)}")
 
     def _dry_run(self) -> None:
         options, result, manager = self._options, self._result, self._manager
@@ -241,7 +254,9 @@ class Comparison:
         }
         for change in changes:
             # An added item's index is the manifest's, and says nothing of who owns that live item.
-            is_new_item = change.op is Op.ADD and not change.whole
+            is_new_item = (
+                change.op is Op.ADD and isinstance(change.path[-1], int) and not change.whole
+            )
             change.owner = None if is_new_item else self._ownership.owner(change.path)
             change.hidden_by += hiding_by_path(change, in_desired, in_live)
             change.hidden_by += hiding_by_manager(change, matchers, self._ownership)

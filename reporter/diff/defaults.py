@@ -29,6 +29,8 @@ _CONTAINER = {
     "terminationMessagePolicy": "File",
 }
 _ROLLING = {"type": "RollingUpdate", "rollingUpdate": _when("type", ("RollingUpdate", None), {})}
+_DOUBLING = {"type": "Percent", "value": 100, "periodSeconds": 15}
+_ONE_DEVICE = {"allocationMode": "ExactCount", "count": 1}
 _VOLUME_MODE = {"volumeMode": "Filesystem"}
 
 # By type, then field. A function gets the mapping that holds the field.
@@ -42,6 +44,7 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
         "storageCapacity": False,
         "volumeLifecycleModes": ["Persistent"],
     },
+    "ClientIPConfig": {"timeoutSeconds": 10800},
     "ConfigMapVolumeSource": _FILE_MODE,
     "Container": _CONTAINER,
     "CronJobSpec": {
@@ -60,19 +63,24 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
     "DaemonSetUpdateStrategy": _ROLLING,
     "DeploymentSpec": _WORKLOAD | {"progressDeadlineSeconds": 600},
     "DeploymentStrategy": _ROLLING,
+    "DeviceSubRequest": _ONE_DEVICE,
+    "DeviceTaint": {"timeAdded": ASSIGNED},
     "DownwardAPIVolumeSource": _FILE_MODE,
     "EndpointPort": {"protocol": "TCP"},
     "EphemeralContainer": _CONTAINER,
-    "ExactDeviceRequest": {"allocationMode": "ExactCount", "count": 1},
+    "ExactDeviceRequest": _ONE_DEVICE,
+    "ExemptPriorityLevelConfiguration": {"lendablePercent": 0, "nominalConcurrencyShares": 0},
     "FlowSchemaSpec": {"matchingPrecedence": 1000},
     "GRPCAction": {"service": ""},
-    "HPAScalingRules": {
-        "policies": ASSIGNED,
-        "selectPolicy": "Max",
-        "stabilizationWindowSeconds": 0,
+    "HPAScalingRules": {"selectPolicy": "Max"},
+    "HTTPGetAction": {"path": "/", "port": 0, "scheme": "HTTP"},
+    "HorizontalPodAutoscalerBehavior": {
+        "scaleDown": {"policies": [_DOUBLING]},
+        "scaleUp": {
+            "policies": [_DOUBLING | {"type": "Pods", "value": 4}, _DOUBLING],
+            "stabilizationWindowSeconds": 0,
+        },
     },
-    "HTTPGetAction": {"path": "/", "scheme": "HTTP"},
-    "HorizontalPodAutoscalerBehavior": {"scaleDown": {}, "scaleUp": {}},
     "HorizontalPodAutoscalerSpec": {
         "metrics": [
             {
@@ -84,6 +92,7 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
             }
         ],
         "minReplicas": 1,
+        "targetCPUUtilizationPercentage": 80,
     },
     "HostPathVolumeSource": {"type": ""},
     "ImageVolumeSource": {"pullPolicy": lambda volume: _pull_policy(text_at(volume, "reference"))},
@@ -108,6 +117,7 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
             else None
         ),
     },
+    "LimitedPriorityLevelConfiguration": {"lendablePercent": 0, "nominalConcurrencyShares": 30},
     "MatchResources": _MATCHING,
     "MutatingWebhook": _WEBHOOK | {"reinvocationPolicy": "Never"},
     "NamedRuleWithOperations": {"scope": "*"},
@@ -143,6 +153,7 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
         "timeoutSeconds": 1,
     },
     "ProjectedVolumeSource": _FILE_MODE,
+    "QueuingConfiguration": {"handSize": 8, "queueLengthLimit": 50, "queues": 64},
     "ReplicaSetSpec": {"replicas": 1},
     "ReplicationControllerSpec": {
         "selector": lambda spec: value_at(spec, "template", "metadata", "labels")
@@ -171,7 +182,6 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
         "sessionAffinityConfig": _when("sessionAffinity", ("ClientIP",), {}),
         "type": "ClusterIP",
     },
-    "ClientIPConfig": {"timeoutSeconds": 10800},
     "StatefulSetPersistentVolumeClaimRetentionPolicy": {
         "whenDeleted": "Retain",
         "whenScaled": "Retain",
@@ -181,6 +191,7 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
     "StatefulSetUpdateStrategy": _ROLLING,
     "StorageClass": {"reclaimPolicy": "Delete", "volumeBindingMode": "Immediate"},
     "Subject": {"apiGroup": _when("kind", ("User", "Group"), "rbac.authorization.k8s.io")},
+    "TCPSocketAction": {"port": 0},
     "ValidatingAdmissionPolicySpec": {"failurePolicy": "Fail"},
     "ValidatingWebhook": _WEBHOOK,
     "Volume": {"emptyDir": lambda volume: {} if volume.keys() <= {"name", "emptyDir"} else None},
@@ -198,22 +209,32 @@ _ZERO_IS_DROPPED = {
     "CustomResourceDefinitionVersion": "deprecated",
     "DaemonSetSpec": "minReadySeconds",
     "DeploymentSpec": "minReadySeconds paused",
+    "DeviceSubRequest": "count",
     "EphemeralContainer": "stdin stdinOnce tty",
+    "ExactDeviceRequest": "count",
+    "FlowSchemaSpec": "matchingPrecedence",
     "GCEPersistentDiskVolumeSource": "partition",
+    "ISCSIPersistentVolumeSource": "chapAuthDiscovery chapAuthSession",
+    "ISCSIVolumeSource": "chapAuthDiscovery chapAuthSession",
     "JSONSchemaProps": "exclusiveMaximum exclusiveMinimum nullable uniqueItems "
     "x-kubernetes-embedded-resource x-kubernetes-int-or-string",
     "NodeSpec": "unschedulable",
     "PodSpec": "hostIPC hostNetwork hostPID",
     "PriorityClass": "globalDefault",
     "Probe": "failureThreshold initialDelaySeconds periodSeconds successThreshold timeoutSeconds",
+    "QueuingConfiguration": "handSize queueLengthLimit queues",
     "ReplicaSetSpec": "minReadySeconds",
     "ReplicationControllerSpec": "minReadySeconds",
+    "ResourcePolicyRule": "clusterScope",
+    "ScaleIOPersistentVolumeSource": "sslEnabled",
+    "ScaleIOVolumeSource": "sslEnabled",
     "ServiceBackendPort": "number",
     "ServicePort": "nodePort targetPort",
     "ServiceSpec": "healthCheckNodePort publishNotReadyAddresses",
     "StatefulSetSpec": "minReadySeconds",
 }
 _ZERO_IS_KEPT = {
+    "AzureDiskVolumeSource": "readOnly",
     "CSIVolumeSource": "readOnly",
     "PersistentVolumeClaimSpec": "storageClassName volumeAttributesClassName",
 }

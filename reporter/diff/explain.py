@@ -4,7 +4,7 @@ import json
 import re
 
 from reporter.diff.hiding import manager_rule_applies
-from reporter.diff.model import Cause, Change, Explanation, Note, Op
+from reporter.diff.model import Cause, Change, Explanation, Mode, Note, Op
 from reporter.diff.objects import LAST_APPLIED, Ref
 from reporter.diff.ownership import Manager, Ownership
 from reporter.diff.paths import Object, mapping_at, pointer
@@ -49,13 +49,14 @@ _NOTES = {
 }
 
 
-def explain(change: Change, ref: Ref, ownership: Ownership, *, has_copy: bool) -> Explanation:
-    """`has_copy` says whether there is a last-applied copy behind `change.applied`."""
+def explain(change: Change, ref: Ref, ownership: Ownership, mode: Mode) -> Explanation:
+    has_copy = mode is Mode.THREE_WAY
+    applied = None if change.applied == [] else change.applied
     owner = change.owner
     foreign = owner if owner and owner not in ownership.appliers else None
     edited = foreign is not None and foreign.is_person
-    as_applied = has_copy and change.op is not Op.REORDER and identical(change.applied, change.live)
-    was_applied = has_copy and identical(change.applied, change.desired)
+    as_applied = has_copy and change.op is not Op.REORDER and identical(applied, change.live)
+    was_applied = has_copy and identical(applied, change.desired)
     if change.hint is Cause.WEBHOOK:
         return _webhook(change, ref)
     is_new = has_copy and not was_applied and change.hint in (Cause.DEFAULT, Cause.NUMBER_FORMAT)
@@ -66,11 +67,13 @@ def explain(change: Change, ref: Ref, ownership: Ownership, *, has_copy: bool) -
     if foreign and not as_applied:
         return _controller(change, ref, foreign, ownership)
     if as_applied:
-        return Explanation(Cause.CHANGED, _since_applied(owner), "sync to apply it")
+        return Explanation(
+            Cause.CHANGED, _since_applied(None if foreign else owner), "sync to apply it"
+        )
     # The applier's own write stored something other than what it sent.
     if was_applied and owner and (change.op is not Op.ADD or change.whole):
         return _webhook(change, ref)
-    return _unattributed(change, ownership, was_applied=was_applied)
+    return _unattributed(change, ownership, mode, was_applied=was_applied)
 
 
 def by(manager: Manager) -> str:
@@ -82,7 +85,9 @@ def _since_applied(owner: Manager | None) -> str:
     return "the manifest has changed since it was applied" + (f" by {by(owner)}" if owner else "")
 
 
-def _unattributed(change: Change, ownership: Ownership, *, was_applied: bool) -> Explanation:
+def _unattributed(
+    change: Change, ownership: Ownership, mode: Mode, *, was_applied: bool
+) -> Explanation:
     if change.op is Op.REORDER:
         text = "the items are in another order; managedFields does not record who orders them"
     elif change.op is Op.ADD and was_applied:
@@ -91,7 +96,7 @@ def _unattributed(change: Change, ownership: Ownership, *, was_applied: bool) ->
         text = "new in the manifest, or removed from the live object"
     elif change.owner:
         text = _since_applied(change.owner)
-        if change.op is Op.REPLACE:
+        if mode is not Mode.SERVER_SIDE and (change.op is Op.REPLACE or change.whole):
             text += ", unless a webhook rewrites it (--mode server-side tells which)"
     elif ownership.managers:
         text = "no manager owns the live value, so the server or a webhook set it"

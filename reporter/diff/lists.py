@@ -42,7 +42,8 @@ def pair_by_key(
 
 
 def _signature(item: Any, keys: tuple[str, ...], shape: Shape) -> str:
-    return json.dumps(item_key(item, keys, shape) if keys else item, sort_keys=True)
+    values = [value or None for value in item_key(item, keys, shape).values()] if keys else item
+    return json.dumps(values, sort_keys=True)
 
 
 def pair_by_position(wanted: list[Any], live: list[Any], shape: Shape) -> Pairs:

@@ -47,17 +47,22 @@ class Ownership:
         self.list_keys: dict[Path, tuple[str, ...]] = {}
         """The keys of lists as managedFields shows them, for kinds with no schema."""
         self.managers: list[Manager] = []
+        annotators: list[Manager] = []
         for entry in list_at(live, "metadata", "managedFields"):
             facts = (text_at(entry, key) for key in ("manager", "operation", "subresource", "time"))
             name, operation, subresource, time = facts
             self.managers.append(Manager(name, operation, subresource, time))
             fields = mapping_at(entry, "fieldsV1")
+            if f"f:{LAST_APPLIED}" in mapping_at(fields, "f:metadata", "f:annotations"):
+                annotators.append(self.managers[-1])
             if Ref.of(live).is_secret and "f:stringData" in fields:
                 data = mapping_at(fields, "f:data") | mapping_at(fields, "f:stringData")
                 fields = fields | {"f:data": data}
             self._collect(self.managers[-1], fields, normalised, ())
-        self.appliers = self._find_appliers(live, manager)
+        self.appliers = self._find_appliers(annotators, manager)
         """The entries of whatever applies the manifests."""
+        self.copy_is_foreign = bool(annotators) and set(annotators).isdisjoint(self.appliers)
+        """Whether someone else wrote the last-applied annotation."""
 
     def owners(self, path: Path) -> list[Manager]:
         """Who owns a path, or else the undivided value around it."""
@@ -96,19 +101,12 @@ class Ownership:
         others = (manager.paths for manager in self.managers if manager not in own)
         return set[Path]().union(*(manager.paths for manager in own)).difference(*others)
 
-    def _find_appliers(self, live: Object, chosen: str | None) -> list[Manager]:
-        entries = list_at(live, "metadata", "managedFields")
-        annotation = ("fieldsV1", "f:metadata", "f:annotations")
-        annotators = {
-            text_at(entry, "manager")
-            for entry in entries
-            if f"f:{LAST_APPLIED}" in mapping_at(entry, *annotation)
-        }
+    def _find_appliers(self, annotators: list[Manager], chosen: str | None) -> list[Manager]:
         main = [manager for manager in self.managers if not manager.subresource]
         return (
             [m for m in main if m.name == chosen]
             or [m for m in main if m.name in RECONCILERS]
-            or [m for m in main if m.name in annotators and not m.is_person]
+            or [m for m in main if m in annotators and not m.is_person]
             or [m for m in main if (m.name, m.operation) == ("kubectl", "Apply")]
             or [m for m in main if m.name in _INSTALLERS]
         )

@@ -87,6 +87,8 @@ class Walk:
     def _not_live(self, place: Place) -> None:
         if _is_blank(place.desired, place.shape):
             self._note(place, Cause.NULL)
+        elif place.desired == {}:
+            self._record(Op.ADD, place)
         elif place.default is not ASSIGNED and self._is_default(place.desired, place):
             self._note(place, Cause.DEFAULT)
         elif isinstance(place.desired, dict) and (
@@ -151,7 +153,7 @@ class Walk:
             )
             if name in desired:
                 self._stated(child, shape, name)
-            else:
+            elif not (is_zero(child.live) and shape.drops_zero(name)):
                 self._undesired(child)
 
     def _stated(self, place: Place, parent: Shape, name: str) -> None:
@@ -200,11 +202,15 @@ class Walk:
 
     def _list(self, place: Place) -> None:
         desired, live, applied = map(list_at, (place.desired, place.live, place.applied))
-        pairs, applied_pairs = self._pair(desired, place), self._pair(applied, place)
         merges = self._merges(place)
+        if not merges and bool(desired) != bool(live):
+            sides = replace(place, desired=desired or None, live=live or None)
+            self._record(Op.ADD if desired else Op.REMOVE, sides)
+            return
         if not merges:
-            whole = place.whole or (place.path if desired and live else None)
-            place = replace(place, whole=whole, exact=place.exact or self._replaces_items(place))
+            exact = place.exact or self._replaces_items(place)
+            place = replace(place, whole=place.whole or place.path, exact=exact)
+        pairs, applied_pairs = self._pair(desired, place), self._pair(applied, place)
         for index, item in enumerate(live):
             before = applied[applied_pairs[index]] if index in applied_pairs else None
             at = pairs.get(index)
