@@ -1,0 +1,22 @@
+{{- define "drift-reporter.rules" -}}
+gitops:
+  - {apiGroups: [argoproj.io], resources: [applications], verbs: [list]}
+  - {apiGroups: [kustomize.toolkit.fluxcd.io], resources: [kustomizations], verbs: [list]}
+  - {apiGroups: [helm.toolkit.fluxcd.io], resources: [helmreleases], verbs: [list]}
+{{- if .Values.deep }}
+deep:
+  - {apiGroups: [argoproj.io], resources: [appprojects, applicationsets], verbs: [list]}
+  - apiGroups: [source.toolkit.fluxcd.io]
+    resources: [gitrepositories, ocirepositories, buckets, helmrepositories, helmcharts]
+    verbs: [list]
+{{- end }}
+{{- end -}}
+
+{{- if .Values.rbac.create }}
+{{- range $suffix, $rules := include "drift-reporter.rules" . | fromYaml }}
+{{- $name := print (include "drift-reporter.sharedName" $) "-" $suffix }}
+{{- range $namespace := $.Values.namespaces | default (list "") }}
+{{ include "drift-reporter.grant" (dict "root" $ "name" $name "namespace" $namespace "rules" $rules) }}
+{{- end }}
+{{- end }}
+{{- end }}

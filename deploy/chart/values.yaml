@@ -1,0 +1,82 @@
+# Required. The cluster's name in messages, ids and the stored state.
+cluster: ""
+
+image:
+  # No image is published: build and push one (docs/deploy.md), and name it here.
+  repository: drift-reporter
+  # Defaults to the chart's appVersion. A digest wins over a tag.
+  tag: ""
+  digest: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+slack:
+  # An incoming webhook. The chart keeps it in a Secret, as SLACK_WEBHOOK_URL.
+  webhookUrl: ""
+# Or a Secret of your own. Each key becomes a variable, and a file in /etc/drift-reporter/secrets.
+existingSecret: ""
+
+# Check green too, and name root causes. Grants list on seven more kinds.
+deep: false
+# Watch only these namespaces, with a Role in each and nothing cluster-wide.
+namespaces: []
+# Any other key of the config file. It lands in a ConfigMap: write secrets as {env: NAME}.
+config: {}
+# Message templates by file name, such as alert.j2.
+templates: {}
+
+# CronJob runs `run`. Deployment runs `serve`, which adds /healthz and /metrics.
+mode: CronJob
+schedule: "*/5 * * * *"
+timeZone: UTC
+cronJob:
+  suspend: false
+  # Added to config.deadline to give a Job's activeDeadlineSeconds.
+  startupSeconds: 45
+deployment:
+  replicas: 1
+  # On an IPv6-only cluster, write "[::]".
+  host: 0.0.0.0
+  port: 8080
+
+# A second CronJob, which sends one digest over many clusters' states. Enable it in one cluster.
+fleet:
+  enabled: false
+  schedule: "0 9 * * *"
+  # Such as s3://BUCKET/PREFIX/
+  states: []
+  # Contexts of the kubeconfig that fleet.config.kubeconfig names.
+  contexts: []
+  # Replaces keys of `config` for this job: expected_clusters, quiet_after, sinks and so on.
+  config: {}
+  serviceAccount:
+    annotations: {}
+
+serviceAccount:
+  create: true
+  name: ""
+  annotations: {}
+rbac:
+  create: true
+
+resources:
+  requests: {cpu: 100m, memory: 96Mi}
+  limits: {cpu: "1", memory: 256Mi}
+podSecurityContext:
+  runAsNonRoot: true
+  seccompProfile: {type: RuntimeDefault}
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: {drop: [ALL]}
+
+env: []
+extraVolumes: []
+extraVolumeMounts: []
+podAnnotations: {}
+podLabels: {}
+nodeSelector: {}
+tolerations: []
+affinity: {}
+priorityClassName: ""
+fullnameOverride: ""
