@@ -1,0 +1,27 @@
+# Gives the roles of ../rbac-gitops.yaml and ../rbac-deep.yaml to the function's EKS access entry.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: drift-reporter-lambda-gitops
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: drift-reporter-gitops
+subjects:
+  - apiGroup: rbac.authorization.k8s.io
+    kind: Group
+    name: drift-reporter
+---
+# This grants nothing until rbac-deep.yaml is applied.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: drift-reporter-lambda-deep
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: drift-reporter-deep
+subjects:
+  - apiGroup: rbac.authorization.k8s.io
+    kind: Group
+    name: drift-reporter
