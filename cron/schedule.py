@@ -55,6 +55,8 @@ class Schedule:
         return next((firing for firing in self._firings(time, reverse=True) if firing < time), None)
 
     def due(self, since: float, now: float) -> int | None:
-        """The first firing after `since`, if `now` has reached it."""
-        firing = self.first_after(since)
-        return firing if firing is not None and firing <= now else None
+        """The latest firing after `since` that `now` has reached."""
+        first = self.first_after(since)
+        if first is None or first > now:
+            return None
+        return max(first, self.last_before(now + 1) or first)

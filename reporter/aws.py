@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from reporter.deadline import Deadline
 from reporter.errors import ReporterError, TransientError, missing_extra
-from reporter.retry import is_transient_status, with_retries
+from reporter.retry import is_transient_status, retry_after_seconds, with_retries
 
 T = TypeVar("T")
 
@@ -76,12 +76,14 @@ class Service:
         return with_retries(lambda: self.attempt(work, deadline), deadline)
 
     def _refusal(self, response: dict[str, Any]) -> ReporterError:
-        status = int(response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0))
+        metadata = response.get("ResponseMetadata", {})
+        status = int(metadata.get("HTTPStatusCode", 0))
         code = str(response.get("Error", {}).get("Code"))
         code = code if _CODE.fullmatch(code) else "an error"
         message = f"{self._name} answered {code} (HTTP {status})"
         if is_transient_status(status) or "Throttl" in code or code == "RequestTimeout":
-            return TransientError(message, status=status)
+            wait = retry_after_seconds(metadata.get("HTTPHeaders", {}).get("retry-after"))
+            return TransientError(message, status=status, retry_after=wait)
         return AwsError(message, code, status)
 
 

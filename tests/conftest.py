@@ -2,9 +2,12 @@ import contextlib
 import os
 
 import pytest
+import urllib3
 
+from tests.support.api_proxy import ApiProxy
 from tests.support.control_plane import ControlPlane
 from tests.support.receiver import PagerDuty, Receiver, SlackWebhook
+from tests.support.reporter_account import STATE_URL, ReporterAccount
 from tests.support.world import World
 
 TEST_SETTINGS = {"DRIFT_REPORTER_TEST_DATA", "DRIFT_REPORTER_REQUIRE_TOOLS"}
@@ -63,6 +66,56 @@ def slack(world, serving):
 @pytest.fixture
 def pager(world, serving):
     return world.sink(serving(PagerDuty()), "pagerduty", routing_key=PagerDuty.ROUTING_KEY)
+
+
+@pytest.fixture(scope="session")
+def account(control_plane):
+    return ReporterAccount(control_plane)
+
+
+@pytest.fixture
+def live(world, cluster, account):
+    """The world on the real API server, as the reporter's account, with its ConfigMap."""
+    account.empty_state()
+    account.grant("gitops")
+    account.revoke("deep")
+    world.config["state"] = STATE_URL
+    world.source_flags = ["--kubeconfig", account.kubeconfig]
+    return world
+
+
+@pytest.fixture
+def proxy(live, cluster, account, serving):
+    proxy = serving(ApiProxy(cluster))
+    kubeconfig = cluster.write_kubeconfig("proxied", account.token, server=proxy.origin)
+    live.source_flags = ["--kubeconfig", kubeconfig]
+    return proxy
+
+
+@pytest.fixture(scope="session")
+def moto_url():
+    from moto.server import ThreadedMotoServer
+
+    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    yield f"http://127.0.0.1:{server.get_host_and_port()[1]}"
+    server.stop()
+
+
+@pytest.fixture
+def aws(moto_url, monkeypatch):
+    """Makes boto3 clients. They and the product talk to an empty moto, with dummy credentials."""
+    import boto3
+
+    urllib3.request("POST", f"{moto_url}/moto-api/reset")
+    for name, value in {
+        "AWS_ENDPOINT_URL": moto_url,
+        "AWS_ACCESS_KEY_ID": "dummy",
+        "AWS_SECRET_ACCESS_KEY": "CANARY-aws",
+        "AWS_DEFAULT_REGION": "us-east-1",
+    }.items():
+        monkeypatch.setenv(name, value)
+    return boto3.Session().client
 
 
 @pytest.fixture

@@ -95,7 +95,7 @@ class Api:
             try:
                 if response.status >= 300:
                     raise self._refusal(response)
-                return consume(response.stream(_CHUNK_BYTES))
+                return consume(response.stream(_CHUNK_BYTES, decode_content=True))
             except BaseException:
                 response.close()
                 raise

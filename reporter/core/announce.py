@@ -36,6 +36,8 @@ def queue_news(
     planner = _Planner(memory, now, threshold)
     by_name = {route.name: route for route in routes}
     for episode in sighted:
+        if episode.changed_run == memory.run:
+            _count_lapsed(memory, episode)
         episode.withheld = {}
         if planner.stuck_root(episode):
             episode.shielded = now
@@ -152,10 +154,15 @@ def _add(episode: Episode, notice: Notice, sink: str) -> None:
         episode.notices.append(notice)
 
 
-def _queue_closing(memory: Memory, episode: Episode, routes: dict[str, Route]) -> None:
+def _count_lapsed(memory: Memory, episode: Episode) -> None:
+    """The object has moved on, so what was withheld for flapping will never be sent."""
     for sink, why in episode.withheld.items():
         if why == Withheld.FLAPPING and sink in memory.sinks:
             memory.sinks[sink].lost.flapping += 1
+
+
+def _queue_closing(memory: Memory, episode: Episode, routes: dict[str, Route]) -> None:
+    _count_lapsed(memory, episode)
     episode.withheld = {}
     for sink in sorted(episode.told.keys() & routes.keys()):
         told = episode.told_to(sink)

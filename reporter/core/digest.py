@@ -93,6 +93,12 @@ def update_trends(memory: Memory, policy: Policy, now: int) -> None:
 def queue_digests(memory: Memory, policy: Policy, now: int) -> None:
     checked = memory.digest_checked
     due = policy.digest.due(checked, now) if policy.digest and checked else None
+    if due:
+        # A digest made up for an earlier day stands in for this day's, so that a day has one.
+        today = str(local_date(now, policy))
+        made_up_today = memory.digest_made_up == today
+        memory.digest_made_up = today if str(local_date(due, policy)) < today else ""
+        due = None if made_up_today else due
     for route in policy.routes:
         record = memory.sinks[route.name]
         if policy.digest is None or "digest" not in route.events:

@@ -187,6 +187,7 @@ class Memory(Struct, kw_only=True):
     readable: dict[str, list[str]] = {}
     never_read: list[str] = []
     digest_checked: int = 0
+    digest_made_up: str = ""
     kinds: list[KindSummary] = []
     trend: Trend = {}
     sinks: dict[str, SinkRecord] = {}

@@ -82,7 +82,7 @@ def _verdict(digest: Digest) -> str:
     ]
     if any(parts):
         return ", ".join(str(part) for part in parts if part)
-    if not digest.kinds:
+    if not any(totals.values()):
         return "no Argo CD or Flux objects found"
     manual = f" ({digest.manual} with auto-sync off)" if digest.manual else ""
     return f"all well, {counts_text(totals)}{manual}"

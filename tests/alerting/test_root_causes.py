@@ -1,0 +1,94 @@
+import pytest
+
+from reporter.core.times import DAY, HOUR
+from tests.support.objects import NOW, failing, kustomization, source, suspended, waiting
+
+BROKEN = source(failing_since=NOW - DAY)
+
+
+@pytest.fixture(autouse=True)
+def _deep_and_green(world, hook, slack, pager):
+    world.config["deep"] = True
+    world.put(source(), *(kustomization(f"k{n}") for n in range(5)))
+    world.run()
+
+
+def test_people_hear_of_the_root_and_machines_of_everything(world, hook, slack, pager):
+    world.put(BROKEN)
+    world.run()
+    [text] = slack.texts()
+    assert text.count("✗") == 1
+    assert "GitRepository *flux/repo* is *stale*" in text
+    assert "5 waiting on it: flux/k0, flux/k1, flux/k2, …" in text
+    assert pager.actions() == [("trigger", "repo")]
+    causes = {event["data"]["name"]: event["data"]["cause"] for event in hook.take()}
+    assert causes == {"repo": None} | {f"k{n}": "GitRepository/flux/repo" for n in range(5)}
+
+    world.put(kustomization("late"))
+    world.run()
+    assert (slack.texts(), pager.actions(), hook.news()) == ([], [], [("stale", "late")])
+    assert world.standing("late")["slack"] == "grouped"
+    digest = world.call("digest", "--dry-run").out
+    assert (digest.count("✗"), "6 waiting on it" in digest) == (1, True)
+
+    world.put(source())
+    world.run()
+    assert (slack.texts(), pager.open, len(hook.news())) == ([], {}, 7)
+
+
+def test_a_sink_that_takes_dependants_but_not_their_root_is_told_once(world, slack, pager):
+    for sink in world.config["sinks"]:
+        sink["match"] = {"kinds": ["Kustomization"]}
+    world.put(BROKEN)
+    world.run()
+    [text] = slack.texts()
+    assert text.count("✗") == 1
+    assert "*flux/repo* is the root cause" in text
+    assert "5 waiting on it" in text
+    assert pager.actions() == [("trigger", "k0")]
+    world.put(kustomization("late"))
+    world.run()
+    assert (slack.texts(), pager.actions()) == ([], [])
+
+
+def test_a_dependant_that_does_not_follow_its_root_is_announced_in_the_end(world, slack):
+    world.put(failing("base"), waiting("quick", "base"), waiting("stuck", "base"))
+    world.run()
+    assert len(slack.texts()) == 1
+    world.put(kustomization("base"))
+    world.run()
+    world.put(kustomization("quick"))
+    world.run()
+    assert slack.texts() == []
+    world.run(after=HOUR)
+    [text] = slack.texts()
+    assert (text.count("✗"), "flux/stuck" in text) == (1, True)
+
+
+def test_an_object_suspended_by_hand_is_news_whatever_its_source_does(world, slack):
+    world.put(BROKEN)
+    world.run()
+    slack.take()
+    world.put(suspended("k3"))
+    world.run()
+    assert "*flux/k3* is *blocked*" in slack.texts()[0]
+
+
+def test_silencing_a_root_quiets_chat_but_ignoring_it_does_not(world, slack):
+    world.call("silence", "repo", "--for", "1h")
+    world.put(BROKEN)
+    world.run()
+    assert slack.texts() == []
+    ignored = {"annotations": {"drift-reporter/ignore": "true"}}
+    world.put(source(failing_since=NOW - DAY, metadata=ignored))
+    world.run()
+    assert "5 waiting on it" in slack.texts()[0]
+
+
+def test_a_source_that_looks_young_again_frees_nobody(world, hook):
+    world.put(BROKEN)
+    world.run()
+    hook.take()
+    world.put(source(failing_since=world.now))
+    world.run()
+    assert hook.news() == []
