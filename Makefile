@@ -32,7 +32,7 @@ constraints:
 	rm -rf $(VENV)
 	$(MAKE) $(BIN)/python
 	$(INSTALL) --editable '.[dev]'
-	{ head -n 1 constraints.txt; $(BIN)/python -m pip freeze --exclude-editable; } > $(VENV)/frozen
+	{ head -n 1 constraints.txt; $(BIN)/python -m pip freeze --all --exclude pip --exclude-editable; } > $(VENV)/frozen
 	mv $(VENV)/frozen constraints.txt
 
 # Without the control plane the other tests still run, and pytest ends with a count of the rest.

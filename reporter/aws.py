@@ -55,9 +55,17 @@ class Service:
             raise ReporterError(f"{self._name} has no region; set AWS_DEFAULT_REGION") from None
         except (BotoCoreError, ValueError) as error:
             raise ReporterError(f"{self._name} cannot be set up: {type(error).__name__}") from None
+        self.client.meta.events.register("before-parse", self._check_status)
+
+    def _check_status(self, response_dict: dict[str, Any], **_: object) -> None:
+        """Before botocore's parser, which fails on what a proxy or load balancer answers."""
+        if is_transient_status(status := response_dict["status_code"]):
+            wait = retry_after_seconds(response_dict["headers"].get("Retry-After"))
+            message = f"{self._name} answered HTTP {status}"
+            raise TransientError(message, status=status, retry_after=wait)
 
     def attempt(self, work: Callable[[Any], T], deadline: Deadline) -> T:
-        from botocore import exceptions
+        from botocore import exceptions, parsers
 
         try:
             return deadline.call(lambda: work(self.client), timeout=self._timeout, peer=self._name)
@@ -69,7 +77,7 @@ class Service:
             raise TransientError(f"cannot connect to {self._name}") from None
         except (exceptions.HTTPClientError, exceptions.IncompleteReadError):
             raise TransientError(f"{self._name} gave no answer", may_have_arrived=True) from None
-        except exceptions.BotoCoreError as error:
+        except (exceptions.BotoCoreError, parsers.ResponseParserError) as error:
             raise ReporterError(f"{self._name}: {type(error).__name__}") from None
 
     def call(self, work: Callable[[Any], T], deadline: Deadline) -> T:
@@ -81,9 +89,8 @@ class Service:
         code = str(response.get("Error", {}).get("Code"))
         code = code if _CODE.fullmatch(code) else "an error"
         message = f"{self._name} answered {code} (HTTP {status})"
-        if is_transient_status(status) or "Throttl" in code or code == "RequestTimeout":
-            wait = retry_after_seconds(metadata.get("HTTPHeaders", {}).get("retry-after"))
-            return TransientError(message, status=status, retry_after=wait)
+        if "Throttl" in code or code == "RequestTimeout":
+            return TransientError(message, status=status)
         return AwsError(message, code, status)
 
 

@@ -73,6 +73,8 @@ def run_once(
         outcome.yielded = "another writer changed the state first, so this scan is discarded"
         return outcome
     if outboxes:
+        # What had to be dropped is not on record, and so is not sent.
+        outboxes = _outboxes(job, ledger.memory, scan) if ledger.was_full else outboxes
         outcome.deliveries, unmarked = deliver(outboxes, budget.sending, holder.checkpoint)
         outcome.errors += delivery_errors(outcome.deliveries)
         try:

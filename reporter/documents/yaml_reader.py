@@ -28,9 +28,11 @@ _WORDS = {
 } | {"": None}
 _DECIMAL = re.compile(r"[-+]?(0|[1-9][0-9]{0,63})")
 _FLOAT = re.compile(r"[-+]?([0-9]+\.[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
-_OCTAL = re.compile(r"0o?[0-7]{1,22}")
-_HEX = re.compile(r"0x[0-9a-fA-F]{1,16}")
-_EXPONENT = re.compile(r"[-+]?[0-9]+[eE][-+]?[0-9]+")
+_KUBECTL_WORDS = _WORDS | {"y": True, "Y": True, "n": False, "N": False}
+_OCTAL = re.compile(r"[-+]?0[0-7]{1,22}")
+_PREFIXED = re.compile(r"[-+]?0(x[0-9a-fA-F]{1,16}|o[0-7]{1,22}|b[01]{1,64})")
+_KUBECTL_FLOAT = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
+_TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
 _CORE_TAG = "tag:yaml.org,2002:"
 _TEXT_TAGS = {"!", _CORE_TAG + "str", _CORE_TAG + "binary", _CORE_TAG + "timestamp"}
 _PRINTABLE_KEY = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]{0,39}")
@@ -46,7 +48,7 @@ def yaml_documents(
 ) -> Iterator[tuple[int, Any]]:
     """Yield the first line and the value of each document that is not empty.
 
-    `like_kubectl` reads 0644, 0x1F and 1e3 as numbers; otherwise they stay text, as a revision
+    `like_kubectl` reads 0644, 1e3 and y as kubectl does; otherwise they stay text, as a revision
     must. `lines`, if given, is filled with the line of every key and item.
     """
     builder = _Builder(text, like_kubectl, lines)
@@ -61,6 +63,8 @@ def yaml_documents(
 
 
 def _syntax_cause(text: Text, line: int | None, error: yaml.MarkedYAMLError) -> str:
+    if "depth" in (error.problem or ""):
+        return _TOO_DEEP
     if "end of stream" in (error.problem or ""):
         return "not valid YAML: it ends inside a quoted string, so it may be truncated"
     rows = text.utf8.split(b"\n", line or 0)
@@ -77,6 +81,7 @@ class _Builder:
     def __init__(self, text: Text, like_kubectl: bool, lines: dict[KeyPath, int] | None) -> None:
         self._text = text
         self._like_kubectl = like_kubectl
+        self._words = _KUBECTL_WORDS if like_kubectl else _WORDS
         self._lines = lines
         self._next: Any = _Parser(text.utf8).get_event
         self._anchors: dict[str, tuple[Any, int, int]] = {}
@@ -96,7 +101,7 @@ class _Builder:
 
     def _reach(self, event: Any, depth: int) -> None:
         if depth > MAX_DEPTH:
-            raise self._error(event, f"nested deeper than the limit of {MAX_DEPTH} levels")
+            raise self._error(event, _TOO_DEEP)
         self._deepest = max(self._deepest, depth)
 
     def _value(self, event: Any, path: KeyPath) -> Any:
@@ -146,6 +151,8 @@ class _Builder:
             if not isinstance(event, yaml.ScalarEvent):
                 raise self._error(event, "a key is not plain text; quote a value with {{ }} in it")
             key = event.value
+            if self._like_kubectl and isinstance(switch := self._scalar(event), bool):
+                key = str(switch).lower()
             self._size += len(key)
             if key in own:
                 hint = "; separate documents with ---" if key in ("apiVersion", "kind") else ""
@@ -166,16 +173,17 @@ class _Builder:
         value: str = event.value
         if event.tag in _TEXT_TAGS or (event.style and not event.tag):
             return value
-        if value in _WORDS:
-            return _WORDS[value]
+        if value in self._words:
+            return self._words[value]
         if value[0] not in "+-.0123456789":
             return value
-        if _DECIMAL.fullmatch(value):
-            return int(value)
-        if _FLOAT.fullmatch(value) or (self._like_kubectl and _EXPONENT.fullmatch(value)):
-            return number if math.isfinite(number := float(value)) else value
-        if self._like_kubectl and _OCTAL.fullmatch(value):
-            return int(value, 8)
-        if self._like_kubectl and _HEX.fullmatch(value):
-            return int(value, 16)
+        digits = value.replace("_", "") if self._like_kubectl else value
+        if _DECIMAL.fullmatch(digits):
+            return int(digits)
+        if self._like_kubectl and _OCTAL.fullmatch(digits):
+            return int(digits, 8)
+        if self._like_kubectl and _PREFIXED.fullmatch(digits):
+            return int(digits, 0)
+        if (_KUBECTL_FLOAT if self._like_kubectl else _FLOAT).fullmatch(digits):
+            return number if math.isfinite(number := float(digits)) else value
         return value

@@ -25,6 +25,7 @@ class Ledger:
         self._cluster = cluster
         self.stored = Stored(None, None)
         self.was_unreadable = False
+        self.was_full = False
 
     def fetch(self, deadline: Deadline) -> Stored:
         try:
@@ -93,6 +94,7 @@ class Ledger:
     def _encoded(self, room: int) -> bytes:
         data = codec.encode(self.memory, room)
         if len(data) > room:
+            self.was_full = True
             log.warning("the state is full; its oldest closed episodes are dropped")
         while len(data) > room:
             if not shed(self.memory):

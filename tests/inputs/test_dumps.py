@@ -5,6 +5,8 @@ import pytest
 import yaml
 
 from reporter.core.times import DAY
+from reporter.documents.manifests import Manifests
+from reporter.documents.text import Text
 from tests.support.command import as_process, in_process
 from tests.support.objects import NOW, app, blocked_app, failing, suspended
 
@@ -180,3 +182,11 @@ def test_objects_that_really_left_a_stream_close_at_the_second_run(world, hook, 
     assert hook.news() == []
     world.run()
     assert hook.news() == [("resolved", "b"), ("resolved", "c")]
+
+
+def test_manifests_are_read_as_kubectl_reads_them(control_plane):
+    values = "[0644, 0o17, -0x1F, 0b11, 1_000, 1e3, 089, .5, y, N, off, ~, 1.2.3, 2026-06-01, '1']"
+    text = f"apiVersion: a/v1\nkind: A\nmetadata: {{name: a}}\nspec:\n  on: {values}\n"
+    theirs = control_plane.kubectl("label", "--local", "-f-", "a-", "-ojson", stdin=text).stdout
+    [ours] = Manifests(Text("", text.encode()), like_kubectl=True)
+    assert ours["spec"] == json.loads(theirs)["spec"]

@@ -8,8 +8,8 @@ _FORWARDED = ("authorization", "accept", "content-type")
 
 
 class ApiProxy(Receiver):
-    def __init__(self, plane):
-        super().__init__()
+    def __init__(self, plane, tls=None):
+        super().__init__(tls)
         self._plane = plane
 
     def fail(self, matches, behaviour, times=float("inf")):

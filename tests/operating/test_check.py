@@ -1,0 +1,53 @@
+from tests.support.objects import app, blocked_app
+from tests.support.receiver import answer
+from tests.support.reporter_account import STATE_PATH
+from tests.support.tools import ROOT, wait_until
+
+
+def test_a_good_set_up_passes_and_nothing_is_changed(live, cluster, slack, pager):
+    cluster.create(app("fine"), blocked_app("billing", namespace="shop"))
+    live.config["sinks"][1]["match"] = {"namespaces": ["typo"]}
+    before = cluster.call("GET", STATE_PATH)
+    lines = live.call("check").out.splitlines()
+    for line in (
+        "✓ list applications.argoproj.io: 2 objects in argoproj.io/v1alpha1",
+        "✓ state: can be written",
+        "✓ sink slack (slack): matches 2 objects, 1 stale or blocked",
+        "! sink pagerduty (pagerduty): matches 0 objects, 0 stale or blocked",
+        "✓ digest: next at 2026-06-02T09:00:00Z, to slack",
+    ):
+        assert line in lines
+    assert (slack.requests, pager.requests) == ([], [])
+    live.call("check", "--send-test")
+    assert "a test from drift-reporter check" in slack.texts()[0]
+    assert pager.actions() == [("trigger", "test-alert"), ("resolve", "test-alert")]
+    assert cluster.call("GET", STATE_PATH) == before
+
+
+def test_every_failure_is_listed_with_its_fix(live, cluster, account, slack, hook):
+    slack.always = answer(404, "no_service")
+    change = '[{"op": "replace", "path": "/rules/0/verbs", "value": ["get"]}]'
+    cluster.kubectl(
+        "patch", "role", "drift-reporter-state", "-ndrift-reporter", "--type=json", "-p", change
+    )
+
+    def may_update():
+        return cluster.request("PUT", STATE_PATH, {}, token=account.token).status != 403
+
+    try:
+        wait_until(lambda: not may_update())
+        report = live.call("check", "--deep", "--send-test", code=1).out
+    finally:
+        cluster.kubectl("apply", "-f", ROOT / "deploy/rbac-state.yaml")
+        wait_until(may_update)
+    assert "GitRepository is forbidden in all namespaces; apply deploy/rbac-deep.yaml" in report
+    assert "✗ state: cannot be written: forbidden; grant update" in report
+    assert "✗ sink slack (slack): the test alert failed: Slack answered no_service" in report
+    assert "✓ sink hook (webhook): took a test alert" in report
+
+
+def test_without_a_cluster_the_rest_is_still_checked(world, hook):
+    world.source_flags = []
+    report = world.call("check", code=1).out
+    assert "✗ cluster: no cluster is configured" in report
+    assert "✓ sink hook (webhook): configured" in report
