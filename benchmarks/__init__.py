@@ -1,0 +1,1 @@
+"""Whole processes, measured side by side. See docs/performance.md."""

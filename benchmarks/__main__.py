@@ -1,0 +1,160 @@
+import os
+import platform
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
+
+import click
+from msgspec.structs import replace
+
+from benchmarks import estate
+from benchmarks.process import measure, median
+from benchmarks.replay import Replay
+from reporter.state import codec
+from tests.support.control_plane import ControlPlane
+from tests.support.receiver import Receiver, SlackWebhook
+from tests.support.reporter_account import STATE_URL, ReporterAccount
+from tests.support.tools import program
+from tests.support.world import World
+
+REPORTER = Path(sys.executable).with_name("drift-reporter")
+HELP, SMALL = "`--help`", "quiet `run` over 50 objects"
+RUN, CACHED = "quiet `run`", "quiet `run --cached`"
+TABLE, AS_JSON = "`kubectl get -A`", "`kubectl get -A -o json`"
+REPLAYED, TENFOLD = (
+    "quiet `run`, replayed pages",
+    "quiet `run`, replayed pages, ten times the objects",
+)
+WATCHED = "applications.argoproj.io,kustomizations,helmreleases"
+
+
+class Bench:
+    def __init__(self, folder, stack, rounds):
+        self.folder, self.rounds = folder, rounds
+        self.plane = stack.enter_context(ControlPlane(folder))
+        self.plane.install_crds()
+        self.account = ReporterAccount(self.plane)
+        self.account.grant("deep")
+        self.world = World(folder)
+        self.world.config["state"] = STATE_URL
+        self.hook = self.world.sink(stack.enter_context(Receiver()))
+        self.slack = self.world.sink(stack.enter_context(SlackWebhook()), "slack")
+        self.costs = {}
+
+    def load(self, objects):
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(self.plane.create, objects))
+
+    def command(self, *arguments, kubeconfig=None):
+        self.world.source_flags = ["--kubeconfig", kubeconfig or self.account.kubeconfig]
+        return [REPORTER, *self.world.arguments(*arguments)]
+
+    def record(self, commands):
+        """Rounds take turns, so that a slow minute on the machine falls on every command."""
+        runs = [{name: measure(*one) for name, one in commands.items()} for _ in range(self.rounds)]
+        for name in commands:
+            self.show(name, median(run[name] for run in runs))
+
+    def show(self, name, cost):
+        self.costs[name] = cost
+        print(f"| {name} | {cost.wall:.2f} | {cost.cpu:.2f} | {cost.memory:.0f} |", flush=True)
+
+    def quiet(self, commands):
+        """After a first run, which announces what is stuck. Later ones must have nothing to say."""
+        self.account.empty_state()
+        measure(*next(iter(commands.values())))
+        told = len(self.hook.requests)
+        self.record(commands)
+        assert len(self.hook.requests) == told
+
+    def replayed(self, name, copies):
+        with Replay(self.plane, copies) as replay:
+            token = self.account.token
+            kubeconfig = self.plane.write_kubeconfig("replay", token, server=replay.origin)
+            self.quiet({name: self.command("run", kubeconfig=kubeconfig)})
+
+    def storm(self, objects):
+        def block(one):
+            skip = {"metadata": {"annotations": {"argocd.argoproj.io/skip-reconcile": "true"}}}
+            change = skip if one["kind"] == "Application" else {"spec": {"suspend": True}}
+            self.plane.patch(
+                one["kind"], one["metadata"]["namespace"], one["metadata"]["name"], change
+            )
+
+        with ThreadPoolExecutor(4) as pool:
+            count = len(list(pool.map(block, objects)))
+        costs = []
+        for _ in range(self.rounds):
+            self.account.empty_state()
+            self.hook.take(), self.slack.take()
+            costs.append(measure(*self.command("run")))
+            assert (len(self.hook.take()), len(self.slack.take())) == (count, 1)
+        self.show(f"storm: {count:,} webhook events and one Slack message", median(costs))
+        self.record({"the run after the storm": self.command("run")})
+
+    def fleet(self, count):
+        self.world.config["state"] = str(self.world.state)
+        measure(*self.command("run"))
+        memory, states = self.world.memory(), self.folder / "fleet"
+        states.mkdir()
+        for n in range(count):
+            (states / f"c{n}").write_bytes(codec.encode(replace(memory, cluster=f"c{n}"), 2**20))
+        self.world.config["state"] = STATE_URL
+        name = f"`fleet` over {count:,} states of {len(memory.episodes)} open episodes"
+        self.record({name: [REPORTER, "fleet", "--state", states, "-o", "text"]})
+
+
+def compare(costs):
+    run, cached, table, as_json = (costs[name] for name in (RUN, CACHED, TABLE, AS_JSON))
+    once, tenfold = costs[REPLAYED], costs[TENFOLD]
+    print("\n| Figure | Target | Measured | |\n|---|--:|--:|---|")
+    for name, target, measured in [
+        (f"CPU, of {AS_JSON}", 0.05, run.cpu / as_json.cpu),
+        (f"CPU, of {TABLE}", 0.5, run.cpu / table.cpu),
+        (f"Wall time, of {TABLE}", 1, run.wall / table.wall),
+        (f"Wall time with `--cached`, of {TABLE}", 0.35, cached.wall / table.wall),
+        ("Peak memory, MiB", 80, run.memory),
+        ("Peak memory with `--cached`, MiB", 80, cached.memory),
+        ("Ten times the objects: CPU, times", 11, tenfold.cpu / once.cpu),
+        ("Ten times the objects: memory, times", 1.5, tenfold.memory / once.memory),
+        ("`--help`: CPU, s", 0.25, costs[HELP].cpu),
+        ("`run` over 50 objects: CPU, s", 1, costs[SMALL].cpu),
+    ]:
+        print(
+            f"| {name} | {target} | {measured:.3g} | {'met' if measured <= target else 'MISSED'} |"
+        )
+
+
+@click.command()
+@click.option("--size", default=10_000, show_default=True, help="Objects in the estate.")
+@click.option("--rounds", default=3, show_default=True, help="Each figure is a median of these.")
+def main(size, rounds):
+    print(f"{size:,} objects, {os.cpu_count()} cores, Python {platform.python_version()}\n")
+    print("| Process | Wall, s | CPU, s | Peak, MiB |\n|---|--:|--:|--:|")
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+        bench = Bench(Path(folder), stack, rounds)
+        objects = list(estate.watched(size))
+        bench.load(estate.sources() + objects[:50])
+        bench.quiet({SMALL: bench.command("run"), HELP: [REPORTER, "--help"]})
+        bench.load(objects[50:])
+        kubectl = [program("kubectl"), f"--kubeconfig={bench.account.kubeconfig}"]
+        kubectl += [f"--cache-dir={folder}/cache", "get", WATCHED, "-A"]
+        run = bench.command("run")
+        bench.quiet(
+            {RUN: run, CACHED: [*run, "--cached"], TABLE: kubectl, AS_JSON: [*kubectl, "-ojson"]}
+        )
+        bench.quiet({"quiet `run --deep`": [*run, "--deep"]})
+        bench.replayed(REPLAYED, 1)
+        bench.replayed(TENFOLD, 10)
+        dump = Path(folder, "estate.json")
+        dump.write_text(bench.plane.kubectl("get", WATCHED, "-A", "-ojson").stdout)
+        name = f"`scan` of a JSON dump of {dump.stat().st_size / 1024**2:.0f} MiB"
+        bench.record({name: [REPORTER, "scan", "--from-file", dump]})
+        bench.fleet(1000)
+        bench.storm(objects)
+        compare(bench.costs)
+
+
+main()

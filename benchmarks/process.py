@@ -1,0 +1,36 @@
+"""Measures one process from start to exit."""
+
+import json
+import statistics
+import subprocess
+import sys
+from typing import NamedTuple
+
+# A child's peak memory starts at its parent's, so a small parent does the starting.
+_LAUNCHER = """
+import json, os, sys, time
+quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+started = time.monotonic()
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet), 0)
+mebibytes = usage.ru_maxrss / (1024**2 if sys.platform == "darwin" else 1024)
+print(json.dumps([time.monotonic() - started, usage.ru_utime + usage.ru_stime, mebibytes]))
+sys.exit(os.waitstatus_to_exitcode(status))
+"""
+
+
+class Cost(NamedTuple):
+    wall: float
+    cpu: float
+    memory: float
+
+
+def measure(*command):
+    launcher = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)]
+    result = subprocess.run(launcher, capture_output=True, text=True)
+    if result.returncode:
+        raise SystemExit(f"{command} failed: {result.stderr}")
+    return Cost(*json.loads(result.stdout))
+
+
+def median(costs):
+    return Cost(*map(statistics.median, zip(*costs, strict=True)))
