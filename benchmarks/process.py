@@ -11,7 +11,8 @@ _LAUNCHER = """
 import json, os, sys, time
 quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
 started = time.monotonic()
-_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet), 0)
+child = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet)
+_, status, usage = os.wait4(child, 0)
 mebibytes = usage.ru_maxrss / (1024**2 if sys.platform == "darwin" else 1024)
 print(json.dumps([time.monotonic() - started, usage.ru_utime + usage.ru_stime, mebibytes]))
 sys.exit(os.waitstatus_to_exitcode(status))

@@ -36,6 +36,6 @@ def _run(seconds_left: float) -> dict[str, Any]:
     with Job(replace(settings, deadline=min(settings.deadline, seconds_left))) as job:
         outcome = run_once(job)
     logs.log.info("%s", outcome.line())
-    if outcome.errors:
-        raise ReporterError("; ".join(outcome.errors))
+    if outcome.failures:
+        raise ReporterError("; ".join(outcome.failures))
     return outcome.as_json()

@@ -7,6 +7,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
+from reporter.config import unused_variables
 from reporter.core.decide import decide
 from reporter.core.digest import compose
 from reporter.core.events import BlindEvent, DigestEvent, ObjectEvent, Outbox, event_id
@@ -41,6 +42,8 @@ class Checklist:
 
     def run(self, *, send_test: bool) -> Iterator[Line]:
         yield "ok", f"config: valid, with {plural(len(self._job.settings.sinks), 'sink')}"
+        for name in unused_variables(self._job.settings):
+            yield "note", f"config: the variable {name} has no effect"
         steps: dict[str, Callable[[], Iterator[Line]]] = {
             "templates": self._templates,
             "cluster": self._cluster,
@@ -148,6 +151,8 @@ class Checklist:
             yield self._matches(topic, sink.name)
             if send_test:
                 outbox = self._test_outbox(resolve=sink.tracks and not sink.repeats)
+                if sink.roots_only and not sink.tracks:
+                    outbox.cluster = f"TEST from {outbox.cluster}"
                 sending = Budget(self._job.settings.deadline, Stop()).sending
                 if problem := deliver({sink: outbox}, sending)[0][sink.name].error:
                     yield self._failed(topic, ReporterError(f"the test alert failed: {problem}"))
@@ -181,7 +186,10 @@ class Checklist:
         policy = self._job.policy
         takers = ", ".join(route.name for route in policy.routes if "digest" in route.events)
         due = policy.digest.first_after(self._now) if policy.digest and takers else None
-        yield "ok", f"digest: next at {format_time(due)}, to {takers}" if due else "digest: off"
+        if policy.digest and not takers:
+            yield "note", "digest: no sink takes it; add digest to a sink's `events`"
+        else:
+            yield "ok", f"digest: next at {format_time(due)}, to {takers}" if due else "digest: off"
 
 
 def _test_events(cluster: str, now: int) -> tuple[ObjectEvent, ObjectEvent, ObjectEvent]:

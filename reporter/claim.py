@@ -3,13 +3,15 @@
 import secrets
 import time
 
-from reporter.core.memory import Claim, Memory
+from reporter.core.memory import Claim, Memory, SinkRecord
 from reporter.core.receipts import Receipt, settle
 from reporter.deadline import Deadline
 from reporter.deliver import Delivery
 from reporter.errors import ReporterError
 from reporter.logs import log
 from reporter.state.ledger import Ledger
+
+REJECTIONS_OF_A_FAILING_SINK = 3
 
 
 def is_claimed(memory: Memory, now: int, deadline_seconds: float) -> bool:
@@ -18,6 +20,13 @@ def is_claimed(memory: Memory, now: int, deadline_seconds: float) -> bool:
         return False
     left = (memory.claim.until - now, memory.claim.until_wall - time.time())
     return all(0 < seconds <= 2 * deadline_seconds + 1 for seconds in left)
+
+
+def note_health(record: SinkRecord, now: int, delivery: Delivery) -> None:
+    """A sink that rejects everything has no backlog to show for it, and is failing all the same."""
+    record.rejected_in_a_row = 0 if delivery.sent else record.rejected_in_a_row + delivery.rejected
+    is_failing = delivery.is_down or record.rejected_in_a_row >= REJECTIONS_OF_A_FAILING_SINK
+    record.failing_since = (record.failing_since or now) if is_failing else 0
 
 
 class Holder:
@@ -53,9 +62,7 @@ class Holder:
         def mark(memory: Memory) -> None:
             settle(memory, receipts)
             for name in deliveries.keys() & memory.sinks.keys():
-                record, delivery = memory.sinks[name], deliveries[name]
-                is_failing = delivery.is_down or (delivery.rejected and not delivery.sent)
-                record.failing_since = (record.failing_since or self._now) if is_failing else 0
+                note_health(memory.sinks[name], self._now, deliveries[name])
             if memory.claim == self._claim:
                 memory.claim = None
 

@@ -2,13 +2,15 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
 from reporter.core.kinds import KINDS
+from reporter.core.model import OWN_REASONS
 from reporter.core.policy import Match
 from reporter.documents.text import Text, read_text
 from reporter.documents.yaml_reader import KeyPath, yaml_documents
@@ -20,6 +22,10 @@ from reporter.state import parse_location
 MAX_CONFIG_BYTES = 4 * 1024**2
 PREFIX = "DRIFT_REPORTER_"
 _NOT_VARIABLES = ("digest", "notify_after", "sinks")
+_OTHER_KEYS = (
+    *("config", "config_yaml", "log_level", "log_format", "service_account_dir"),
+    *("schedule", "timezone", "interval", "listen"),
+)
 _LISTS = ("namespaces", "kinds", "show_labels", "expected_clusters")
 _OTHER_VARIABLES = {
     "cluster": [f"{PREFIX}CLUSTER_NAME"],
@@ -42,6 +48,7 @@ class _Layers:
         self._origins: dict[KeyPath, str] = {}
 
     def add_file(self, text: Text) -> None:
+        text.refuse_pasted_text()
         documents = list(yaml_documents(text, lines=self._lines))
         if len(documents) > 1:
             raise text.error(documents[1][0], "a second YAML document; a config has only one")
@@ -115,11 +122,13 @@ def _checked(settings: Settings, builder: Builder) -> Settings:
             parse_location(settings.state)
         except ValueError as error:
             raise builder.mistake(("state",), str(error)) from None
+    _check_reasons(settings.notify_after, builder, ("notify_after",))
     sinks: dict[str, SinkSettings] = {}
     for index, sink in enumerate(settings.sinks):
         name, path = sink.name or sink.type, ("sinks", index)
         if name in sinks:
             raise builder.mistake(path, f"two sinks are named '{name}'; give each its own name")
+        _check_reasons(sink.notify_after, builder, (*path, "notify_after"))
         for event in sink.events or ():
             if event == "digest" and SINK_TYPES[sink.type].tracks:
                 raise builder.mistake((*path, "events"), f"{sink.type} cannot take the digest")
@@ -144,6 +153,35 @@ def _checked_match(
         return None
     for index, kind in enumerate(match.kinds):
         builder.choice(kind, KINDS, (*path, "kinds", index))
+    for key in ("namespaces", "names", "reasons", "projects"):
+        if any("," in glob for glob in getattr(match, key)):
+            raise builder.mistake((*path, key), "a comma is no separator here; write [a, b]")
+    if {"stale", "blocked"} & set(match.reasons):
+        raise builder.mistake((*path, "reasons"), "that is a state; choose states with `events`")
+    _check_reasons(match.reasons, builder, (*path, "reasons"))
     if match.projects and not settings.deep:
         raise builder.mistake((*path, "projects"), "projects are read only with deep: true")
     return match
+
+
+def _check_reasons(reasons: Iterable[str], builder: Builder, path: KeyPath) -> None:
+    """Any reason may exist, so only a near miss of one of our own can be called a mistake."""
+    known = {reason.lower(): reason for reason in OWN_REASONS}
+    for reason in set(reasons) - set(OWN_REASONS):
+        close = get_close_matches(reason.lower(), known, n=1, cutoff=0.92)
+        if close and reason.isalnum():
+            raise builder.mistake(
+                path, f"unknown reason '{reason}'; did you mean '{known[close[0]]}'?"
+            )
+
+
+def unused_variables(settings: Settings) -> list[str]:
+    """Variables that look as if they were meant for us, and have no effect."""
+    known = {PREFIX + key.upper() for key in (*Settings.__struct_fields__, *_OTHER_KEYS)}
+    known -= {PREFIX + key.upper() for key in _NOT_VARIABLES}
+    known |= {name for names in _OTHER_VARIABLES.values() for name in names}
+    secrets = [settings.heartbeat, settings.proxy]
+    secrets += [secret for sink in settings.sinks for secret in sink.secrets()]
+    known |= {secret.reference for secret in secrets if secret and secret.source == "env"}
+    ours = (n for n in os.environ if n.startswith(PREFIX) or n in _SINK_VARIABLES.values())
+    return sorted(name for name in ours if name not in known and os.environ[name])

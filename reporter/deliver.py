@@ -10,14 +10,14 @@ from reporter.core.events import ObjectEvent, Outbox
 from reporter.core.memory import EpisodeId
 from reporter.core.receipts import Receipt
 from reporter.deadline import Deadline, Stop, in_background
-from reporter.errors import ReporterError, TransientError, describe
+from reporter.errors import TransientError, describe
 from reporter.logs import log
 from reporter.retry import with_retries
 from reporter.sinks.base import Parcel, RejectedError, Sink
 
 CHECKPOINT_SECONDS = 2.0
 # A 500 may be one event's doing, so this many objects are tried before the sink counts as down.
-OBJECTS_TRIED_ON_500 = 3
+OBJECTS_TRIED_ON_500 = 20
 _LATE_SECONDS = 0.5
 
 
@@ -114,12 +114,14 @@ class _Courier:
         name, delivery = self.sink.name, self.delivery
         attempt = partial(parcel.send, self._time.to_finish)
         try:
-            thread = attempt() if self._postponed else with_retries(attempt, self._time.to_start)
+            thread = (
+                attempt() if self._failures_in_a_row else with_retries(attempt, self._time.to_start)
+            )
         except RejectedError as error:
             self._receipts.append(Receipt(name, parcel.events, "rejected"))
             delivery.rejected += len(parcel.events)
             delivery.error = delivery.error or f"{error}, so what it rejected is dropped"
-        except ReporterError as error:
+        except TransientError as error:
             self._fail(parcel, error)
         else:
             self._receipts.append(Receipt(name, parcel.events, "delivered", thread))
@@ -130,14 +132,13 @@ class _Courier:
                     self._announced.add(event.episode)
             log.debug("sink '%s' took %d event(s)", name, len(parcel.events))
 
-    def _fail(self, parcel: Parcel, error: ReporterError) -> None:
-        is_transient = isinstance(error, TransientError)
-        if isinstance(error, TransientError) and error.may_have_arrived:
+    def _fail(self, parcel: Parcel, error: TransientError) -> None:
+        # A sink that forgets what is not repeated needs no closing of what may have arrived.
+        if error.may_have_arrived and not self.sink.repeats:
             self._receipts.append(Receipt(self.sink.name, parcel.events, "unsure"))
         self._failures_in_a_row += 1
-        may_be_this_event = is_transient and getattr(error, "status", None) == 500
-        is_single = len(parcel.events) == 1 and not self.sink.roots_only
-        if not (may_be_this_event and is_single) or self._failures_in_a_row >= OBJECTS_TRIED_ON_500:
+        may_be_this_event = error.status == 500 and len(parcel.events) == 1
+        if not may_be_this_event or self._failures_in_a_row >= OBJECTS_TRIED_ON_500:
             raise error
         self._postponed.add(parcel.events[0].subject)
         self.delivery.error, self.delivery.is_down = str(error), True

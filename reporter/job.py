@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
@@ -67,9 +67,9 @@ class Job:
         return LiveSource(self.api, cached=self.settings.cached)
 
     def require_input(self) -> None:
-        """An empty file is a failed export, not a cluster in which all is gone."""
-        if isinstance(self.source, FileSource) and not self.source.documents:
-            raise UsageError("the input is empty: it holds no Argo CD or Flux object")
+        """An empty file or an error message is a failed export, not an empty cluster."""
+        if isinstance(self.source, FileSource) and not self.source.holds_manifests:
+            raise UsageError("the input holds no Argo CD or Flux object, nor any other manifest")
 
     @cached_property
     def known_cluster(self) -> str | None:
@@ -124,11 +124,16 @@ class Job:
             self._cleanup.callback(sink.close)
         return sinks
 
-    def open_sinks(self, deadline: Deadline, only: Iterable[Sink] | None = None) -> None:
-        """Find mistakes before anything is stored. A secret from AWS can only fail its own sink."""
-        for sink in only or self.sinks:
-            if not sink.has_remote_secrets:
-                sink.open(deadline)
+    def open_sinks(self, deadline: Deadline) -> dict[str, UsageError]:
+        """Each sink's mistake, by name. A secret from AWS is read only when it is needed."""
+        mistakes = {}
+        for sink in self.sinks:
+            try:
+                if not sink.has_remote_secrets:
+                    sink.open(deadline)
+            except UsageError as mistake:
+                mistakes[sink.name] = mistake
+        return mistakes
 
     @cached_property
     def policy(self) -> Policy:

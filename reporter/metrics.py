@@ -33,7 +33,7 @@ class Metrics:
 
     def observe(self, outcome: Outcome | None, seconds: float) -> None:
         """No outcome means that the run failed before it had one."""
-        failed = outcome is None or outcome.errors
+        failed = outcome is None or outcome.failures
         result = "failed" if failed else "yielded" if outcome and outcome.yielded else "ok"
         with self._lock:
             self._runs.labels(result).inc()

@@ -23,6 +23,12 @@ class Outcome:
     deliveries: dict[str, Delivery] = field(default_factory=dict)
     previews: list[tuple[str, str]] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
+    mistakes: list[str] = field(default_factory=list)
+    """In the config of some sinks, which the run went on without."""
+
+    @property
+    def failures(self) -> list[str]:
+        return self.mistakes + self.errors
 
     def _counts(self) -> dict[State, int]:
         return {state: sum(one.counts[state] for one in self.kinds) for state in State}
@@ -65,5 +71,5 @@ class Outcome:
                 for name, one in self.deliveries.items()
             },
             "previews": [{"sink": sink, "text": text} for sink, text in self.previews],
-            "errors": self.errors,
+            "errors": self.failures,
         }

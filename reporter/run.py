@@ -1,8 +1,10 @@
 """One scheduled run: read, decide, record, send, mark."""
 
 import time
+from collections.abc import Container
 
-from reporter.claim import Holder, is_claimed
+from reporter.claim import Holder, is_claimed, note_health
+from reporter.cluster.files import FileSource
 from reporter.core.decide import decide
 from reporter.core.events import Outbox, outbox_for
 from reporter.core.memory import Memory
@@ -44,13 +46,11 @@ def run_once(
 ) -> Outcome:
     now, stop, seconds = now or int(time.time()), stop or Stop(), job.settings.deadline
     budget, heartbeat = Budget(seconds, stop), Heartbeat(job.settings)
-    if not dry_run:
-        job.open_sinks(budget.reading)
-        heartbeat.check(budget.reading)
+    mistakes = _check_secrets(job, heartbeat, budget.reading, dry_run=dry_run)
     job.require_input()
     ledger = Ledger(job.store, job.cluster)
     holder = Holder(ledger, now, seconds, budget.marking)
-    outcome = Outcome(job.cluster, job.store.name, dry_run)
+    outcome = Outcome(job.cluster, job.store.name, dry_run, mistakes=list(mistakes.values()))
 
     memory = ledger.open(budget.reading)
     if is_claimed(memory, now, seconds) and not dry_run:
@@ -76,14 +76,29 @@ def run_once(
         # What had to be dropped is not on record, and so is not sent.
         outboxes = _outboxes(job, ledger.memory, scan) if ledger.was_full else outboxes
         outcome.deliveries, unmarked = deliver(outboxes, budget.sending, holder.checkpoint)
-        outcome.errors += delivery_errors(outcome.deliveries)
+        outcome.errors += delivery_errors(outcome.deliveries, but=mistakes)
         try:
             holder.release(unmarked, outcome.deliveries)
         except ReporterError as error:
             outcome.errors.append(f"{error}; what was just sent may be sent again")
-    if not outcome.errors:
+    if not outcome.failures:
         outcome.errors += heartbeat.send(budget.marking)
     return outcome
+
+
+def _check_secrets(
+    job: Job, heartbeat: Heartbeat, deadline: Deadline, *, dry_run: bool
+) -> dict[str, str]:
+    """One sink's mistake does not stop the others. With none left, there is no point in a run."""
+    mistakes = job.open_sinks(deadline)
+    if dry_run:
+        for mistake in mistakes.values():
+            log.warning("a real run would fail: %s", mistake)
+        return {}
+    if len(mistakes) == len(job.sinks):
+        raise next(iter(mistakes.values()))
+    heartbeat.check(deadline)
+    return {sink: str(mistake) for sink, mistake in mistakes.items()}
 
 
 def scan_and_decide(
@@ -92,6 +107,8 @@ def scan_and_decide(
     remembered = {key: episode.state for key, episode in memory.open_episodes().items()}
     scan = job.scanner().scan(now, deadline, remembered)
     warn_of_gaps(scan, job.source)
+    for doubt in job.source.doubts if isinstance(job.source, FileSource) and scan.kinds else ():
+        log.warning("%s, so no episode closes as gone", doubt)
     remarks = decide(memory, scan, job.policy)
     for warning in remarks.warnings:
         log.warning("%s", warning)
@@ -104,7 +121,7 @@ def _outboxes(job: Job, memory: Memory, scan: Scan) -> dict[Sink, Outbox]:
         if outbox := outbox_for(memory, scan, job.policy, route):
             outboxes[sink] = outbox
         else:
-            memory.sinks[sink.name].failing_since = 0
+            note_health(memory.sinks[sink.name], scan.time, Delivery(owed=0))
     return outboxes
 
 
@@ -116,5 +133,6 @@ def previews(outboxes: dict[Sink, Outbox]) -> list[tuple[str, str]]:
     ]
 
 
-def delivery_errors(deliveries: dict[str, Delivery]) -> list[str]:
-    return [f"sink '{name}': {one.error}" for name, one in deliveries.items() if one.error]
+def delivery_errors(deliveries: dict[str, Delivery], but: Container[str] = ()) -> list[str]:
+    failed = {name: one.error for name, one in deliveries.items() if one.error and name not in but}
+    return [f"sink '{name}': {error}" for name, error in failed.items()]

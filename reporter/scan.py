@@ -126,7 +126,6 @@ class Scanner:
             for finding in results[kind.name].findings
         }
         known_stale = {key for key, state in remembered.items() if state is State.STALE}
-        flux_deep.resolve(results, objects, known_stale)
         # A dump shows that an object is missing only if it holds that kind from that namespace.
         dumped = {key[:2] for key in objects}
 
@@ -137,6 +136,7 @@ class Scanner:
                 covered and not scan.scope.selector and (self._source.is_live or key[:2] in dumped)
             )
 
+        flux_deep.resolve(results, objects, known_stale, would_be_listed)
         assign_causes(objects, would_be_listed)
 
 

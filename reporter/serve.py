@@ -41,7 +41,7 @@ def serve(
                 deadline_seconds = job.settings.deadline
                 outcome = run_once(job, stop=stop)
             log.info("%s", outcome.line())
-            errors = outcome.errors
+            errors = outcome.failures
         except Exception as error:
             errors = [describe(error)]
         for text in errors:

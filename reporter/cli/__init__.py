@@ -58,6 +58,10 @@ def invoke(arguments: Sequence[str] | None = None) -> int:
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message(), err=True)
         return error.exit_code
+    except click.NoSuchOption as error:
+        is_early = error.ctx is not None and error.ctx.parent is None
+        logs.log.error("%s%s", error.format_message(), " Flags follow the command." * is_early)
+        return error.exit_code
     except click.ClickException as error:
         logs.log.error("%s", " ".join(error.format_message().split()))
         return error.exit_code

@@ -28,7 +28,9 @@ def send_digests(
     if dry_run:
         echo_previews(previews(outboxes))
         return []
-    job.open_sinks(budget.sending.to_start, outboxes)
+    mistakes = job.open_sinks(budget.sending.to_start)
+    if all(sink.name in mistakes for sink in outboxes):
+        raise mistakes[next(iter(outboxes)).name]
     deliveries, _ = deliver(outboxes, budget.sending)
     for sink in outboxes:
         if deliveries[sink.name].sent and sink.settings.type != "stdout":

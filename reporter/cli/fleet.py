@@ -6,7 +6,6 @@ import click
 from reporter.cli import options
 from reporter.cli.common import echo_json, exit_code_for, job_from, stop_on_signals
 from reporter.cli.digests import digest_routes, send_digests
-from reporter.core.digest import Row
 from reporter.core.events import DigestEvent, Outbox, event_id
 from reporter.core.fleet import narrowed, survey
 from reporter.core.policy import Route
@@ -41,6 +40,7 @@ from reporter.run import Budget
     "expected_clusters",
     metavar="NAME",
     multiple=True,
+    callback=options.comma_separated,
     help="A cluster that must have reported. Repeatable.",
 )
 @click.option("--quiet-after", metavar="DURATION", help="When a reporter is quiet.  [default: 30m]")
@@ -68,11 +68,10 @@ def command(
             raise ReporterError("stopped")
 
         def outbox(route: Route) -> Outbox:
-            def takes(row: Row) -> bool:
-                return route.name in job.policy.audience_of(row.key, row.labels, None, row.reason)
-
             own = (
-                clusters if route.takes_all else [narrowed(cluster, takes) for cluster in clusters]
+                clusters
+                if route.takes_all
+                else [narrowed(one, route, job.policy) for one in clusters]
             )
             fleet = survey(own, settings.expected_clusters, now)
             identifier = event_id("fleet", route.name, now)

@@ -1,6 +1,6 @@
 """Flags that several commands share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import click
@@ -62,6 +62,12 @@ def _read_now(context: click.Context, option: click.Parameter, value: str | None
     return parse_time(value)
 
 
+def comma_separated(
+    context: click.Context, option: click.Parameter, values: Sequence[str]
+) -> tuple[str, ...]:
+    return tuple(word.strip() for value in values for word in value.split(",") if word.strip())
+
+
 def output_option(*formats: str, default: str | None = "text") -> Callable[[F], F]:
     choice = click.Choice(formats, case_sensitive=False)
     return click.option("-o", "--output", type=choice, default=default, help="Output format.")
@@ -77,7 +83,7 @@ max_rows_option = click.option(
     metavar="N",
     default=20,
     show_default=True,
-    help="Rows per list in text and Markdown; 0 for all.",
+    help="Rows per list in a text or Markdown report; 0 for all.",
 )
 dry_run_option = click.option(
     "--dry-run", is_flag=True, help="Print the messages; send and store nothing."
@@ -103,7 +109,13 @@ state_options = combine(
 scan_options = combine(
     state_options,
     click.option(
-        "-n", "--namespace", "namespaces", metavar="NAME", multiple=True, help="Repeatable."
+        "-n",
+        "--namespace",
+        "namespaces",
+        metavar="NAME",
+        multiple=True,
+        callback=comma_separated,
+        help="Only this namespace. Repeatable.",
     ),
     click.option("-l", "--selector", metavar="SELECTOR", help="Only objects with these labels."),
     click.option(

@@ -1,3 +1,5 @@
+import sys
+from contextlib import redirect_stdout
 from typing import Any
 
 import click
@@ -11,6 +13,7 @@ from reporter.cli.common import (
     progress,
     stop_on_signals,
 )
+from reporter.errors import UsageError
 from reporter.run import run_once
 
 
@@ -24,11 +27,14 @@ def command(now: int | None, dry_run: bool, output: str, **flags: Any) -> int:
     with job_from(flags) as job, progress(job):
         # Before signals are taken over, so that Ctrl-C still ends a wait for standard input.
         job.require_input()
-        with stop_on_signals() as stop:
+        # With JSON on stdout, a stdout sink has to write elsewhere.
+        messages = sys.stderr if output == "json" else sys.stdout
+        with stop_on_signals() as stop, redirect_stdout(messages):
             outcome = run_once(job, now=now, dry_run=dry_run, stop=stop)
     if output == "json":
         echo_json(outcome.as_json())
     else:
         echo_previews(outcome.previews)
         click.echo("\n".join(outcome.lines()))
-    return exit_code_for(outcome.errors)
+    code = exit_code_for(outcome.failures)
+    return UsageError.exit_code if outcome.mistakes else code

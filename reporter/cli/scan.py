@@ -1,6 +1,7 @@
 import os
 import sys
 import time
+from collections.abc import Sequence
 from typing import Any
 
 import click
@@ -19,8 +20,10 @@ FOUND_EXIT_CODE = 3
 _COLOURS = {State.BLOCKED: "red", State.STALE: "yellow", State.UNKNOWN: "bright_black"}
 
 
-def _read_states(context: click.Context, option: click.Parameter, value: str) -> list[State]:
-    words = [word.strip().lower() for word in value.split(",") if word.strip()]
+def _read_states(
+    context: click.Context, option: click.Parameter, value: Sequence[str]
+) -> list[State]:
+    words = options.comma_separated(context, option, [one.lower() for one in value])
     if not set(words) <= set(State) - {State.SYNCED}:
         raise UsageError("--fail-on: list some of pending, stale, blocked and unknown, with commas")
     return [State(word) for word in words]
@@ -34,7 +37,7 @@ def _read_states(context: click.Context, option: click.Parameter, value: str) ->
 @click.option(
     "--fail-on",
     metavar="STATES",
-    default="",
+    multiple=True,
     callback=_read_states,
     help="Exit 3 if an object is in one of these states, as in stale,blocked.",
 )
@@ -42,6 +45,8 @@ def _read_states(context: click.Context, option: click.Parameter, value: str) ->
 def command(now: int | None, output: str, max_rows: int, fail_on: list[State], **flags: Any) -> int:
     """Print the drift report. Stores nothing."""
     with job_from(flags) as job, progress(job):
+        if fail_on:
+            job.require_input()
         scanner = job.scanner(routed=False)
         with stop_on_signals() as stop:
             scan = scanner.scan(now or int(time.time()), Deadline(job.settings.deadline, stop))

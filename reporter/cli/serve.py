@@ -40,7 +40,9 @@ def command(
     if not (port.isdecimal() and len(port) <= 5 and int(port) < 2**16):
         raise UsageError("--listen: write HOST:PORT, as in 0.0.0.0:8080")
     with job_from(flags) as job:
-        job.open_sinks(Deadline(job.settings.deadline))
+        mistakes = job.open_sinks(Deadline(job.settings.deadline))
+        if len(mistakes) == len(job.sinks):
+            raise next(iter(mistakes.values()))
     with stop_on_signals() as stop:
         address = host.strip("[]"), int(port)
         serve(lambda: job_from(flags), timing, address, job.settings.deadline, stop)

@@ -12,11 +12,12 @@ from reporter.core.redact import safe_name
 from reporter.core.times import format_time
 from reporter.deadline import Deadline
 from reporter.errors import UsageError
+from reporter.logs import log
 from reporter.render.summaries import silence_view
 from reporter.render.views import plural
 from reporter.schema.values import positive_duration
 
-_VERBS = ("add", "list", "remove")
+_VERBS = {"add": "add", "list": "list", "ls": "list", "remove": "remove", "rm": "remove"}
 
 
 @click.command()
@@ -56,6 +57,8 @@ def command(
         ledger, memory = open_readable(job, job.settings.cluster, deadline)
         if verb == "remove" and all(one.pattern != pattern for one in memory.silences):
             raise UsageError("no silence has exactly that pattern; see `silence list`")
+        if added and not memory.last_run:
+            log.warning("no run has used %s yet", job.store.name)
         if verb != "list":
             ledger.update(change, deadline)
     active = [silence_view(one) for one in ledger.memory.silences if one.until > now]
@@ -74,7 +77,7 @@ def command(
 
 def _read_words(words: tuple[str, ...], length: str | None) -> tuple[str, str]:
     named = bool(words) and words[0] in _VERBS and not (length and len(words) == 1)
-    verb = words[0] if named else "add" if words or length else "list"
+    verb = _VERBS[words[0]] if named else "add" if words or length else "list"
     patterns = words[1:] if named else words
     if len(patterns) != (verb != "list"):
         raise UsageError(f"silence {verb} takes {'no' if verb == 'list' else 'one quoted'} PATTERN")

@@ -28,14 +28,16 @@ def reset(force: bool, **flags: Any) -> None:
     """Forget every episode and silence. The next run is a first run."""
     with job_from(flags) as job:
         deadline, ledger = Deadline(job.settings.deadline), Ledger(job.store, None)
-        if force:
-            ledger.fetch(deadline)
-        else:
+        if ledger.fetch(deadline).data is None:
+            click.echo(f"nothing is stored in {job.store.name}")
+            return
+        if not force:
             _refuse_if_claimed(job, ledger.open(deadline))
         # With no cluster name in it, the next run of any name may take it.
         ledger.memory = Memory(cluster="")
         _commit(ledger, deadline)
     click.echo(f"reset {job.store.name}; the next run is a first run")
+    click.echo("PagerDuty incidents that are open now will not be resolved; close them by hand")
 
 
 @command.command()

@@ -33,11 +33,16 @@ class FileSource:
 
     def __init__(self, texts: Iterable[Text]) -> None:
         self.absence: Absence = "certain"
-        self.documents = 0
+        self.holds_manifests = False
+        """Whether there is any Kubernetes object or list at all, as against an error message."""
+        self.doubts: list[str] = []
+        """Why the files may lack objects that exist."""
         self._versions: dict[str, str] = {}
         self._objects: dict[Key, _Copy] = {}
         for text in texts:
             self._load(text)
+        if self.doubts or not self._versions:
+            self.absence = "meaningless"
 
     @classmethod
     def from_paths(cls, paths: Sequence[str]) -> "FileSource":
@@ -46,19 +51,29 @@ class FileSource:
     def _load(self, text: Text) -> None:
         manifests = Manifests(text)
         last: dict[str, Any] = {}
+        unidentified = 0
         for last in manifests:
-            if self._note_kind(last.get("apiVersion"), last.get("kind")):
+            kind = str(last.get("kind"))
+            self.holds_manifests |= "kind" in last and kind != "Status"
+            if self._note_kind(last.get("apiVersion"), kind):
                 self._add(text, last)
+            elif "metadata" in last:
+                is_misspelt = kind not in KINDS and kind.lower() in map(str.lower, KINDS)
+                unidentified += is_misspelt or not (last.get("kind") and last.get("apiVersion"))
         for api_version, kind in manifests.typed_lists:
             self._note_kind(api_version, kind)
-        self.documents += manifests.documents
-        if manifests.ends_in_list:
-            return
-        if manifests.documents and not _looks_cut(text, last):
-            self.absence = "unconfirmed" if self.absence == "certain" else self.absence
-        else:
-            log.debug("%s is empty or may be cut short; what it lacks is not gone", text.name)
-            self.absence = "meaningless"
+        self.holds_manifests |= manifests.ends_in_list and not last
+        if unidentified:
+            log.warning(
+                "%s: %d object(s) lack a proper kind and apiVersion, and are skipped",
+                text.name,
+                unidentified,
+            )
+            self.doubts.append(f"{text.name} holds objects that cannot be identified")
+        elif not manifests.ends_in_list:
+            self.absence = "unconfirmed"
+            if _looks_cut(text, last):
+                self.doubts.append(f"{text.name} is empty or looks cut short")
 
     def _note_kind(self, api_version: object, kind: object) -> bool:
         """Whether it is one of ours: other projects have an Application and a Kustomization too."""
@@ -118,7 +133,7 @@ def _word(value: object) -> str:
 
 def _looks_cut(text: Text, last: dict[str, Any]) -> bool:
     """YAML can be cut almost anywhere and still parse. These are the signs that it was."""
-    if text.utf8[-64:].rstrip().endswith(b"}"):
+    if text.utf8[-64:].rstrip().endswith(b"}") and last.get("kind") != "Status":
         return False
     lacks_status = str(last.get("kind")) in KINDS and not last.get("status")
     is_headless = not (last.get("kind") and last.get("metadata"))

@@ -60,8 +60,9 @@ def _kubeconfig_target(paths: str, context: str | None) -> Target:
     except Exception:
         raise ReporterError(f"{paths} is not a readable kubeconfig") from None
     if not names:
+        cause = "has no context" if merger.paths else "does not exist"
         raise ReporterError(
-            f"no cluster is configured in {paths}; pass --kubeconfig, or --from-file to read a dump"
+            f"no cluster is configured: {paths} {cause}; pass --kubeconfig or --from-file"
         )
     # As in kubectl, the first file that names a context wins. The library would take the last.
     current = (merger.config_files[path].get("current-context") for path in merger.paths)

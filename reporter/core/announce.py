@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from enum import StrEnum
 
 from reporter.core.episodes import FLAP_WINDOW
-from reporter.core.memory import Episode, Memory, Notice, Told
-from reporter.core.model import PAUSES, SOURCE_REASONS, STUCK, State, root_of
+from reporter.core.memory import ANNOUNCED, Episode, Memory, Notice, Told
+from reporter.core.model import PAUSES, STUCK, WAITING_REASONS, State, root_of
 from reporter.core.policy import Route
 
 FLAPPING_EPISODES = 3
@@ -25,9 +25,7 @@ class Withheld(StrEnum):
 
 
 def waits_on_root(episode: Episode) -> bool:
-    """An object that is suspended or stalled itself is news whatever happens upstream."""
-    own_fault = episode.state is State.BLOCKED and episode.reason not in SOURCE_REASONS
-    return root_of(episode.cause) is not None and not own_fault
+    return root_of(episode.cause) is not None and episode.reason in WAITING_REASONS
 
 
 def queue_news(
@@ -39,7 +37,7 @@ def queue_news(
         if episode.changed_run == memory.run:
             _count_lapsed(memory, episode)
         episode.withheld = {}
-        if planner.stuck_root(episode):
+        if (root := planner.root(episode)) and (root.state in STUCK or root.held):
             episode.shielded = now
         if episode.state in STUCK:
             for sink in episode.audience:
@@ -52,7 +50,8 @@ def queue_news(
 def _slot(episode: Episode, told: Told) -> str | None:
     if not told & _FLAG_OF[episode.state]:
         return str(episode.state)
-    escalated = told & Told.LAST_WAS_PAUSE and episode.reason not in PAUSES
+    after_pause = Told.WAS_PAUSED if episode.state is State.BLOCKED else Told.LAST_WAS_PAUSE
+    escalated = told & after_pause and episode.reason not in PAUSES
     return "failure" if escalated and not told & Told.FAILURE_AFTER_PAUSE else None
 
 
@@ -69,10 +68,9 @@ class _Planner:
             if told & Told.NAMED_ROOT
         }
 
-    def stuck_root(self, episode: Episode) -> Episode | None:
+    def root(self, episode: Episode) -> Episode | None:
         key = root_of(episode.cause)
-        root = self.open.get(key) if key else None
-        return root if root and (root.state in STUCK or root.held) else None
+        return self.open.get(key) if key else None
 
     def consider(self, episode: Episode, route: Route) -> None:
         slot = _slot(episode, episode.told_to(route.name))
@@ -99,7 +97,7 @@ class _Planner:
         if episode.held:
             return Withheld.HELD
         # Every sink gets the one announcement that says an object is flapping.
-        if episode.muted and (not episode.announced or route.name in episode.told):
+        if episode.muted and (not episode.announced or episode.told_to(route.name) & ANNOUNCED):
             return Withheld.FLAPPING
         if self.now - episode.changed < delay:
             return Withheld.DELAYED
@@ -108,26 +106,32 @@ class _Planner:
         return None
 
     def _is_spoken_for(self, episode: Episode, route: Route) -> bool:
-        root = self.stuck_root(episode)
-        just_freed = root is None and 0 <= self.now - episode.shielded < self.threshold
-        if just_freed and episode.shielded and episode.state is State.STALE:
+        if episode.reason not in WAITING_REASONS:
+            return False
+        is_under_stuck_root = episode.shielded == self.now
+        # Its root has just recovered. Give it time to follow.
+        if episode.shielded and 0 < self.now - episode.shielded < self.threshold:
             return True
         if not waits_on_root(episode):
             return False
-        if (
-            root
-            and route.name in root.audience
-            and not root.ignored
-            and (root.held or root.state in route.events)
-        ):
-            return True
-        is_speaker = episode.told_to(route.name) & Told.NAMED_ROOT
-        return (route.name, episode.cause) in self.named_roots and not is_speaker
+        root = self.root(episode)
+        if root and route.name in root.audience and not root.ignored:
+            # A root that retries looks younger than what waits on it, and turns stale later.
+            is_lagging = episode.changed_run and self.now - episode.changed < self.threshold
+            if root.held or root.state in route.events or (not is_under_stuck_root and is_lagging):
+                return True
+        told = episode.told_to(route.name)
+        if (route.name, episode.cause) not in self.named_roots or told & ANNOUNCED:
+            return False
+        # A tracker's alert closes with the object that carried it, so another must then take over.
+        if not route.tracks:
+            episode.told[route.name] = int(told | Told.NAMED_ROOT)
+        return True
 
     def _note(self, episode: Episode, route: Route, slot: str, flags: Told) -> None:
         told = episode.told_to(route.name) & ~Told.LAST_WAS_PAUSE
         if episode.reason in PAUSES:
-            told |= Told.LAST_WAS_PAUSE
+            told |= Told.LAST_WAS_PAUSE | Told.WAS_PAUSED
         episode.told[route.name] = int(told | _FLAG_OF[slot] | flags)
 
     def _queue(self, episode: Episode, route: Route, slot: str, *, existing: bool) -> None:
@@ -169,5 +173,9 @@ def _queue_closing(memory: Memory, episode: Episode, routes: dict[str, Route]) -
         if told & Told.CLOSED:
             continue
         episode.told[sink] = int(told | Told.CLOSED)
+        is_quiet = episode.ignored or memory.silenced_until(episode, episode.closed)
+        if is_quiet and not told & Told.UNSURE:
+            for notice in episode.owed_to(sink):
+                episode.strike(notice, sink)
         if "resolved" in routes[sink].events and (told & Told.DELIVERED or episode.owed_to(sink)):
             _add(episode, episode.notice("resolved", episode.closed), sink)

@@ -15,6 +15,7 @@ def tidy(memory: Memory, policy: Policy, now: int) -> None:
     closed = [episode for episode in memory.episodes if episode.closed]
     queued: set[tuple[Key, str]] = set()
     for episode in reversed(closed):
+        episode.closed = min(episode.closed, now)
         expired = now - episode.closed > policy.backlog_age
         for sink in episode.told:
             unsent = [notice for notice in episode.owed_to(sink) if notice.slot != "resolved"]
@@ -24,8 +25,7 @@ def tidy(memory: Memory, policy: Policy, now: int) -> None:
             if unsent:
                 queued.add((episode.key, sink))
 
-    readers = [route.name for route in policy.routes if policy.digest and "digest" in route.events]
-    since = [memory.sinks[sink].digest_since for sink in readers if sink in memory.sinks]
+    since = [record.digest_since for record in memory.sinks.values() if record.digest_checked]
     digested = max(min(since, default=now), now - MAX_KEPT_FOR_DIGEST)
     newest = {episode.key: episode for episode in closed}
     newest_stuck = {episode.key: episode for episode in closed if episode.stuck}
@@ -33,7 +33,7 @@ def tidy(memory: Memory, policy: Policy, now: int) -> None:
     def is_needed(episode: Episode) -> bool:
         if not episode.closed or _is_unfinished(episode):
             return True
-        recent = abs(now - episode.closed) <= FLAP_WINDOW
+        recent = now - episode.closed <= FLAP_WINDOW
         if newest_stuck.get(episode.key) is episode:
             return recent or episode.closed > digested
         return recent and episode.muted and newest[episode.key] is episode

@@ -56,7 +56,7 @@ def _troubles(memory: Memory, scan: Scan, policy: Policy) -> dict[str, tuple[int
 def update_spells(memory: Memory, scan: Scan, policy: Policy) -> None:
     now, troubles = scan.time, _troubles(memory, scan, policy)
     apps_unread = any(r.kind == "Application" and r.status != "ok" for r in scan.kinds)
-    trackers = {route.name for route in policy.routes if route.tracks}
+    trackers = {name for name, record in memory.sinks.items() if record.tracks}
     ongoing = {spell.subject: spell for spell in memory.spells if not spell.ended}
     for subject, spell in ongoing.items():
         # Not being able to look is not the end of a trouble.

@@ -2,14 +2,12 @@
 
 from collections.abc import Callable
 
-from reporter.core.model import Finding, Key, State
+from reporter.core.model import LACKS_DEPENDENCY, LACKS_SOURCE, WAITING_REASONS, Finding, Key, State
 
 CYCLE = "(dependency cycle)"
 MISSING_SOURCE = "(missing source)"
 MISSING_DEPENDENCY = "(missing dependency)"
 
-_LACKS_SOURCE = ("ArtifactFailed", "SourceNotReady", "SourceUnavailable")
-_LACKS_DEPENDENCY = "DependencyNotReady"
 _URGENCY = {State.BLOCKED: 0, State.STALE: 0, State.PENDING: 1}
 
 
@@ -25,11 +23,11 @@ def assign_causes(objects: dict[Key, Finding], would_be_listed: Callable[[Key], 
         sources, dependencies = finding.links.sources, finding.links.dependencies
         upstream = [other for other in (*sources, *dependencies) if other in unconverged]
         # Only where Flux says that it lacks one: any other failure shows that it had its source.
-        if finding.verdict.reason in _LACKS_SOURCE and any(map(is_missing, sources[-1:])):
+        if finding.verdict.reason in LACKS_SOURCE and any(map(is_missing, sources[-1:])):
             finding.cause = MISSING_SOURCE
         elif upstream:
             parents[key] = min(upstream, key=lambda one: _URGENCY[objects[one].verdict.state])
-        elif finding.verdict.reason == _LACKS_DEPENDENCY and any(map(is_missing, dependencies)):
+        elif finding.verdict.reason == LACKS_DEPENDENCY and any(map(is_missing, dependencies)):
             finding.cause = MISSING_DEPENDENCY
 
     # The root that an object passes down to whatever waits on it.
@@ -48,13 +46,10 @@ def assign_causes(objects: dict[Key, Finding], would_be_listed: Callable[[Key], 
                 objects[member].cause = CYCLE
         root = roots.get(key, key)
         for member in reversed(walked):
-            # A blip above a stuck object does not explain it, so the stuck one is the root.
-            objects[member].cause = str(root)
-            if objects[root].verdict.state is State.PENDING and _fails_by_itself(objects[member]):
+            # An upstream object that is only pending explains nothing but the wait for it.
+            is_waiting = objects[member].verdict.reason in WAITING_REASONS
+            if is_waiting or objects[root].verdict.state is not State.PENDING:
+                objects[member].cause = str(root)
+            else:
                 root = member
             roots[member] = root
-
-
-def _fails_by_itself(finding: Finding) -> bool:
-    waiting = (*_LACKS_SOURCE, _LACKS_DEPENDENCY, "SourceFailing")
-    return finding.verdict.state is not State.PENDING and finding.verdict.reason not in waiting

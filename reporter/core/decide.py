@@ -35,6 +35,7 @@ def decide(memory: Memory, scan: Scan, policy: Policy) -> Remarks:
         memory.claim = None
 
     memory.run += 1
+    memory.gap = max(0, now - (memory.last_run or now))
     update_roster(memory, policy, now, can_see=not scan.error)
     sighted = [] if scan.error else advance(memory, scan, policy)
     queue_news(memory, sighted, policy.routes, now, scan.threshold)

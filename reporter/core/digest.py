@@ -29,6 +29,7 @@ class Row(Struct):
     outcome: str | None = None
     new: bool = False
     waits: bool = False
+    audience: tuple[str, ...] = ()
     quiet: str | None = None
     """`silenced`, `ignored` or `flapping`."""
     silenced_until: int = 0
@@ -46,7 +47,8 @@ class Digest(Struct):
     manual: int
     undecided: int
     error: str | None
-    lost: Lost
+    lost: dict[str, Lost]
+    lost_before: dict[str, Lost]
     trend: list[tuple[str, int | None]]
 
 
@@ -91,22 +93,31 @@ def update_trends(memory: Memory, policy: Policy, now: int) -> None:
 
 
 def queue_digests(memory: Memory, policy: Policy, now: int) -> None:
-    checked = memory.digest_checked
-    due = policy.digest.due(checked, now) if policy.digest and checked else None
-    if due:
-        # A digest made up for an earlier day stands in for this day's, so that a day has one.
-        today = str(local_date(now, policy))
-        made_up_today = memory.digest_made_up == today
-        memory.digest_made_up = today if str(local_date(due, policy)) < today else ""
-        due = None if made_up_today else due
+    today = str(local_date(now, policy))
     for route in policy.routes:
         record = memory.sinks[route.name]
+        checked = record.digest_checked
         if policy.digest is None or "digest" not in route.events:
-            record.digest_due = 0
-        elif due:
-            record.digest_due = due
-    # A small step back must not repeat a digest; a wild one forward must not stop them.
-    memory.digest_checked = now if checked > now + 2 * DAY else max(checked, now)
+            record.digest_due = record.digest_checked = 0
+            continue
+        if checked and (due := policy.digest.due(checked, now)):
+            # A digest made up for an earlier day stands in for this day's, so that a day has one.
+            if record.digest_made_up != today:
+                record.digest_due = due
+            record.digest_made_up = today if str(local_date(due, policy)) < today else ""
+        # A small step back must not repeat a digest; a wild one forward must not stop them.
+        record.digest_checked = now if checked > now + 2 * DAY else max(checked, now)
+
+
+def _losses(memory: Memory, policy: Policy, route: Route) -> dict[str, Lost]:
+    """Its own, and those of sinks that get no digest, unless a sink for everything has them."""
+    readers = {one.name: one for one in policy.routes if "digest" in one.events}
+    speaks_for_others = route.takes_all or not any(one.takes_all for one in readers.values())
+    return {
+        name: replace(record.lost)
+        for name, record in memory.sinks.items()
+        if name == route.name or not route.name or (speaks_for_others and name not in readers)
+    }
 
 
 def row_of(memory: Memory, episode: Episode, now: int) -> Row:
@@ -123,6 +134,7 @@ def row_of(memory: Memory, episode: Episode, now: int) -> Row:
         opened=episode.opened,
         closed=episode.closed,
         outcome=episode.outcome,
+        audience=episode.audience,
         waits=not episode.closed and waits_on_root(episode),
         quiet=next((word for word, applies in quiet if applies), None),
         silenced_until=until,
@@ -178,6 +190,7 @@ def compose(memory: Memory, scan: Scan, policy: Policy, route: Route) -> Digest:
         manual=remarks["manual"],
         undecided=remarks["undecided"],
         error=scan.error,
-        lost=replace(record.lost),
+        lost=_losses(memory, policy, route),
+        lost_before=record.digest_lost,
         trend=trend_points(record.trend if sink else memory.trend, local_date(now, policy)),
     )

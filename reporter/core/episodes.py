@@ -6,6 +6,7 @@ from reporter.core.memory import Episode, Memory, Told
 from reporter.core.model import (
     SOURCE_REASONS,
     STUCK,
+    WAITING_REASONS,
     Finding,
     Key,
     KindResult,
@@ -21,6 +22,7 @@ from reporter.core.times import HOUR, format_age, is_past
 SIGHTINGS_NEEDED = 3
 FLAP_WINDOW = 6 * HOUR
 SETTLE_TIME = HOUR
+_NO_FAILURE = (*WAITING_REASONS, "Reconciling", "RevisionNotApplied")
 
 
 def scope_id(scan: Scan) -> str:
@@ -59,13 +61,16 @@ class _Advance:
         if episode and episode.uid and finding.uid and episode.uid != finding.uid:
             self._close(episode, "gone")
             episode = None
-        if episode:
-            episode.unseen, episode.selector = 0, self.selector
         verdict = finding.verdict
+        if episode:
+            episode.selector = self.selector
+            if self._may_still_rest_on_source(episode, finding):
+                return None
+            episode.unseen = 0
         if verdict.state is State.UNKNOWN:
             return None
         if verdict.state is State.SYNCED:
-            if episode is None or (verdict.undecided and episode.reason in SOURCE_REASONS):
+            if episode is None:
                 return None
             if verdict.heals <= episode.heals:
                 self._close(episode, "synced")
@@ -80,6 +85,20 @@ class _Advance:
         episode = episode or self._open(finding)
         self._sight(episode, finding)
         return episode
+
+    def _may_still_rest_on_source(self, episode: Episode, finding: Finding) -> bool:
+        """Green proves nothing about an object whose trouble was its source."""
+        verdict = finding.verdict
+        if episode.reason not in SOURCE_REASONS:
+            return False
+        if verdict.undecided or (verdict.mid_pass and verdict.state is State.PENDING):
+            return True
+        is_unchecked = verdict.state is State.SYNCED and not finding.source_was_checked
+        return is_unchecked and not self._is_long_unseen(episode)
+
+    def _is_long_unseen(self, episode: Episode) -> bool:
+        episode.unseen = min(episode.unseen or self.now, self.now)
+        return self.now - episode.unseen > self.policy.backlog_age
 
     def _open(self, finding: Finding) -> Episode:
         first_look = not self.memory.last_scan or finding.key.kind in self.memory.never_read
@@ -114,6 +133,10 @@ class _Advance:
         state = State.PENDING if held else verdict.state
 
         restarted = self._wind_clock(episode, verdict, state)
+        if verdict.mid_pass and not (is_new or restarted) and episode.reason not in _NO_FAILURE:
+            # Routes and delays go by the reason, which must not flicker with each retry.
+            verdict = finding.verdict = replace(verdict, reason=episode.reason)
+            finding.audience = self.policy.audience(finding)
         watched = self.now - episode.clock
         detail = verdict.detail
         if state is State.PENDING and not restarted:
@@ -181,7 +204,7 @@ class _Advance:
         return bool(key and result and result.status != "ok" and not result.covers(key.namespace))
 
     def _miss(self, episode: Episode, *, en_masse: bool) -> None:
-        if self._is_hidden(episode.key):
+        if self._is_hidden(episode.key) or self.scan.absence == "meaningless":
             return
         result = self.results.get(episode.key.kind)
         would_show = (
@@ -189,11 +212,8 @@ class _Advance:
             and result.covers(episode.key.namespace)
             and self.selector in ("", episode.selector)
         )
-        confirmed = self.scan.absence == "certain" or (
-            self.scan.absence == "unconfirmed" and (bool(episode.unseen) or not en_masse)
-        )
-        episode.unseen = min(episode.unseen or self.now, self.now)
-        if (would_show and confirmed) or self.now - episode.unseen > self.policy.backlog_age:
+        confirmed = self.scan.absence == "certain" or episode.unseen or not en_masse
+        if self._is_long_unseen(episode) or (would_show and confirmed):
             self._close(episode, "gone")
 
     def _close(self, episode: Episode, outcome: str) -> None:

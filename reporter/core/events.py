@@ -77,6 +77,9 @@ class Outbox(Struct):
     firing: list[ObjectEvent | BlindEvent] = []
     """Sent before and still open, for a sink that needs to hear so again."""
 
+    gap: int = 0
+    """Seconds since the previous run."""
+
     def events(self) -> list[Event]:
         return [*self.alerts, *filter(None, [self.digest])]
 
@@ -90,7 +93,7 @@ def event_id(*parts: object) -> str:
 
 def outbox_for(memory: Memory, scan: Scan, policy: Policy, route: Route) -> Outbox:
     sink, now = route.name, scan.time
-    outbox = Outbox(memory.cluster, now)
+    outbox = Outbox(memory.cluster, now, gap=memory.gap)
     waiting: dict[str | None, list[Key]] = defaultdict(list)
     for episode in memory.open_episodes().values():
         if episode.state in STUCK and sink in episode.audience and waits_on_root(episode):

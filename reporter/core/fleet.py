@@ -1,7 +1,7 @@
 """One view over many clusters' memories."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from pathlib import PurePosixPath
 from typing import Literal, get_args
@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from reporter.core.digest import Row, row_of, trend_points
 from reporter.core.memory import Memory, Trend
 from reporter.core.model import STUCK, Counts, Key, State
+from reporter.core.policy import Policy, Route
 
 Standing = Literal["never reported", "unreadable", "quiet", "blind", "reporting"]
 _WORST_STANDING_FIRST = get_args(Standing)
@@ -26,6 +27,7 @@ class Cluster(Struct):
     stuck: list[Row] = []
     trend: Trend = {}
     by_kind: dict[str, Counts] = {}
+    sinks: tuple[str, ...] = ()
 
 
 class SharedRow(Struct):
@@ -71,16 +73,31 @@ def cluster_of(memory: Memory, now: int, quiet_after: float) -> Cluster:
         name=memory.cluster,
         standing="quiet" if now - memory.last_run > quiet_after else standing,
         last_run=memory.last_run,
-        problem=next(iter(problems), None),
+        problem=", ".join(problems[:3]) or None,
         counts=_sum(one.counts for one in memory.kinds),
         stuck=[row_of(memory, one, now) for one in episodes if one.state in STUCK],
         trend=memory.trend,
         by_kind={one.kind: one.counts for one in memory.kinds},
+        sinks=tuple(name for name, sink in memory.sinks.items() if not sink.absent_since),
     )
 
 
-def narrowed(cluster: Cluster, takes: Callable[[Row], bool]) -> Cluster:
+def narrowed(cluster: Cluster, route: Route, policy: Policy) -> Cluster:
     """One team's share. A state does not say whose its synced objects are."""
+
+    def takes(row: Row) -> bool:
+        if route.name in cluster.sinks:
+            return route.name in row.audience
+        return route.name in policy.audience_of(row.key, row.labels, None, row.reason)
+
+    criteria = filter(None, [route.match, route.exclude])
+    needs_more = any(one.labels or one.projects for one in criteria)
+    if needs_more and cluster.stuck and route.name not in cluster.sinks:
+        # A state holds no labels or projects, only the names of the sinks that matched them.
+        problem = f"cannot tell this team's objects, as it has no sink named '{route.name}'"
+        return replace(
+            cluster, standing="blind", problem=problem, stuck=[], counts={}, trend={}, by_kind={}
+        )
     stuck = list(filter(takes, cluster.stuck))
     counts = _sum({row.state: 1} for row in stuck)
     return replace(cluster, stuck=stuck, counts=counts, trend={}, by_kind={})

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from reporter.core.model import SYNCED, UNREPORTED, Moment, State, Verdict
 from reporter.core.redact import safe_reason, safe_revision
-from reporter.core.shapes import Object, Scalar, Shape, Word
+from reporter.core.shapes import Object, Scalar, Shape, Word, as_text
 from reporter.core.times import parse_time
 
 SUCCEEDED = "ReconciliationSucceeded"
@@ -20,7 +20,7 @@ class Condition(Shape, frozen=True):
     status: str | bool | None = None
     reason: str | None = None
     last_transition_time: Scalar = None
-    observed_generation: int | None = None
+    observed_generation: Scalar = None
 
     def is_(self, status: str) -> bool:
         return str(self.status) == status
@@ -88,11 +88,13 @@ def judge(flux: FluxObject, moment: Moment, evidence: Evidence | None = None) ->
 
     def anchored(reason: str, wording: str, suffix: str = "") -> Verdict:
         plain = aged(reason, wording, ready.since(), suffix=suffix)
+        plain = replace(plain, mid_pass=ready.is_("Unknown"))
         earlier = evidence.earlier_anchor
         if earlier is None or earlier >= (ready.since() or float("inf")):
             return plain
         verdict = aged(reason, evidence.earlier_wording, earlier, suffix=suffix)
-        return replace(verdict, tentative=evidence.tentative and verdict.state != plain.state)
+        tentative = evidence.tentative and verdict.state != plain.state
+        return replace(verdict, tentative=tentative, mid_pass=plain.mid_pass)
 
     if flux.spec and flux.spec.suspend:
         return Verdict(State.BLOCKED, "Suspended", "suspended", evidence.revision)
@@ -115,8 +117,12 @@ def judge(flux: FluxObject, moment: Moment, evidence: Evidence | None = None) ->
 
 
 def _is_outdated(condition: Condition, flux: FluxObject) -> bool:
-    seen, current = condition.observed_generation, flux.metadata.generation
-    return seen is not None and current is not None and seen < current
+    try:
+        return float(as_text(condition.observed_generation)) < float(
+            as_text(flux.metadata.generation)
+        )
+    except ValueError:
+        return False
 
 
 def judge_kustomization(flux: Kustomization, moment: Moment) -> Verdict:

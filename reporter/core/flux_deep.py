@@ -1,7 +1,7 @@
 """Deep checks for Flux: sources, what rests on them, and attempts inside their timeout."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -188,13 +188,19 @@ def release_links(release: HelmRelease) -> Links:
 
 
 def resolve(
-    results: dict[str, KindResult], objects: dict[Key, Finding], known_stale: Collection[Key]
+    results: dict[str, KindResult],
+    objects: dict[Key, Finding],
+    known_stale: Collection[Key],
+    would_be_listed: Callable[[Key], bool],
 ) -> None:
     """Revise green verdicts that rest on a source which is stuck, or has moved on."""
     for kind in filter(results.__contains__, SOURCES_FIRST):
         for finding in results[kind].findings:
             if finding.verdict.state is State.SYNCED and finding.links:
                 finding.verdict = _through_sources(finding, results, objects, known_stale)
+                finding.source_was_checked = all(
+                    key in objects or would_be_listed(key) for key in finding.links.sources[-1:]
+                )
 
 
 def _through_sources(

@@ -31,6 +31,11 @@ class Told(IntFlag):
     """An announcement may have arrived without our knowing."""
     SILENTLY = 128
     NAMED_ROOT = 256
+    """It has been told of this object's root, through this object or another."""
+    WAS_PAUSED = 512
+
+
+ANNOUNCED = Told.STALE | Told.BLOCKED
 
 
 class Notice(Struct, array_like=True):
@@ -137,7 +142,7 @@ def pattern_covers(pattern: str, key: Key) -> bool:
 
 
 class Lost(Struct):
-    """The exceptions to at-least-once delivery, since the last digest."""
+    """The exceptions to at-least-once delivery, counted since the sink was added."""
 
     flapping: int = 0
     rejected: int = 0
@@ -149,8 +154,15 @@ class SinkRecord(Struct):
     silent_start: bool
     digest_since: int
     lost: Lost
+    tracks: bool = False
     absent_since: int = 0
     failing_since: int = 0
+    rejected_in_a_row: int = 0
+    digest_checked: int = 0
+    """Zero unless it takes the digest."""
+    digest_made_up: str = ""
+    digest_lost: dict[str, Lost] = {}
+    """By sink, the losses that its last digest had counted."""
     digest_due: int = 0
     digest_counts: dict[str, Counts] | None = None
     trend: Trend = {}
@@ -179,6 +191,8 @@ class Memory(Struct, kw_only=True):
     """Random for each write, so that a writer can recognise its own."""
     run: int = 0
     last_run: int = 0
+    gap: int = 0
+    """Seconds between the last two runs."""
     last_scan: int = 0
     last_error: str | None = None
     after_loss: bool = False
@@ -186,8 +200,6 @@ class Memory(Struct, kw_only=True):
     scope: str = ""
     readable: dict[str, list[str]] = {}
     never_read: list[str] = []
-    digest_checked: int = 0
-    digest_made_up: str = ""
     kinds: list[KindSummary] = []
     trend: Trend = {}
     sinks: dict[str, SinkRecord] = {}

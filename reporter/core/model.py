@@ -22,6 +22,17 @@ STUCK = (State.STALE, State.BLOCKED)
 WORST_FIRST = (State.BLOCKED, State.STALE, State.PENDING, State.UNKNOWN, State.SYNCED)
 PAUSES = ("AutoSyncOff", "Suspended", "ReconcileSkipped")
 SOURCE_REASONS = ("SourceFailing", "SourceSuspended", "BehindSource")
+LACKS_SOURCE = ("ArtifactFailed", "SourceNotReady", "SourceUnavailable")
+LACKS_DEPENDENCY = "DependencyNotReady"
+WAITING_REASONS = (*SOURCE_REASONS, *LACKS_SOURCE, LACKS_DEPENDENCY, "ChartPullError")
+"""Any other reason is the object's own trouble, whatever goes on upstream."""
+OWN_REASONS = (
+    *PAUSES,
+    *SOURCE_REASONS,
+    *("Deleting", "SyncFailed", "SyncRunning", "OutOfSync", "SelfHealOff", "RollingSync"),
+    *("RevisionNotApplied", "Reconciling", "DriftDetected"),
+)
+"""Those that the rules name. The reconcilers have any number more."""
 FROZEN = "StatusFrozen"
 
 Counts = dict[State, int]
@@ -58,6 +69,8 @@ class Verdict(Struct, frozen=True):
     """Usually a new commit caught just before its sync, so a run holds it once."""
     undecided: bool = False
     """A deep check that could change it lacked its list."""
+    mid_pass: bool = False
+    """Flux is trying just now, which hides why the last attempt failed."""
     clock_paused: bool = False
     patience: float = 0
     """The reporter's own clock waits at least this long, whatever the threshold."""
@@ -99,6 +112,7 @@ class Finding(Struct):
     bad_annotations: tuple[str, ...] = ()
     links: Any = None
     """With `deep`: references for matching objects to each other. Never printed."""
+    source_was_checked: bool = False
     project: str | None = None
     cause: str | None = None
     audience: tuple[str, ...] = ()

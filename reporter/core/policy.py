@@ -89,9 +89,10 @@ class Policy:
         self, key: Key, labels: Mapping[str, str], project: str | None, reason: str | None
     ) -> tuple[str, ...]:
         takers = [route for route in self.routes if route.takes(key, labels, project, reason)]
-        # A sink that gets only digests alerts nobody, so it leaves the object to the fallback.
+        # An object is left to the fallback unless another sink would alert on it.
         taken = any(
-            not route.fallback and not route.events.isdisjoint(("stale", "blocked"))
+            not (route.fallback or route.events.isdisjoint(("stale", "blocked")))
+            and not (reason is None and route.match and route.match.reasons)
             for route in takers
         )
         return tuple(route.name for route in takers if not (taken and route.fallback))

@@ -8,7 +8,7 @@ from msgspec import Struct
 from reporter.core.backlog import drop_orphaned_closing
 from reporter.core.digest import Digest
 from reporter.core.events import BlindEvent, DigestEvent, Event, ObjectEvent
-from reporter.core.memory import Episode, Lost, Memory, SinkRecord, Told
+from reporter.core.memory import Episode, Memory, SinkRecord, Told
 
 Result = Literal["delivered", "rejected", "unsure"]
 
@@ -84,9 +84,4 @@ def _settle_digest(event: DigestEvent, receipt: Receipt, record: SinkRecord) -> 
     record.digest_since = digest.time
     read = {one.kind: one.counts for one in digest.kinds if one.status == "ok"}
     record.digest_counts = (record.digest_counts or {}) | read
-    # What was lost after this digest was composed belongs in the next.
-    record.lost = Lost(
-        flapping=max(0, record.lost.flapping - digest.lost.flapping),
-        rejected=max(0, record.lost.rejected - digest.lost.rejected),
-        expired=max(0, record.lost.expired - digest.lost.expired),
-    )
+    record.digest_lost = digest.lost

@@ -19,7 +19,7 @@ def update_roster(memory: Memory, policy: Policy, now: int, *, can_see: bool) ->
                 lost=Lost(),
             ),
         )
-        record.absent_since = 0
+        record.absent_since, record.tracks = 0, route.tracks
         # A sink's first run is the first in which there is something to see.
         if can_see and not record.added_run:
             record.added_run = memory.run
@@ -41,6 +41,9 @@ def _rename(memory: Memory, old: str, new: str | None) -> None:
     record = memory.sinks.pop(old)
     if new:
         memory.sinks[new] = record
+    for reader in memory.sinks.values():
+        if (counted := reader.digest_lost.pop(old, None)) and new:
+            reader.digest_lost[new] = counted
     for spell in memory.spells:
         spell.queued, spell.owed = in_list(spell.queued), in_list(spell.owed)
         spell.owed_end = in_list(spell.owed_end)

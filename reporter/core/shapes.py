@@ -31,7 +31,7 @@ class Identity(Shape, frozen=True):
 
 
 class Metadata(Identity, frozen=True):
-    generation: int | None = None
+    generation: Scalar = None
     deletion_timestamp: Scalar = None
     labels: dict[str, Scalar] | None = None
     annotations: Annotations | None = None

@@ -20,13 +20,13 @@ class Manifests:
         self._text = text
         self._like_kubectl = like_kubectl
         self._is_json = looks_like_json(text) and not _SEPARATOR.search(text.utf8)
-        self.documents = 0
         self.typed_lists: list[tuple[str, str]] = []
         """The apiVersion and item kind of each list such as an ApplicationList."""
         self.ends_in_list = False
         """A list shows where it ends. A stream of single objects can be cut unnoticed."""
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
+        self._text.refuse_pasted_text()
         if _TABLE.match(self._text.utf8):
             raise self._text.error(1, f"this is kubectl's table output; {_GET_DUMP}")
         documents = (
@@ -35,7 +35,6 @@ class Manifests:
             else yaml_documents(self._text, like_kubectl=self._like_kubectl)
         )
         for line, document in documents:
-            self.documents += 1
             self.ends_in_list = False
             yield from self._flatten(line, document)
 

@@ -1,6 +1,7 @@
 """From paths to UTF-8 text."""
 
 import codecs
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -20,6 +21,17 @@ _MARKS = [
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 ]
+_PASTED = [
+    (re.compile(rb"\A\s*```"), "starts with a Markdown code fence; remove the ``` lines"),
+    (
+        re.compile(rb"\A\s*(Warning: |error: |Error from server|[EW][0-9]{4} )"),
+        "starts with one of kubectl's messages; export again, without 2>&1",
+    ),
+    (
+        re.compile(rb"\A(?:[ -~]*\r?\n){0,1000}?[- ]*(?:[\w./-]+:)?\xc2\xa0"),
+        "has a non-breaking space where a plain one is needed",
+    ),
+]
 
 
 @dataclass(frozen=True)
@@ -30,6 +42,12 @@ class Text:
     def error(self, line: int | None, cause: str) -> UsageError:
         return UsageError(f"{self.name}:{line}: {cause}" if line else f"{self.name}: {cause}")
 
+    def refuse_pasted_text(self) -> None:
+        """Name what a terminal or a web page leaves behind, where a parser would only say no."""
+        for pattern, cause in _PASTED:
+            if found := pattern.search(self.utf8):
+                raise self.error(self.line_at(found.end() - 1), cause)
+
     def line_at(self, offset: int) -> int:
         return self.utf8.count(b"\n", 0, offset) + 1
 
@@ -38,6 +56,8 @@ def expand(paths: Iterable[str]) -> Iterator[str]:
     """Replace each directory by the YAML and JSON files below it, hidden ones aside."""
     for path in paths:
         root = Path(path)
+        if not path:
+            raise UsageError("a path is empty; is a variable not set?")
         if path == "-" or not root.is_dir():
             yield path
             continue

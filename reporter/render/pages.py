@@ -114,9 +114,10 @@ def digest_page(digest: Digest, cluster: str) -> Page:
         "Frozen statuses": view["frozen"],
         "Not fully judged, for lack of a list": digest.undecided,
         "Synced with auto-sync off": digest.manual,
-    } | {f"Not delivered ({why})": count for why, count in view["lost"].items()}
+    }
     notes = [digest.error] if digest.error else []
     notes += [f"{words}: {count}" for words, count in counted.items() if count]
+    notes += ["Not delivered to {sink}: {summary}".format(**lost) for lost in view["lost"]]
     notes += ["Silence {pattern} until {until} {comment}".format(**s) for s in view["silences"]]
     return Page(
         title=f"GitOps digest: {cluster}",

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from reporter.core.announce import Withheld
-from reporter.core.memory import Episode, Memory, Told, pattern_covers
+from reporter.core.memory import ANNOUNCED, Episode, Memory, Told, pattern_covers
 from reporter.core.model import STUCK, WORST_FIRST
 from reporter.core.redact import safe_name
 from reporter.core.times import format_age, format_time
@@ -34,7 +34,7 @@ def _standing(memory: Memory, episode: Episode, sink: str, now: int) -> str:
         return episode.withheld[sink]
     if told & Told.DELIVERED:
         return "sent"
-    if told:
+    if told & ANNOUNCED:
         return "recorded" if told & Told.SILENTLY else "dropped"
     if sink not in episode.audience:
         return "unmatched"
@@ -121,7 +121,7 @@ def status_lines(view: View, pattern: str | None, max_rows: int) -> Iterator[str
 def _episode_lines(episode: View) -> Iterator[str]:
     mark = "✓" if episode["closedAt"] else "✗" if episode["state"] in STUCK else "·"
     ended = ", {outcome} at {closedAt}".format(**episode) if episode["closedAt"] else ""
-    title = "{kind} {namespace}/{name}: {state} ({reason}), first seen {firstSeen}"
+    title = "{kind} {namespace}/{name}: {state}, {reason}, first seen {firstSeen}"
     yield f"{mark} {title.format(**episode)}{ended}"
     yield f"    {episode['detail']}" + (f"; cause: {episode['cause']}" if episode["cause"] else "")
     for sink, standing in episode["sinks"].items():

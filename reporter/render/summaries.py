@@ -7,7 +7,7 @@ from msgspec.structs import asdict
 from reporter.core.digest import Digest, Row
 from reporter.core.fleet import Cluster, Fleet, SharedRow
 from reporter.core.kinds import KINDS
-from reporter.core.memory import KindSummary, Silence
+from reporter.core.memory import KindSummary, Lost, Silence
 from reporter.core.model import Counts, Key, State
 from reporter.core.times import format_age, format_time
 from reporter.render.views import (
@@ -83,9 +83,21 @@ def _verdict(digest: Digest) -> str:
     if any(parts):
         return ", ".join(str(part) for part in parts if part)
     if not any(totals.values()):
-        return "no Argo CD or Flux objects found"
+        return "no objects to report on"
     manual = f" ({digest.manual} with auto-sync off)" if digest.manual else ""
-    return f"all well, {counts_text(totals)}{manual}"
+    return (
+        f"{'nothing stuck' if totals[State.UNKNOWN] else 'all well'}, {counts_text(totals)}{manual}"
+    )
+
+
+def _lost_views(digest: Digest) -> list[View]:
+    views = []
+    for sink, lost in digest.lost.items():
+        before = asdict(digest.lost_before.get(sink, Lost()))
+        counts = {why: count - before[why] for why, count in asdict(lost).items()}
+        if words := ", ".join(f"{count} {why}" for why, count in counts.items() if count):
+            views.append({"sink": sink, **counts, "summary": words})
+    return views
 
 
 def digest_view(digest: Digest, link: Linker, *, grouped: bool) -> View:
@@ -103,14 +115,14 @@ def digest_view(digest: Digest, link: Linker, *, grouped: bool) -> View:
         return root_view(view, waiting, link) if row.waits else view
 
     attention = under_roots(digest.attention) if grouped else [(r, []) for r in digest.attention]
-    lost = asdict(digest.lost)
+    lost = _lost_views(digest)
     unread = any(one.status != "ok" or one.frozen for one in digest.kinds)
     listed = digest.attention or digest.quiet or digest.recovered or digest.silences
     return _trend_view(digest.trend) | {
         "time": format_time(now),
         "since": format_time(digest.since),
         "verdict": _verdict(digest),
-        "all_well": not (listed or unread or digest.error or any(lost.values())),
+        "all_well": not (listed or unread or digest.error or lost),
         "error": digest.error,
         "kinds": [kind_view(one, digest.changes.get(one.kind)) for one in digest.kinds],
         "attention": [row_view(row, waiting) for row, waiting in attention],

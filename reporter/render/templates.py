@@ -45,6 +45,7 @@ def _environment(read: Callable[[str], str | None], style: Style) -> "jinja2.Env
         finalize=_json_string if style is JSON else None,
     )
     environment.filters.update(bold=style.bold, code=style.code, link=style.link)
+    environment.policies["json.dumps_kwargs"] = {"default": str}  # An undefined name then says so.
     return environment
 
 

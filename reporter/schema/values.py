@@ -10,12 +10,13 @@ from cron.schedule import Schedule, zone_named
 from reporter.core.selectors import parse_selector
 from reporter.core.times import parse_duration
 from reporter.deadline import Deadline
+from reporter.documents.text import read_text
 from reporter.errors import UsageError
 
 MAX_SECRET_BYTES = 64 * 1024
 _NAMESPACE = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
 _SINK_NAME = re.compile(r"[A-Za-z0-9][-A-Za-z0-9_.]{0,62}")
-_VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,99}")
+_LOOKS_SECRET = re.compile(r"[A-Za-z0-9]{20}|xox[a-z]-|whsec_|..:")
 
 
 def duration(text: str) -> float:
@@ -96,11 +97,14 @@ class Secret:
             raise self.mistake("the secret is empty")
         return value
 
+    def _named(self) -> str:
+        """The secret itself is easily written where its name belongs."""
+        return "that it names" if _LOOKS_SECRET.search(self.reference) else self.reference
+
     def _read(self, deadline: Deadline) -> str:
         if self.source == "env":
             if self.reference not in os.environ:
-                name = self.reference if _VARIABLE.fullmatch(self.reference) else "it names"
-                raise self.mistake(f"the environment variable {name} is not set; set it")
+                raise self.mistake(f"the variable {self._named()} is not set; set it")
             return os.environ[self.reference]
         if self.source == "file":
             return self._read_file()
@@ -111,14 +115,10 @@ class Secret:
         return self.reference
 
     def _read_file(self) -> str:
-        from reporter.documents.text import read_text
-
-        # A URL written under `file` by mistake must not be printed as a path.
-        name = "the file it names" if ":" in self.reference[2:] else self.reference
         try:
             return read_text(self.reference, max_bytes=MAX_SECRET_BYTES).utf8.decode()
         except UsageError:
             cause = (
                 "is not a short text file" if Path(self.reference).exists() else "does not exist"
             )
-            raise self.mistake(f"{name} {cause}, or cannot be read") from None
+            raise self.mistake(f"the file {self._named()} {cause}, or cannot be read") from None

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from reporter.core.events import BlindEvent, ObjectEvent, Outbox
-from reporter.core.times import MINUTE, format_time
+from reporter.core.times import DAY, MINUTE, format_time
 from reporter.deadline import Deadline
 from reporter.errors import ReporterError
 from reporter.schema.settings import SinkSettings
@@ -68,7 +68,8 @@ class AlertmanagerSink(HttpSink):
             labels = {"alertname": "GitOpsDriftBlind", "subject": event.subject}
         # Alertmanager expires alerts by the real clock, whatever --now says.
         now = int(time.time())
-        ends = now if event.closed else now + int(INTERVALS_AHEAD * self.settings.interval)
+        interval = max(self.settings.interval, min(outbox.gap, DAY))
+        ends = now if event.closed else now + int(INTERVALS_AHEAD * interval)
         annotations = {name: data[name] for name in _ANNOTATED if data.get(name)}
         return {
             "labels": self.settings.labels | labels | {"cluster": event.origin},

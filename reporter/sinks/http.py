@@ -19,7 +19,7 @@ from reporter.schema.values import Secret
 from reporter.sinks.base import RejectedError, Sink
 
 MAX_REPLY_BYTES = 256 * 1024
-REJECTING_STATUSES = (400, 413, 422)
+REJECTING_STATUSES = (400, 409, 413, 422)
 _HEADER_VALUE = re.compile(r"[ -~]*")
 _HEADER_NAME = re.compile(r"[-A-Za-z0-9_.]+")
 

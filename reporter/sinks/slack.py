@@ -9,6 +9,7 @@ from typing import Any
 
 from reporter.core.events import BlindEvent, Event, ObjectEvent, Outbox
 from reporter.deadline import Deadline
+from reporter.logs import log
 from reporter.render.styles import SLACK
 from reporter.schema.settings import SinkSettings
 from reporter.schema.values import Secret
@@ -49,6 +50,11 @@ class SlackSink(HttpSink):
 
     def prepare(self, deadline: Deadline) -> None:
         settings = self.settings
+        if re.search(r"(?<![<|\w])@\w", settings.mention):
+            forms = "<!here>, <@USER_ID> or <!subteam^GROUP_ID>"
+            log.warning(
+                "sink '%s': a plain @ pings nobody; write `mention` as %s", self.name, forms
+            )
         if settings.token:
             headers = {"Authorization": f"Bearer {header_value(settings.token, deadline)}"}
             base = settings.api_url or API_URL

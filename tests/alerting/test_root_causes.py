@@ -1,7 +1,7 @@
 import pytest
 
 from reporter.core.times import DAY, HOUR
-from tests.support.objects import NOW, failing, kustomization, source, suspended, waiting
+from tests.support.objects import NOW, failing, kustomization, merged, source, suspended, waiting
 
 BROKEN = source(failing_since=NOW - DAY)
 
@@ -92,3 +92,55 @@ def test_a_source_that_looks_young_again_frees_nobody(world, hook):
     world.put(source(failing_since=world.now))
     world.run()
     assert hook.news() == []
+
+
+def depending(subject, name):
+    return merged(subject, {"spec": {"dependsOn": [{"name": name}]}})
+
+
+@pytest.mark.parametrize("upstream", [suspended("infra"), kustomization("infra", "Unknown")])
+def test_an_objects_own_failure_is_never_put_down_to_what_is_upstream(
+    world, slack, pager, upstream
+):
+    world.put(upstream)
+    world.run()
+    slack.take(), pager.take()
+    world.put(depending(failing("a"), "infra"), depending(failing("b"), "infra"))
+    world.run()
+    assert slack.texts()[0].count("is *stale*: BuildFailed") == 2
+    assert pager.actions() == [("trigger", "a"), ("trigger", "b")]
+
+
+def test_dependants_wait_for_a_root_that_turns_stale_after_them(world, slack, pager):
+    world.put(waiting("a", "base", at=NOW), waiting("b", "base", at=NOW))
+    world.run_for(3 * HOUR, lambda: world.put(failing("base", at=world.now)))
+    assert (len(slack.texts()), pager.actions()) == (1, [("trigger", "base")])
+
+
+def test_chat_hears_of_an_unmatched_root_once_whatever_its_dependants_do(world, slack, pager):
+    for sink in world.config["sinks"]:
+        sink["match"] = {"names": ["a", "b"]}
+    world.put(waiting("a", "base"), waiting("b", "base"))
+    for ready in ["Unknown", "True"] * 3:
+        world.put(kustomization("infra", ready, at=world.now))
+        world.put(depending(failing("base", at=world.now), "infra"))
+        world.run(after=HOUR)
+    world.remove("a")
+    world.run()
+    assert len(slack.texts()) == 1
+    assert pager.actions() == [("trigger", "a"), ("resolve", "a"), ("trigger", "b")]
+
+
+@pytest.mark.parametrize("flags", [["--no-deep"], ["-l", "!source"]])
+def test_not_looking_at_the_source_is_no_recovery(world, hook, flags):
+    world.put(merged(BROKEN, {"metadata": {"labels": {"source": "yes"}}}))
+    world.run()
+    hook.take()
+    for ready in ("Unknown", "True"):
+        world.put(kustomization("k0", ready))
+        world.run(*flags)
+    world.run()
+    assert hook.news() == []
+    for _ in range(3):
+        world.run(*flags, after=DAY + HOUR)
+    assert len(hook.news()) == 6

@@ -191,3 +191,57 @@ def test_a_failing_sink_is_told_to_the_others_once_per_spell(world, hook, pager)
         world.run()
         world.run()
         assert pager.actions() == [("resolve", "hook")]
+
+
+def test_a_retry_caught_in_flight_does_not_slip_past_a_reason(world, hook, slack):
+    world.config["sinks"][0]["exclude"] = {"reasons": ["HealthCheckFailed"]}
+    world.config["sinks"][1]["notify_after"] = {"HealthCheckFailed": "4h"}
+    for ready in ["False", "Unknown"] * 20:
+        world.put(kustomization("x", ready, "HealthCheckFailed", at=world.now))
+        world.run()
+    assert (hook.news(), slack.texts()) == ([], [])
+
+
+def test_a_sink_for_one_reason_leaves_synced_objects_to_the_fallbacks_digest(world, pager, slack):
+    world.config["sinks"][0]["match"] = {"reasons": ["SyncFailed"]}
+    world.config["sinks"][1]["fallback"] = True
+    world.put(app("a"), app("b", "Odd"))
+    assert "nothing stuck, 1 synced, 1 unknown" in world.call("digest", "--dry-run").out
+
+
+def test_a_queued_page_that_recovers_during_a_silence_wakes_nobody(world, pager):
+    world.run()
+    world.put(suspended("x"))
+    pager.script = [answer(403)]
+    world.run(code=1)
+    world.call("silence", "x", "--for", "4h")
+    world.put(kustomization("x"))
+    world.run()
+    assert pager.actions() == []
+
+
+def test_a_sink_that_rejects_everything_is_blind_and_its_losses_are_in_the_digest(
+    world, hook, slack
+):
+    world.config["sinks"][1]["events"] = ["blind", "digest"]
+    hook.always = answer(400)
+    for name in "abc":
+        world.put(suspended(name))
+        world.run(code=1)
+    world.run(after=2 * HOUR)
+    world.run(after=20 * HOUR)
+    blind, digest = slack.texts()
+    assert "sink 'hook' is failing" in blind
+    assert "Not delivered to hook: 3 rejected" in digest
+
+
+def test_one_run_with_other_sinks_costs_no_digest(world, slack):
+    world.put(suspended("x"))
+    world.run()
+    world.put(kustomization("x"))
+    world.run()
+    sinks, world.config["sinks"] = world.config["sinks"], []
+    world.run(after=21 * HOUR)
+    world.config["sinks"] = sinks
+    world.run()
+    assert "flux/x, synced after 5m" in slack.texts()[1]

@@ -147,6 +147,10 @@ TIMELINES = {
     "each state once": ([FAILING, STALLED, FAILING, STALLED], ["stale", "blocked", "", ""]),
     "pause to failure, once": ([PAUSED, STALLED, PAUSED, STALLED], ["blocked", "blocked", "", ""]),
     "failure to pause is no news": ([STALLED, PAUSED], ["blocked", ""]),
+    "a stall after a pause, by way of stale": (
+        [PAUSED, FAILING, STALLED],
+        ["blocked", "stale", "blocked"],
+    ),
     "stale again after a pause": ([FAILING, PAUSED, FAILING], ["stale", "blocked", "stale"]),
     "unknown changes nothing": (
         [suspended("x"), kustomization("x", spec={"suspend": 5}), suspended("x")],
@@ -216,7 +220,7 @@ def test_flapping(world, hook, slack, pager):
     assert ["flapping" in text for text in slack.texts()] == [False, False, True]
     assert pager.open == {}
     digest = world.call("digest", "--dry-run").out
-    assert "Not delivered: 3 flapping" in digest
+    assert "Not delivered to slack: 3 flapping" in digest
     assert "flux/x, flapping" in digest
 
     world.put(suspended("x"))

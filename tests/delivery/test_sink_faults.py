@@ -82,9 +82,11 @@ def test_backlog_expires_and_is_counted_but_an_owed_recovery_never_does(world, h
         ("resolved", "told"),
         ("blocked", "still"),
     ]
-    assert digest["data"]["lost"] == {"flapping": 0, "rejected": 0, "expired": 1}
+    assert [(one["sink"], one["summary"]) for one in digest["data"]["lost"]] == [
+        ("hook", "1 expired")
+    ]
     world.run(after=DAY)
-    assert hook.take()[0]["data"]["lost"]["expired"] == 0
+    assert hook.take()[0]["data"]["lost"] == []
 
 
 def test_a_page_that_may_have_arrived_is_closed_however_late(world, pager):
@@ -103,7 +105,7 @@ def test_a_page_that_may_have_arrived_is_closed_however_late(world, pager):
 
 
 @pytest.mark.parametrize(
-    ("status", "standing"), [(400, "dropped"), (422, "dropped"), (500, "queued")]
+    ("status", "standing"), [(400, "dropped"), (409, "dropped"), (500, "queued")]
 )
 def test_one_event_that_a_receiver_will_not_take_dams_nothing(world, hook, status, standing):
     hook.on_request = lambda request: answer(status) if b"poison" in request.body else None

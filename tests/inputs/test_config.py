@@ -48,6 +48,12 @@ MISTAKES = {
     HOOK + "  secret: CANARY!": "sinks[0].secret: must be whsec_",
     HOOK + '  headers: {A: "CANARY\\nb"}': "must be one line",
     HOOK + "  ca_file: absent": "ca_file:",
+    "notify_after: {AutosyncOff: 4h}": "did you mean 'AutoSyncOff'?",
+    HOOK + "  match: {reasons: [blocked]}": "that is a state",
+    HOOK + "  match: {namespaces: 'a,b'}": "a comma is no separator",
+    "sinks: [{type: slack, url: {env: R0CANARY5f1d2c3b4a59687786}}]": "is not set",
+    "```yaml\ndeep: true\n```": "config.yaml:1: starts with a Markdown code fence",
+    "deep: true\ncluster:\u00a0a": "config.yaml:2: has a non-breaking space",
     "heartbeat: CANARY": "heartbeat: not a URL",
 }
 
@@ -79,6 +85,8 @@ def test_a_mistake_is_one_line_with_the_key_and_the_fix(run, config, words):
 def test_a_mistake_names_the_flag_or_variable_it_came_from(run, monkeypatch):
     assert run(None, "--drift-age", "30").err.startswith("error: --drift-age: 30 has no unit")
     assert run(None, "--now", "2026-06-01").err.startswith("error: --now:")
+    assert "Flags follow the command" in in_process("--config", "x", "scan").err
+    assert "is a variable not set?" in run(None, "--from-file", "").err
     assert run(None, "--nope").err.count("\n") == 1
     monkeypatch.setenv("SLACK_WEBHOOK_URL", "CANARY")
     assert run().err.startswith("error: SLACK_WEBHOOK_URL: not a URL")
@@ -136,3 +144,25 @@ def test_only_a_plain_context_names_the_cluster(cluster, tmp_path, context, name
     result = in_process("run", "--kubeconfig", kubeconfig)
     assert result.out.startswith(f"{name}: ")
     assert "CANARY" not in result.out + result.err
+
+
+def test_one_sinks_missing_secret_stops_no_other(world, hook, serving):
+    late = serving(Receiver())
+    world.config["sinks"].append({"type": "webhook", "url": {"file": "url"}})
+    world.put(suspended("x"))
+    assert "a real run would fail" in world.run("--dry-run").err
+    assert world.run(code=2).err.count("\n") == 1
+    (world.folder / "url").write_text(late.url)
+    world.run()
+    assert hook.news() == late.news() == [("blocked", "x")]
+
+
+def test_a_json_summary_is_all_that_is_on_stdout(run):
+    result = run(None, "-o", "json")
+    assert result.json()["sinks"]["stdout"]["sent"] == 1
+    assert "flux/x is blocked" in result.err
+
+
+def test_a_silence_is_not_put_where_no_run_will_read_it(cluster):
+    result = in_process("silence", "x", "--for", "1h", "--kubeconfig", cluster.kubeconfig)
+    assert (result.code, "--state configmap://drift-reporter/" in result.err) == (2, True)

@@ -8,7 +8,7 @@ from reporter.core.times import DAY
 from reporter.documents.manifests import Manifests
 from reporter.documents.text import Text
 from tests.support.command import as_process, in_process
-from tests.support.objects import NOW, app, blocked_app, failing, suspended
+from tests.support.objects import NOW, app, blocked_app, failing, merged, suspended
 
 ESTATE = [
     app("a", "OutOfSync", at=NOW - DAY, status={"sync": {"revision": "0123456"}}),
@@ -47,6 +47,9 @@ FORMS = {
     "offsets and fractions": STREAM.replace("12:00:00Z", "14:00:00.123456789+02:00"),
     "times from PyYAML": yaml.safe_dump_all(
         yaml.safe_load_all(STREAM.replace("'2026", "2026").replace("Z'", "Z"))
+    ),
+    "numbers as text": json.dumps(
+        [merged(one, {"metadata": {"generation": "3"}}) for one in ESTATE]
     ),
     "other kinds": yaml.safe_dump_all(FOREIGN + ESTATE),
     "everything twice": yaml.safe_dump_all(ESTATE + ESTATE),
@@ -108,6 +111,7 @@ MISTAKES = {
     "items twice": (json.dumps(LIST)[:-1] + ',\n"items": []}', ":2: duplicate key 'items'"),
     "cut JSON": (json.dumps(LIST, indent=1)[:-300], "truncated"),
     "a cut YAML list": (yaml.safe_dump(LIST)[:-300].rpartition("\n")[0], "truncated"),
+    "with stderr": ("Warning: CANARY\n{}", ":1: starts with one of kubectl's messages"),
     "a tab": ("a:\n\tb: CANARY\n", ":2: not valid YAML: indented with a tab"),
     "a tag": ("a: !CANARY x\n", ":1: holds a custom YAML tag"),
     "an alias": ("a: *CANARY\n", ":1: an alias with no anchor"),
@@ -141,7 +145,14 @@ def test_a_file_past_the_size_limit_is_not_even_read(world, dump):
 
 @pytest.mark.parametrize(
     ("content", "code"),
-    [("", 2), ("[]", 0), (yaml.safe_dump(LIST | {"items": []}), 0), (json.dumps(FOREIGN), 0)],
+    [
+        ("", 2),
+        ('{"kind": "Status", "code": 403}', 2),
+        (json.dumps(BARE), 2),
+        ("[]", 0),
+        (yaml.safe_dump(LIST | {"items": []}), 0),
+        (json.dumps(FOREIGN), 0),
+    ],
 )
 def test_an_input_without_gitops_objects_says_so_and_recovers_nothing(
     world, hook, dump, content, code
@@ -151,8 +162,9 @@ def test_an_input_without_gitops_objects_says_so_and_recovers_nothing(
     hook.take()
     dump(content)
     assert "no Argo CD or Flux object" in world.call("scan").err
-    for _ in range(2):
-        assert "no Argo CD or Flux object" in world.run(code=code).err
+    world.call("scan", "--fail-on", "stale", code=code)
+    for _ in range(3):
+        assert "no Argo CD or Flux object" in world.run(code=code, after=2 * DAY).err
     assert hook.news() == []
 
 
@@ -190,3 +202,14 @@ def test_manifests_are_read_as_kubectl_reads_them(control_plane):
     theirs = control_plane.kubectl("label", "--local", "-f-", "a-", "-ojson", stdin=text).stdout
     [ours] = Manifests(Text("", text.encode()), like_kubectl=True)
     assert ours["spec"] == json.loads(theirs)["spec"]
+
+
+def test_a_stream_that_stays_cut_is_warned_of_and_never_recovers_anything(world, hook, dump):
+    whole = yaml.safe_dump_all(map(blocked_app, "abc"))
+    dump(whole)
+    world.run()
+    hook.take()
+    dump(whole[: len(whole) // 2].rpartition("\n")[0])
+    for _ in range(3):
+        assert "looks cut short" in world.run(after=2 * DAY).err
+    assert hook.news() == []

@@ -75,6 +75,7 @@ def test_drift_fails_the_command_only_on_request(world):
     world.put(blocked_app("x"))
     world.call("scan", "--fail-on", "stale")
     world.call("scan", "--fail-on", "stale,blocked", code=3)
+    world.call("scan", "--fail-on", "blocked", "--fail-on", "unknown", code=3)
     assert "--fail-on" in world.call("scan", "--fail-on", "stael", code=2).err
 
 

@@ -51,3 +51,14 @@ def test_without_a_cluster_the_rest_is_still_checked(world, hook):
     report = world.call("check", code=1).out
     assert "✗ cluster: no cluster is configured" in report
     assert "✓ sink hook (webhook): configured" in report
+
+
+def test_what_is_set_but_has_no_effect_is_noted(world, slack, monkeypatch):
+    world.config["sinks"][0] |= {"mention": "@oncall", "events": ["stale"]}
+    for name in ("SLACK_WEBHOOK_URL", "DRIFT_REPORTER_DRIFTAGE"):
+        monkeypatch.setenv(name, "CANARY")
+    result = world.call("check")
+    assert "! config: the variable SLACK_WEBHOOK_URL has no effect" in result.out
+    assert "! config: the variable DRIFT_REPORTER_DRIFTAGE has no effect" in result.out
+    assert "! digest: no sink takes it" in result.out
+    assert "pings nobody" in result.err

@@ -127,3 +127,13 @@ def test_nowhere_to_look_is_explained(tmp_path):
     assert "--state" in fleet(code=2).err
     assert "does not exist" in fleet("--state", tmp_path / "absent", code=2).err
     assert "no state" in fleet("--state", tmp_path, code=1).err
+
+
+def test_a_team_that_matches_on_labels_gets_what_the_cluster_routed_to_it(world, slack):
+    world.config["sinks"][0] |= {"name": "pay", "match": {"labels": {"team": "pay"}}}
+    world.put(suspended("ours", metadata={"labels": {"team": "pay"}}), suspended("theirs"))
+    world.run()
+    text = fleet("--config", world.arguments("run")[2], "--dry-run").out
+    assert ("flux/ours" in text, "flux/theirs" in text) == (True, False)
+    world.config["sinks"][0]["name"] = "other"
+    assert "cannot tell" in fleet("--config", world.arguments("run")[2], "--dry-run").out

@@ -73,6 +73,9 @@ def test_alertmanager_fires_until_the_end(world, alertmanager):
     world.put(suspended("x"))
     world.run()
     assert [one["annotations"]["reason"] for one in alertmanager.alerts()] == ["Suspended"]
+    world.run(after=3600)
+    [alert] = alertmanager.alerts()
+    assert datetime.fromisoformat(alert["endsAt"]).timestamp() - time.time() > 3 * 3600
 
     alertmanager.start()
     alertmanager.take()

@@ -208,10 +208,10 @@ def test_status_says_why(announced, hook):
     lines = announced.call("status").out.splitlines()
     assert lines[0] == "prod-eu: last run 2026-06-01T12:05:00Z (0s ago)"
     assert lines[-6:] == [
-        "✗ Kustomization flux/x: blocked (Suspended), first seen 2026-06-01T12:00:00Z",
+        "✗ Kustomization flux/x: blocked, Suspended, first seen 2026-06-01T12:00:00Z",
         "    suspended",
         "    hook: sent",
-        "· Application argocd/deploying: pending (OutOfSync), first seen 2026-06-01T12:05:00Z",
+        "· Application argocd/deploying: pending, OutOfSync, first seen 2026-06-01T12:05:00Z",
         "    OutOfSync 4c1d9e2, last synced 5m ago",
         "    hook: pending (not stale or blocked yet)",
     ]
