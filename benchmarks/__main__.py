@@ -1,3 +1,4 @@
+import compileall
 import os
 import platform
 import sys
@@ -16,7 +17,7 @@ from reporter.state import codec
 from tests.support.control_plane import ControlPlane
 from tests.support.receiver import Receiver, SlackWebhook
 from tests.support.reporter_account import STATE_URL, ReporterAccount
-from tests.support.tools import program
+from tests.support.tools import ROOT, program
 from tests.support.world import World
 
 REPORTER = Path(sys.executable).with_name("drift-reporter")
@@ -133,6 +134,9 @@ def compare(costs):
 def main(size, rounds):
     print(f"{size:,} objects, {os.cpu_count()} cores, Python {platform.python_version()}\n")
     print("| Process | Wall, s | CPU, s | Peak, MiB |\n|---|--:|--:|--:|")
+    # An installed package has its bytecode; a checkout may not.
+    for package in ("reporter", "cron"):
+        compileall.compile_dir(ROOT / package, quiet=1)
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         bench = Bench(Path(folder), stack, rounds)
         objects = list(estate.watched(size))

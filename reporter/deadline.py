@@ -12,7 +12,8 @@ from reporter.errors import TransientError
 
 T = TypeVar("T")
 
-POLL_SECONDS = 0.05
+# How soon a stop is noticed. Each wake-up costs CPU, and a list can take a minute.
+POLL_SECONDS = 0.25
 
 
 @dataclass

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 
-from reporter.cluster.source import ForbiddenError, Items, Source
+from reporter.cluster.source import ForbiddenError, Items, Listing, Source
 from reporter.core import argo_deep, flux_deep
 from reporter.core.causes import assign_causes
 from reporter.core.decoder import Decoder
@@ -78,12 +78,14 @@ class Scanner:
         deadline: Deadline,
     ) -> KindResult:
         result = KindResult(kind.name, api_version)
-        reduce = partial(self._judge_page, kind, moment, remembered)
+        decode = Decoder(kind, moment, deep=self._settings.deep)
+        reduce = partial(self._judge_page, kind, decode, remembered)
         # A project or an owner explains an app whatever its own labels are.
         selector = self._settings.selector if kind.command else ""
         for namespace in self._settings.namespaces or [""]:
+            listing = Listing(kind, api_version, namespace, selector, decode.shape)
             try:
-                pages = self._source.read(kind, api_version, namespace, selector, reduce, deadline)
+                pages = self._source.read(listing, reduce, deadline)
             except ForbiddenError:
                 result.refused.add(namespace)
                 result.status = "failed" if result.error else "forbidden"
@@ -97,10 +99,9 @@ class Scanner:
         return result
 
     def _judge_page(
-        self, kind: Kind, moment: Moment, remembered: Mapping[Key, State], items: Items
+        self, kind: Kind, decode: Decoder, remembered: Mapping[Key, State], items: Items
     ) -> KindResult:
         page = KindResult(kind.name, "")
-        decode = Decoder(kind, moment, deep=self._settings.deep)
         may_be_referenced = self._settings.deep and (kind.reconciler == FLUX or not kind.command)
         for item in items:
             finding = decode(item)

@@ -1,5 +1,6 @@
 """The command line. Each command is a module, imported only when it is called."""
 
+import gc
 import importlib
 import io
 import os
@@ -27,6 +28,7 @@ COMMANDS = {
     "audit": "Review Argo CD's ignore rules and what they hide.",
 }
 INTERRUPTED = 130
+ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 
 
 class _LazyGroup(click.Group):
@@ -75,7 +77,10 @@ def invoke(arguments: Sequence[str] | None = None) -> int:
 def main() -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
+    # Start-up makes many objects and almost no garbage, and what is left at exit needs no sweep.
+    gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
     code = invoke()
+    gc.freeze()
     try:
         sys.stdout.flush()
     except OSError:

@@ -6,6 +6,7 @@ from typing import Any, Self, TypeVar
 from urllib.parse import urlencode
 
 import urllib3
+from isal import igzip_lib, isal_zlib
 
 from reporter import __version__
 from reporter.cluster.target import Target
@@ -22,7 +23,7 @@ CONNECT_SECONDS = 5
 REQUEST_SECONDS = 65
 CREDENTIAL_SECONDS = 30
 CONNECTIONS = 4
-_CHUNK_BYTES = 256 * 1024
+_CHUNK_BYTES = 64 * 1024
 _MAX_ERROR_BYTES = 1024**2
 
 
@@ -95,7 +96,7 @@ class Api:
             try:
                 if response.status >= 300:
                     raise self._refusal(response)
-                return consume(response.stream(_CHUNK_BYTES, decode_content=True))
+                return consume(_chunks(response))
             except BaseException:
                 response.close()
                 raise
@@ -146,3 +147,19 @@ class Api:
         if status == 401:
             message += ": the credentials are expired or invalid; log in again"
         return ApiError(message, status, body)
+
+
+def _chunks(response: urllib3.BaseHTTPResponse) -> Iterator[bytes]:
+    """Inflating is the largest cost of a list, and ISA-L is much quicker at it than zlib."""
+    is_gzip = response.headers.get("Content-Encoding") == "gzip"
+    inflater = isal_zlib.decompressobj(wbits=31)
+    while data := response.read(_CHUNK_BYTES, decode_content=False):
+        while is_gzip and data:
+            try:
+                yield inflater.decompress(data, _CHUNK_BYTES)
+            except igzip_lib.IsalError:
+                raise TransientError("the API server's answer is damaged") from None
+            data = inflater.unconsumed_tail
+        if not is_gzip:
+            yield data
+    yield inflater.flush()

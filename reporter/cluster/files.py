@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
-from reporter.cluster.source import Items
+from reporter.cluster.source import Items, Listing
 from reporter.core.kinds import KINDS, Kind
 from reporter.core.model import Absence, Key
 from reporter.core.redact import safe_name
@@ -105,20 +105,14 @@ class FileSource:
     def discover(self, kinds: Sequence[Kind], deadline: Deadline) -> dict[str, str]:
         return {one.name: self._versions[one.name] for one in kinds if one.name in self._versions}
 
-    def read(
-        self,
-        kind: Kind,
-        api_version: str,
-        namespace: str,
-        selector: str,
-        reduce: Callable[[Items], T],
-        deadline: Deadline,
-    ) -> list[T]:
-        selects = parse_selector(selector)
+    def read(self, listing: Listing, reduce: Callable[[Items], T], deadline: Deadline) -> list[T]:
+        selects = parse_selector(listing.selector)
         items = (
             copy.json
             for key, copy in self._objects.items()
-            if key.kind == kind.name and namespace in ("", key.namespace) and selects(copy.labels)
+            if key.kind == listing.kind.name
+            and listing.namespace in ("", key.namespace)
+            and selects(copy.labels)
         )
         return [reduce(items)]
 

@@ -8,7 +8,7 @@ import msgspec
 from reporter.cluster.api import Api, ApiError
 from reporter.cluster.discovery import discover
 from reporter.cluster.pages import Page
-from reporter.cluster.source import ForbiddenError, Items
+from reporter.cluster.source import ForbiddenError, Items, Listing
 from reporter.core.kinds import Kind
 from reporter.core.model import Absence
 from reporter.deadline import Deadline
@@ -31,20 +31,10 @@ class LiveSource:
     def discover(self, kinds: Sequence[Kind], deadline: Deadline) -> dict[str, str]:
         return discover(self._api, kinds, deadline)
 
-    def read(
-        self,
-        kind: Kind,
-        api_version: str,
-        namespace: str,
-        selector: str,
-        reduce: Callable[[Items], T],
-        deadline: Deadline,
-    ) -> list[T]:
-        within = f"/namespaces/{namespace}" if namespace else ""
-        path = f"/apis/{api_version}{within}/{kind.plural}"
+    def read(self, listing: Listing, reduce: Callable[[Items], T], deadline: Deadline) -> list[T]:
         for _ in range(1 + RESTARTS):
             try:
-                return list(self._pages(path, selector, reduce, deadline))
+                return list(self._pages(listing, reduce, deadline))
             except ApiError as error:
                 if error.status == 403:
                     raise ForbiddenError(str(error)) from None
@@ -54,16 +44,20 @@ class LiveSource:
         raise ReporterError("the list kept expiring before its last page (HTTP 410)")
 
     def _pages(
-        self, path: str, selector: str, reduce: Callable[[Items], T], deadline: Deadline
+        self, listing: Listing, reduce: Callable[[Items], T], deadline: Deadline
     ) -> Iterator[T]:
         def consume(chunks: Iterator[bytes]) -> tuple[T, str]:
-            page = Page(chunks)
+            page = Page(chunks, listing.shape)
             try:
                 return reduce(page), page.token
             except (msgspec.DecodeError, RecursionError):
                 raise TransientError("the answer is not a complete list") from None
 
-        query = {"limit": str(PAGE_SIZE)} | ({"labelSelector": selector} if selector else {})
+        within = f"/namespaces/{listing.namespace}" if listing.namespace else ""
+        path = f"/apis/{listing.api_version}{within}/{listing.kind.plural}"
+        query = {"limit": str(PAGE_SIZE)}
+        if listing.selector:
+            query["labelSelector"] = listing.selector
         position = {"resourceVersion": "0"} if self._cached else {}
         while True:
             reduced, token = self._api.stream(

@@ -1,18 +1,27 @@
 """What a scan needs from a cluster, or from files that stand in for one."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Protocol, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
-import msgspec
-
+from reporter.core.decoder import Item
 from reporter.core.kinds import Kind
 from reporter.core.model import Absence
+from reporter.core.shapes import Object
 from reporter.deadline import Deadline
 from reporter.errors import ReporterError
 
 T = TypeVar("T")
 
-Items = Iterable[msgspec.Raw | bytes]
+Items = Iterable[Item]
+
+
+class Listing(NamedTuple):
+    kind: Kind
+    api_version: str
+    namespace: str
+    """Empty for all."""
+    selector: str
+    shape: type[Object]
 
 
 class ForbiddenError(ReporterError):
@@ -26,13 +35,5 @@ class Source(Protocol):
     def discover(self, kinds: Sequence[Kind], deadline: Deadline) -> dict[str, str]:
         """The API version of each kind that is installed."""
 
-    def read(
-        self,
-        kind: Kind,
-        api_version: str,
-        namespace: str,
-        selector: str,
-        reduce: Callable[[Items], T],
-        deadline: Deadline,
-    ) -> list[T]:
+    def read(self, listing: Listing, reduce: Callable[[Items], T], deadline: Deadline) -> list[T]:
         """One complete list, each page reduced. A page that is read again is reduced again."""

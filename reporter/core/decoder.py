@@ -13,6 +13,9 @@ from reporter.core.redact import fingerprint, safe_name
 from reporter.core.shapes import as_text
 from reporter.core.times import parse_duration, parse_time
 
+Item = shapes.Object | msgspec.Raw | bytes
+"""An object's JSON, or the object already decoded into the decoder's `shape`."""
+
 UID_CHARS = 8
 MALFORMED = Verdict(State.UNKNOWN, "Unreported", "a field has an unexpected type")
 _TRUTH = {"true": True, "false": False}
@@ -23,13 +26,19 @@ class Decoder:
         self._kind = kind
         self._moment = moment
         self._reading = kind.deep if deep or not kind.plain else kind.plain
-        self._decode = msgspec.json.Decoder(self._reading.shape).decode
+        self.shape = self._reading.shape
+        self._decode = msgspec.json.Decoder(self.shape).decode
 
-    def __call__(self, raw: msgspec.Raw | bytes) -> Finding:
+    def __call__(self, item: Item) -> Finding:
+        if isinstance(item, shapes.Object):
+            return self._judged(item)
         try:
-            decoded = self._decode(raw)
+            decoded = self._decode(item)
         except (ValueError, RecursionError):
-            return self._malformed(raw)
+            return self._malformed(item)
+        return self._judged(decoded)
+
+    def _judged(self, decoded: shapes.Object) -> Finding:
         metadata = decoded.metadata
         finding = self._identified(metadata.namespace, metadata.name, metadata.uid)
         if metadata.labels:

@@ -128,8 +128,11 @@ def _is_outdated(condition: Condition, flux: FluxObject) -> bool:
 def judge_kustomization(flux: Kustomization, moment: Moment) -> Verdict:
     status = flux.status or KustomizationStatus()
     attempted, applied = status.last_attempted_revision, status.last_applied_revision
+    is_applied = not attempted or str(attempted) == str(applied)
+    if is_applied and judge(flux, moment) is SYNCED:
+        return SYNCED  # Most are, and their history is not worth parsing.
     unapplied = ""
-    if attempted and str(attempted) != str(applied):
+    if not is_applied:
         unapplied = f"attempted {safe_revision(attempted)}, "
         unapplied += f"applied {safe_revision(applied)}" if applied else "never applied"
     successes = [one for one in status.history or () if one.last_reconciled_status == SUCCEEDED]
@@ -146,4 +149,4 @@ def judge_kustomization(flux: Kustomization, moment: Moment) -> Verdict:
         tentative=True,
     )
     verdict = judge(flux, moment, evidence)
-    return verdict if verdict is SYNCED else replace(verdict, last_success=last_success or None)
+    return replace(verdict, last_success=last_success or None)

@@ -4,7 +4,7 @@ import json
 import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any
 from urllib.parse import quote
 
@@ -164,11 +164,13 @@ def camel_case(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
     return {
-        re.sub("_(.)", lambda found: found[1].upper(), key) if "_" in key else key: (
-            item if key == "labels" else camel_case(item)
-        )
-        for key, item in value.items()
+        _camel(key): item if key == "labels" else camel_case(item) for key, item in value.items()
     }
+
+
+@cache
+def _camel(key: str) -> str:
+    return re.sub("_(.)", lambda found: found[1].upper(), key)
 
 
 def _url(text: str) -> None:

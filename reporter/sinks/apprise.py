@@ -14,8 +14,7 @@ from reporter.render.styles import FOREIGN_CHAT
 from reporter.retry import is_transient_status
 from reporter.schema.settings import SinkSettings
 from reporter.schema.values import Secret
-from reporter.sinks.base import Parcel, Sink
-from reporter.sinks.stdout import CHAT_EVENTS
+from reporter.sinks.base import CHAT_EVENTS, Parcel, Sink
 
 MESSAGE_CHARS = 10_000
 _HTTP_STATUS = re.compile(r"error=([1-5][0-9][0-9])\b")

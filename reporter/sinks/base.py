@@ -14,6 +14,8 @@ from reporter.render.templates import Templates
 from reporter.schema.settings import SinkSettings
 from reporter.schema.values import Secret
 
+CHAT_EVENTS = ("stale", "blocked", "digest")
+
 
 class RejectedError(ReporterError):
     """The receiver will never take this parcel, though it may well take the next."""

@@ -13,9 +13,8 @@ from reporter.logs import log
 from reporter.render.styles import SLACK
 from reporter.schema.settings import SinkSettings
 from reporter.schema.values import Secret
-from reporter.sinks.base import Parcel, RejectedError
+from reporter.sinks.base import CHAT_EVENTS, Parcel, RejectedError
 from reporter.sinks.http import HttpSink, header_value
-from reporter.sinks.stdout import CHAT_EVENTS
 
 API_URL = Secret("api_url", "plain", "https://slack.com/api")
 MESSAGE_CHARS = 9000

@@ -8,9 +8,7 @@ from reporter.core.events import Outbox
 from reporter.deadline import Deadline
 from reporter.errors import ReporterError
 from reporter.render.styles import PLAIN
-from reporter.sinks.base import Parcel, Sink
-
-CHAT_EVENTS = ("stale", "blocked", "digest")
+from reporter.sinks.base import CHAT_EVENTS, Parcel, Sink
 
 
 class StdoutSink(Sink):

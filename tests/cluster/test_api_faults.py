@@ -1,10 +1,12 @@
-import json
 import time
 
 import msgspec
 import pytest
 
 from reporter.cluster.pages import BATCH_BYTES, Page
+from reporter.core.decoder import Decoder
+from reporter.core.kinds import KINDS
+from reporter.core.model import Moment
 from reporter.core.times import DAY, HOUR
 from tests.support.objects import NOW, app, blocked_app, kustomization, project, source, suspended
 from tests.support.receiver import answer, drip, drop, hang
@@ -187,10 +189,20 @@ def test_if_the_state_cannot_be_written_nothing_is_sent(live, cluster, proxy, ho
 
 @pytest.mark.parametrize("chunk_bytes", [1000, 70_001, 10**8])
 def test_a_list_is_split_rightly_even_where_items_look_like_boundaries(chunk_bytes):
-    decoy = [{"apiVersion": "v1", "items": ["x" * 300]}] * 40
-    items = [{"apiVersion": "v1", "n": n, "nested": decoy * (n % 3 == 0)} for n in range(500)]
-    body = msgspec.json.encode({"items": items, "metadata": {"continue": "next"}})
+    def item(n):
+        decoys = [{"apiVersion": "v1", "kind": "A", "items": ["x" * 300]}] * 40 * (n % 3 == 0)
+        metadata = {"name": str(n), "labels": "malformed" if n == 250 else {}}
+        return {"apiVersion": "v1", "kind": "A", "metadata": metadata, "nested": decoys}
+
+    body = msgspec.json.encode(
+        {"items": list(map(item, range(500))), "metadata": {"continue": "next"}}
+    )
     assert len(body) > 4 * BATCH_BYTES
-    page = Page(body[at : at + chunk_bytes] for at in range(0, len(body), chunk_bytes))
-    assert [json.loads(bytes(item)) for item in page] == items
+    decode = Decoder(KINDS["AppProject"], Moment(NOW, 0), deep=True)
+    page = Page(
+        (body[at : at + chunk_bytes] for at in range(0, len(body), chunk_bytes)), decode.shape
+    )
+    assert [(one.key.name, one.verdict.state) for one in map(decode, page)] == [
+        (str(n), "unknown" if n == 250 else "synced") for n in range(500)
+    ]
     assert page.token == "next"
