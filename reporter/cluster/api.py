@@ -6,7 +6,7 @@ from typing import Any, Self, TypeVar
 from urllib.parse import urlencode
 
 import urllib3
-from isal import igzip_lib, isal_zlib
+from isal import isal_zlib
 
 from reporter import __version__
 from reporter.cluster.target import Target
@@ -157,7 +157,7 @@ def _chunks(response: urllib3.BaseHTTPResponse) -> Iterator[bytes]:
         while is_gzip and data:
             try:
                 yield inflater.decompress(data, _CHUNK_BYTES)
-            except igzip_lib.IsalError:
+            except isal_zlib.error:  # type: ignore[misc]  # Its stub calls the class an instance.
                 raise TransientError("the API server's answer is damaged") from None
             data = inflater.unconsumed_tail
         if not is_gzip:
