@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from reporter.core.episodes import FLAP_WINDOW
 from reporter.core.memory import ANNOUNCED, Episode, Memory, Notice, Told
-from reporter.core.model import PAUSES, STUCK, WAITING_REASONS, State, root_of
+from reporter.core.model import IN_FLIGHT_REASONS, PAUSES, STUCK, WAITING_REASONS, State, root_of
 from reporter.core.policy import Route
 
 FLAPPING_EPISODES = 3
@@ -106,7 +106,7 @@ class _Planner:
         return None
 
     def _is_spoken_for(self, episode: Episode, route: Route) -> bool:
-        if episode.reason not in WAITING_REASONS:
+        if episode.reason not in (*WAITING_REASONS, *IN_FLIGHT_REASONS):
             return False
         is_under_stuck_root = episode.shielded == self.now
         # Its root has just recovered. Give it time to follow.

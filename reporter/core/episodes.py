@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from reporter.core.memory import Episode, Memory, Told
 from reporter.core.model import (
+    IN_FLIGHT_REASONS,
     SOURCE_REASONS,
     STUCK,
     WAITING_REASONS,
@@ -22,7 +23,6 @@ from reporter.core.times import HOUR, format_age, is_past
 SIGHTINGS_NEEDED = 3
 FLAP_WINDOW = 6 * HOUR
 SETTLE_TIME = HOUR
-_NO_FAILURE = (*WAITING_REASONS, "Reconciling", "RevisionNotApplied")
 
 
 def scope_id(scan: Scan) -> str:
@@ -33,6 +33,11 @@ def scope_id(scan: Scan) -> str:
 def advance(memory: Memory, scan: Scan, policy: Policy) -> list[Episode]:
     """Return the episodes seen unconverged. The scan's verdicts are revised to agree with them."""
     return _Advance(memory, scan, policy).run()
+
+
+def _still_applies(reason: str | None, retrying: Finding) -> bool:
+    """A failure stands until an attempt succeeds; a wait, while what it waited for is amiss."""
+    return bool(retrying.cause) if reason in WAITING_REASONS else reason not in IN_FLIGHT_REASONS
 
 
 class _Advance:
@@ -133,7 +138,11 @@ class _Advance:
         state = State.PENDING if held else verdict.state
 
         restarted = self._wind_clock(episode, verdict, state)
-        if verdict.mid_pass and not (is_new or restarted) and episode.reason not in _NO_FAILURE:
+        if (
+            verdict.mid_pass
+            and not (is_new or restarted)
+            and _still_applies(episode.reason, finding)
+        ):
             # Routes and delays go by the reason, which must not flicker with each retry.
             verdict = finding.verdict = replace(verdict, reason=episode.reason)
             finding.audience = self.policy.audience(finding)

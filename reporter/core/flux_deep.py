@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from reporter.core import flux
 from reporter.core.model import (
+    IN_FLIGHT_REASONS,
     STUCK,
     SYNCED,
     UNREPORTED,
@@ -125,7 +126,7 @@ def judge_release(release: HelmRelease, moment: Moment) -> Verdict:
 def _allow_for_timeout(
     consumer: Kustomization | HelmRelease, verdict: Verdict, moment: Moment
 ) -> Verdict:
-    if verdict.reason not in ("Reconciling", "RevisionNotApplied"):
+    if verdict.reason not in IN_FLIGHT_REASONS:
         return verdict
     ready = consumer.condition("Ready")
     timeout = parse_duration((consumer.spec and consumer.spec.timeout) or "")

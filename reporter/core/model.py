@@ -26,11 +26,13 @@ LACKS_SOURCE = ("ArtifactFailed", "SourceNotReady", "SourceUnavailable")
 LACKS_DEPENDENCY = "DependencyNotReady"
 WAITING_REASONS = (*SOURCE_REASONS, *LACKS_SOURCE, LACKS_DEPENDENCY, "ChartPullError")
 """Any other reason is the object's own trouble, whatever goes on upstream."""
+IN_FLIGHT_REASONS = ("Reconciling", "RevisionNotApplied")
 OWN_REASONS = (
     *PAUSES,
     *SOURCE_REASONS,
     *("Deleting", "SyncFailed", "SyncRunning", "OutOfSync", "SelfHealOff", "RollingSync"),
-    *("RevisionNotApplied", "Reconciling", "DriftDetected"),
+    *IN_FLIGHT_REASONS,
+    "DriftDetected",
 )
 """Those that the rules name. The reconcilers have any number more."""
 FROZEN = "StatusFrozen"

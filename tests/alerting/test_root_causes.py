@@ -57,8 +57,9 @@ def test_a_dependant_that_does_not_follow_its_root_is_announced_in_the_end(world
     assert len(slack.texts()) == 1
     world.put(kustomization("base"))
     world.run()
-    world.put(kustomization("quick"))
-    world.run()
+    for ready in ("Unknown", "True"):
+        world.put(kustomization("quick", ready, at=world.now))
+        world.run()
     assert slack.texts() == []
     world.run(after=HOUR)
     [text] = slack.texts()
