@@ -10,6 +10,7 @@ from reporter.diff.scalars import decoded
 MASK = "+" * 8
 OTHER_MASK = "+" * 12
 _PUBLIC_FIELDS = ("apiVersion", "kind", "type", "immutable")
+_PUBLIC_METADATA = ("name", "generateName", "namespace", "finalizers", "ownerReferences")
 _SHORTEST_TRACEABLE_VALUE = 4
 
 
@@ -22,10 +23,14 @@ def mask_secret(result: Result, versions: list[Object], annotations: Collection[
     telltales = values | {'"data"', '"stringData"', "data:", "stringData:"}
 
     def is_private(value: Any, path: Path) -> bool:
+        # Allow-lists, so that a misspelt or wrongly indented stringData is covered too.
         if path[0] != "metadata":
-            # An allow-list, so that a misspelt stringData is covered too.
-            return path[0] not in _PUBLIC_FIELDS
-        if len(path) < 3 or path[1] != "annotations":
+            return path[0] not in _PUBLIC_FIELDS or len(path) > 1
+        if path[1] not in ("labels", "annotations"):
+            return path[1] not in _PUBLIC_METADATA
+        if len(path) != 3 or isinstance(value, list):
+            return True
+        if path[1] == "labels":
             return False
         return path[2] in annotations or any(text in str(value) for text in telltales)
 

@@ -64,6 +64,17 @@ def test_secret_values_are_never_printed(offline, save, view, fields):
         assert not re.search(f"hush|{encoded('hush-')[:6]}", result.out + result.err)
 
 
+@pytest.mark.parametrize("view", VIEWS)
+@pytest.mark.parametrize(
+    "parent", ["/metadata", "/metadata/labels", "/metadata/annotations", "/type"]
+)
+def test_wrongly_indented_string_data_is_masked(offline, view, parent):
+    desired = edited(secret(type={}), {f"{parent}/stringData": {"key": "hush-indented"}})
+    result = offline(desired, secret(), *view)
+    assert (result.code, "++++++++" in result.out) == (1, True)
+    assert "hush" not in result.out + result.err
+
+
 def test_secret_values_are_masked_without_manifests_and_in_an_audit(save):
     stored = secret(data={"key": encoded("hush-live")})
     live = save(managed(stored, "kubectl-edit", {"f:data": {"f:key": {}}}))
