@@ -20,7 +20,6 @@ from reporter.errors import ReporterError, UsageError
 from reporter.logs import log
 
 FLAGGED = 3
-_NOTHING_FOUND = "found no Argo CD Application and no ignore rule"
 
 
 @dataclass(frozen=True)
@@ -85,11 +84,13 @@ def command(
     """
     with Cluster(kubeconfig, context) as cluster, Jq() as jq:
         result = _audit(_Request(**flags), cluster, jq)
-    if not result.applications and not result.reviews:
+    if not result.applications and (flags["namespaces"] or not result.reviews):
+        where = ", ".join(flags["namespaces"])
+        message = "found no Argo CD Application " + (f"in {where}" if where else "or ignore rule")
         # A periodic job that looks in the wrong place must not pass for a clean one.
         if fail_on:
-            raise UsageError(_NOTHING_FOUND)
-        log.warning(_NOTHING_FOUND)
+            raise UsageError(message)
+        log.warning("%s", message)
     if output == "json":
         terminal.print_json(audit_output.as_json(result))
     else:

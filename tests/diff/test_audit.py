@@ -105,3 +105,11 @@ def test_finding_nothing_to_audit_is_not_a_pass(save):
     assert (
         in_process("audit", save(application())).out == "1 Application, 0 rules: nothing flagged\n"
     )
+
+
+def test_a_mistyped_namespace_does_not_pass_on_the_rules_of_argocd_cm(save):
+    settings = argocd_cm({"resource.customizations.ignoreDifferences.Pod": "jsonPointers: [/a]"})
+    dump = save(application([pointer("/spec")]), settings)
+    result = in_process("audit", dump, "-n", "argo", "--fail-on", "broad")
+    assert result.code == 2
+    assert "found no Argo CD Application in argo" in result.err
