@@ -200,6 +200,9 @@ class Comparison:
         result.changes = walk.changes
         counts = options.app and "IncludeMutationWebhook=true" in options.app.compare_options
         for change in walk.changes:
+            if change.op is Op.REMOVE:
+                # The reply has its defaults already, so none takes this field's place.
+                change.default = None
             if change.op in (Op.ADD, Op.REPLACE) and self._is_injected(change, after):
                 change.hint = Cause.WEBHOOK
                 change.hidden_by = [] if counts else [_WEBHOOKS_LEFT_OUT]
@@ -257,7 +260,8 @@ class Comparison:
             is_new_item = (
                 change.op is Op.ADD and isinstance(change.path[-1], int) and not change.whole
             )
-            change.owner = None if is_new_item else self._ownership.owner(change.path)
+            if not is_new_item:
+                change.owner = self._ownership.owner(change.path, or_inside=change.op is Op.REMOVE)
             change.hidden_by += hiding_by_path(change, in_desired, in_live)
             change.hidden_by += hiding_by_manager(change, matchers, self._ownership)
         covered = {

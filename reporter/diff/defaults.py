@@ -134,6 +134,7 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
         "status": ASSIGNED,
     },
     "PersistentVolumeClaimSpec": _VOLUME_MODE,
+    "PersistentVolumeClaimStatus": {"phase": "Pending"},
     "PersistentVolumeSpec": _VOLUME_MODE | {"persistentVolumeReclaimPolicy": "Retain"},
     "PodFailurePolicyOnPodConditionsPattern": {"status": "True"},
     "PodSpec": {

@@ -33,7 +33,7 @@ _HINTS = {
 }
 _NOTES = {
     Cause.NUMBER_FORMAT: ("the same amount, spelled differently", "spell it as the cluster does"),
-    Cause.NULL: ("null or empty in the manifest, absent in the cluster", "leave it out"),
+    Cause.NULL: ("null or empty in the manifest, absent or empty in the cluster", "leave it out"),
     Cause.DEFAULT: (
         "a default that one side spells out and the other leaves out",
         "make the manifest match the cluster",

@@ -48,6 +48,7 @@ class Ownership:
         """The keys of lists as managedFields shows them, for kinds with no schema."""
         self.managers: list[Manager] = []
         annotators: list[Manager] = []
+        through_string_data: list[tuple[Manager, Path]] = []
         for entry in list_at(live, "metadata", "managedFields"):
             facts = (text_at(entry, key) for key in ("manager", "operation", "subresource", "time"))
             name, operation, subresource, time = facts
@@ -56,9 +57,12 @@ class Ownership:
             if f"f:{LAST_APPLIED}" in mapping_at(fields, "f:metadata", "f:annotations"):
                 annotators.append(self.managers[-1])
             if Ref.of(live).is_secret and "f:stringData" in fields:
-                data = mapping_at(fields, "f:data") | mapping_at(fields, "f:stringData")
-                fields = fields | {"f:data": data}
+                plain = mapping_at(fields, "f:stringData")
+                fields = fields | {"f:data": mapping_at(fields, "f:data") | plain}
+                through_string_data += [(self.managers[-1], ("data", key[2:])) for key in plain]
             self._collect(self.managers[-1], fields, normalised, ())
+        for writer, path in through_string_data:
+            self._leave_to_last_writer(writer, path)
         self.appliers = self._find_appliers(annotators, manager)
         """The entries of whatever applies the manifests."""
         self.copy_is_foreign = bool(annotators) and set(annotators).isdisjoint(self.appliers)
@@ -73,13 +77,19 @@ class Ownership:
                 return around
         return []
 
-    def owner(self, path: Path) -> Manager | None:
-        """The one to name: a person before a controller before the applier, then the latest."""
+    def owner(self, path: Path, *, or_inside: bool = False) -> Manager | None:
+        """The one to name: a person before a controller before the applier, then the latest.
+
+        Server-side apply records the fields in a mapping and not the mapping, hence `or_inside`.
+        """
 
         def rank(manager: Manager) -> tuple[bool, bool, str]:
             return manager not in self.appliers, manager.is_person, manager.time
 
-        return max(self.owners(path), key=rank, default=None)
+        found = self.owners(path)
+        if or_inside and not found:
+            found = [m for m in self.managers if any(is_within(end, [path]) for end in m.ends)]
+        return max(found, key=rank, default=None)
 
     def is_foreign(self, path: Path) -> bool:
         return any(manager not in self.appliers for manager in self.owners(path))
@@ -100,6 +110,15 @@ class Ownership:
         own = [m for m in own if m.operation == "Apply"] or own
         others = (manager.paths for manager in self.managers if manager not in own)
         return set[Path]().union(*(manager.paths for manager in own)).difference(*others)
+
+    def _leave_to_last_writer(self, writer: Manager, path: Path) -> None:
+        """To the server a key in stringData and in data are two fields, so neither owner yields."""
+        rivals = [m for m in self.managers if m is not writer and path in m.paths]
+        if path in writer.paths and rivals:
+            overwritten = any(rival.time >= writer.time for rival in rivals)
+            for loser in [writer] if overwritten else rivals:
+                loser.paths.discard(path)
+                loser.ends.discard(path)
 
     def _find_appliers(self, annotators: list[Manager], chosen: str | None) -> list[Manager]:
         main = [manager for manager in self.managers if not manager.subresource]

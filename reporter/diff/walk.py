@@ -159,12 +159,16 @@ class Walk:
     def _stated(self, place: Place, parent: Shape, name: str) -> None:
         """Compare a field that the manifest names, perhaps only to say that it is empty."""
         if place.desired is None:
-            if place.live is None:
+            built_in = not place.shape.custom or place.path[0] == "metadata"
+            is_entry = built_in and parent.type == "map"
+            # A null entry of a built-in map is either dropped or stored as the zero value.
+            zero = "0" if place.shape.type == "quantity" else ""
+            if place.live is None or (is_entry and place.live == zero):
                 self._note(place, Cause.NULL)
                 return
-            # A null deletes in a custom resource. In a built-in kind it is only an empty list.
+            # In any other field of a built-in kind, a null is at most an empty list.
             is_list = isinstance(place.live, list) and not self._merges(place)
-            clears = is_list or (place.shape.custom and place.path[0] != "metadata")
+            clears = is_list or is_entry or not built_in
             found = len(self.changes)
             self._undesired(replace(place, exact=place.exact or clears))
             for change in self.changes[found:]:

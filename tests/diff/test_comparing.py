@@ -222,3 +222,10 @@ def test_hooks_are_skipped(save):
     }
     result = in_process("diff", save(hook, DEPLOYMENT), "--live", save(DEPLOYMENT))
     assert (result.code, result.out) == (0, "1 synced; 1 hook skipped\n")
+
+
+def test_a_null_entry_of_a_built_in_map_clears_a_live_value(compare):
+    manifest = edited(sample("ConfigMap"), {"/data/unset": None})
+    report = compare(manifest, applied(manifest, {"/data/unset": "filled in"}))
+    assert changes(report) == [("remove", "/data/unset")]
+    assert report["objects"][0]["changes"][0]["cause"] == "null"

@@ -2,6 +2,7 @@
 
 import json
 import random
+import time
 
 import pytest
 
@@ -250,3 +251,52 @@ def test_an_object_large_enough_to_come_back_compressed(apply, online, save):
     apply(large, "managed-fields")
     result = online("diff", save(large))
     assert (result.err, result.out) == ("", "1 synced\n")
+
+
+@pytest.mark.parametrize("mode", WAYS)
+def test_nulls_and_empty_statuses_that_templates_leave_are_not_drift(apply, online, save, mode):
+    leftovers = {
+        "/metadata/annotations/unset": None,
+        "/spec/template/metadata/labels/unset": None,
+        f"{WEB}/resources/limits/ephemeral-storage": None,
+        "/spec/volumeClaimTemplates/0/status": {},
+    }
+    manifest = edited(sample("StatefulSet", f"leftovers-{mode}", NAMESPACE), leftovers)
+    apply(manifest, mode)
+    assert changes(online("diff", save(manifest), "-ojson").json()) == []
+
+
+def test_a_hand_edit_to_string_data_is_found_until_it_is_overwritten(cluster, apply, online, save):
+    manifest = edited(sample("Secret", "by-hand", NAMESPACE), {"/stringData": {"key": "first"}})
+    app = save(application([], [manifest]))
+    apply(manifest, "managed-fields")
+    edit_live(cluster, manifest, {"/data/key": "c2Vjb25k"}, "kubectl-edit")
+    (change,) = online("diff", "--app", app, "-ojson").json()["objects"][0]["changes"]
+    assert (change["path"], change["owner"]) == ("/data/key", "kubectl-edit")
+
+    # managedFields tells the time in whole seconds.
+    time.sleep(1)
+    apply(manifest, "managed-fields")
+    assert changes(online("diff", "--app", app, "-ojson").json()) == []
+    committed = save(edited(manifest, {"/stringData/key": "third"}))
+    (change,) = online("diff", committed, "-ojson").json()["objects"][0]["changes"]
+    assert change["owner"] == "argocd-controller"
+
+
+@pytest.mark.parametrize("mode", ["managed-fields", "server-side"])
+def test_a_mapping_taken_out_of_the_manifest_was_the_appliers(apply, online, save, mode):
+    manifest = sample("Deployment", f"unhooked-{mode}", NAMESPACE)
+    hook = {"preStop": {"exec": {"command": ["drain"]}}}
+    apply(edited(manifest, {f"{WEB}/lifecycle": hook}), "managed-fields")
+    result = online("diff", save(manifest), "--mode", mode, "--explain", "-ojson")
+    (change,) = result.json()["objects"][0]["changes"]
+    assert (change["path"], change["owner"]) == (f"{WEB}/lifecycle", "argocd-controller")
+    assert change["explanation"].startswith("the manifest has changed")
+
+
+def test_a_dry_run_shows_no_default_for_a_field_that_goes(apply, online, save):
+    manifest = edited(sample("Service", "closed", NAMESPACE), {"/spec": {"ports": [{"port": 80}]}})
+    apply(edited(manifest, {"/spec/type": "NodePort"}), "managed-fields")
+    out = online("diff", save(manifest), "--mode", "server-side").out
+    assert "/spec/externalTrafficPolicy\n    - Cluster\n" in out
+    assert "the default" not in out
