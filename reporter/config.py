@@ -14,6 +14,7 @@ from reporter.core.model import OWN_REASONS
 from reporter.core.policy import Match
 from reporter.documents.text import Text, read_text
 from reporter.documents.yaml_reader import KeyPath, yaml_documents
+from reporter.logs import log
 from reporter.schema.builder import Builder
 from reporter.schema.settings import Settings, SinkSettings
 from reporter.sinks import SINK_TYPES
@@ -50,6 +51,8 @@ class _Layers:
     def add_file(self, text: Text) -> None:
         text.refuse_pasted_text()
         documents = list(yaml_documents(text, lines=self._lines))
+        if not documents:
+            log.warning("%s is empty, so the defaults apply", text.name)
         if len(documents) > 1:
             raise text.error(documents[1][0], "a second YAML document; a config has only one")
         for line, values in documents:

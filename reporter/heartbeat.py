@@ -3,7 +3,7 @@
 from contextlib import closing
 
 from reporter.deadline import Deadline
-from reporter.errors import ReporterError
+from reporter.errors import ReporterError, UsageError
 from reporter.retry import with_retries
 from reporter.schema.settings import Settings
 from reporter.sinks.http import Endpoint, checked_url
@@ -20,16 +20,16 @@ class Heartbeat:
         if self._url and self._url.source != "aws_secret":
             checked_url(self._url, deadline)
 
-    def send(self, deadline: Deadline) -> list[str]:
-        """Returns what went wrong."""
+    def send(self, deadline: Deadline) -> None:
         if self._url is None:
-            return []
+            return
         try:
             endpoint = Endpoint(self._url, deadline, timeout=TIMEOUT_SECONDS, proxy=self._proxy)
             with closing(endpoint):
                 with_retries(
                     lambda: endpoint.request(None, deadline, method="GET").check(), deadline
                 )
+        except UsageError:
+            raise
         except ReporterError as error:
-            return [f"heartbeat: {error}"]
-        return []
+            raise ReporterError(f"heartbeat: {error}") from None

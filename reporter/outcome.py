@@ -24,7 +24,7 @@ class Outcome:
     previews: list[tuple[str, str]] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
     mistakes: list[str] = field(default_factory=list)
-    """In the config of some sinks, which the run went on without."""
+    """In the config of a sink or the heartbeat, which the run went on without."""
 
     @property
     def failures(self) -> list[str]:

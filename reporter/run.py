@@ -11,7 +11,7 @@ from reporter.core.memory import Memory
 from reporter.core.model import Scan
 from reporter.deadline import Deadline, Stop
 from reporter.deliver import Delivery, SendingTime, deliver
-from reporter.errors import ReporterError
+from reporter.errors import ReporterError, UsageError
 from reporter.heartbeat import Heartbeat
 from reporter.job import Job
 from reporter.logs import log
@@ -45,8 +45,8 @@ def run_once(
     job: Job, *, now: int | None = None, dry_run: bool = False, stop: Stop | None = None
 ) -> Outcome:
     now, stop, seconds = now or int(time.time()), stop or Stop(), job.settings.deadline
-    budget, heartbeat = Budget(seconds, stop), Heartbeat(job.settings)
-    mistakes = _check_secrets(job, heartbeat, budget.reading, dry_run=dry_run)
+    budget = Budget(seconds, stop)
+    mistakes = _check_secrets(job, budget.reading, dry_run=dry_run)
     job.require_input()
     ledger = Ledger(job.store, job.cluster)
     holder = Holder(ledger, now, seconds, budget.marking)
@@ -82,13 +82,16 @@ def run_once(
         except ReporterError as error:
             outcome.errors.append(f"{error}; what was just sent may be sent again")
     if not outcome.failures:
-        outcome.errors += heartbeat.send(budget.marking)
+        try:
+            Heartbeat(job.settings).send(budget.marking)
+        except UsageError as mistake:
+            outcome.mistakes.append(str(mistake))
+        except ReporterError as error:
+            outcome.errors.append(str(error))
     return outcome
 
 
-def _check_secrets(
-    job: Job, heartbeat: Heartbeat, deadline: Deadline, *, dry_run: bool
-) -> dict[str, str]:
+def _check_secrets(job: Job, deadline: Deadline, *, dry_run: bool) -> dict[str, str]:
     """One sink's mistake does not stop the others. With none left, there is no point in a run."""
     mistakes = job.open_sinks(deadline)
     if dry_run:
@@ -97,7 +100,6 @@ def _check_secrets(
         return {}
     if len(mistakes) == len(job.sinks):
         raise next(iter(mistakes.values()))
-    heartbeat.check(deadline)
     return {sink: str(mistake) for sink, mistake in mistakes.items()}
 
 

@@ -20,17 +20,17 @@ from reporter.state.ledger import Ledger
 @options.scan_options
 @options.now_option
 @options.dry_run_option
-@options.output_option("text", "json", "markdown", "html")
+@options.output_option("text", "json", "markdown", "html", default=None)
 @options.max_rows_option
-def command(now: int | None, dry_run: bool, output: str, max_rows: int, **flags: Any) -> int:
+def command(now: int | None, dry_run: bool, output: str | None, max_rows: int, **flags: Any) -> int:
     """Send the digest now. It changes no state, so the scheduled one still goes out.
 
-    With -o json, markdown or html, print the whole cluster's digest and send nothing.
+    With -o, print the whole cluster's digest and send nothing.
     """
     now = now or int(time.time())
     with job_from(flags) as job:
         job.require_input()
-        routes = digest_routes(job) if output == "text" else {}
+        routes = {} if output else digest_routes(job)
         with stop_on_signals() as stop:
             budget = Budget(job.settings.deadline, stop)
             with progress(job):
@@ -50,13 +50,17 @@ def command(now: int | None, dry_run: bool, output: str, max_rows: int, **flags:
         whole = compose(
             memory, scan, job.policy, Route("", frozenset(), show_labels=job.settings.show_labels)
         )
+    messages = Messages(job.templates, job.settings.link)
     if output == "json":
-        link = Messages(job.templates, job.settings.link).linker(job.cluster)
+        link = messages.linker(job.cluster)
         echo_json(
             camel_case(
                 {"schema": 1, "cluster": job.cluster} | digest_view(whole, link, grouped=False)
             )
         )
+    elif output == "text":
+        event = DigestEvent(id="", time=now, digest=whole)
+        click.echo(messages.digest_text(event, job.cluster, max_rows))
     else:
-        click.echo(render_page(digest_page(whole, job.cluster), output, max_rows))
+        click.echo(render_page(digest_page(whole, job.cluster), str(output), max_rows))
     return exit_code_for(errors)

@@ -15,9 +15,7 @@ def digest_routes(job: Job) -> dict[Sink, Route]:
     pairs = zip(job.sinks, job.policy.routes, strict=True)
     routes = {sink: route for sink, route in pairs if "digest" in route.events}
     if not routes:
-        raise UsageError(
-            "no sink takes the digest; add it to a sink's `events`, or use -o markdown"
-        )
+        raise UsageError("no sink takes the digest; add it to a sink's `events`, or use -o text")
     return routes
 
 

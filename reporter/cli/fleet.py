@@ -81,7 +81,7 @@ def command(
             outboxes = {sink: outbox(route) for sink, route in routes.items()}
             errors = send_digests(job, outboxes, budget, dry_run=dry_run)
             if not (errors or dry_run):
-                errors = Heartbeat(settings).send(budget.marking)
+                Heartbeat(settings).send(budget.marking)
             return exit_code_for(errors)
     fleet = survey(clusters, settings.expected_clusters, now)
     if output == "json":

@@ -86,8 +86,6 @@ class _Planner:
             self._queue(episode, route, slot, existing=existing and slot != "failure")
 
     def _withheld(self, episode: Episode, route: Route) -> Withheld | None:
-        delays = route.notify_after
-        delay = delays.get(episode.reason or "", delays.get(episode.state, 0))
         if episode.state not in route.events:
             return Withheld.UNSUBSCRIBED
         if episode.ignored:
@@ -99,11 +97,16 @@ class _Planner:
         # Every sink gets the one announcement that says an object is flapping.
         if episode.muted and (not episode.announced or episode.told_to(route.name) & ANNOUNCED):
             return Withheld.FLAPPING
-        if self.now - episode.changed < delay:
+        if self._is_delayed(episode, route):
             return Withheld.DELAYED
         if route.roots_only and self._is_spoken_for(episode, route):
             return Withheld.GROUPED
         return None
+
+    def _is_delayed(self, episode: Episode, route: Route) -> bool:
+        delays = route.notify_after
+        delay = delays.get(episode.reason or "", delays.get(episode.state, 0))
+        return self.now - episode.changed < delay
 
     def _is_spoken_for(self, episode: Episode, route: Route) -> bool:
         if episode.reason not in (*WAITING_REASONS, *IN_FLIGHT_REASONS):
@@ -115,6 +118,8 @@ class _Planner:
         if not waits_on_root(episode):
             return False
         root = self.root(episode)
+        if root and (self.memory.silenced_until(root, self.now) or self._is_delayed(root, route)):
+            return True
         if root and route.name in root.audience and not root.ignored:
             # A root that retries looks younger than what waits on it, and turns stale later.
             is_lagging = episode.changed_run and self.now - episode.changed < self.threshold

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from reporter.core.memory import Episode, Memory, Told
 from reporter.core.model import (
     IN_FLIGHT_REASONS,
+    LACKS_DEPENDENCY,
     SOURCE_REASONS,
     STUCK,
     WAITING_REASONS,
@@ -23,6 +24,8 @@ from reporter.core.times import HOUR, format_age, is_past
 SIGHTINGS_NEEDED = 3
 FLAP_WINDOW = 6 * HOUR
 SETTLE_TIME = HOUR
+# Not ArtifactFailed, which a retry loop reports as well.
+_WAITS_THAT_END = (*SOURCE_REASONS, LACKS_DEPENDENCY, "SourceNotReady")
 
 
 def scope_id(scan: Scan) -> str:
@@ -96,10 +99,11 @@ class _Advance:
         verdict = finding.verdict
         if episode.reason not in SOURCE_REASONS:
             return False
-        if verdict.undecided or (verdict.mid_pass and verdict.state is State.PENDING):
+        is_mid_pass = verdict.mid_pass and verdict.state is State.PENDING
+        if verdict.undecided or (is_mid_pass and finding.cause):
             return True
-        is_unchecked = verdict.state is State.SYNCED and not finding.source_was_checked
-        return is_unchecked and not self._is_long_unseen(episode)
+        looks_well = is_mid_pass or verdict.state is State.SYNCED
+        return looks_well and not finding.source_was_checked and not self._is_long_unseen(episode)
 
     def _is_long_unseen(self, episode: Episode) -> bool:
         episode.unseen = min(episode.unseen or self.now, self.now)
@@ -137,7 +141,7 @@ class _Advance:
         held = verdict.tentative and threshold > 0 and not (first_look or episode.held or stands)
         state = State.PENDING if held else verdict.state
 
-        restarted = self._wind_clock(episode, verdict, state)
+        restarted = self._wind_clock(episode, finding, state)
         if (
             verdict.mid_pass
             and not (is_new or restarted)
@@ -174,11 +178,16 @@ class _Advance:
         finding.verdict = replace(verdict, state=state, detail=detail)
         self._describe(episode, finding)
 
-    def _wind_clock(self, episode: Episode, verdict: Verdict, state: State) -> bool:
+    def _wind_clock(self, episode: Episode, finding: Finding, state: State) -> bool:
         """Count this sighting, and say whether the clock started again."""
+        verdict = finding.verdict
+        # Time spent waiting is not time spent failing. Only once, or a loop could hide behind it.
+        goes_on = verdict.reason in WAITING_REASONS or (verdict.mid_pass and finding.cause)
+        freed = episode.reason in _WAITS_THAT_END and not (goes_on or episode.was_freed)
+        episode.was_freed |= freed
         unblocked = episode.state is State.BLOCKED and state is not State.BLOCKED
         succeeded = episode.clock < (verdict.last_success or 0) <= self.now
-        if unblocked or succeeded:
+        if unblocked or succeeded or freed:
             episode.clock, episode.sightings = self.now, 1
             return True
         if episode.clock > self.now:

@@ -197,11 +197,13 @@ def resolve(
     """Revise green verdicts that rest on a source which is stuck, or has moved on."""
     for kind in filter(results.__contains__, SOURCES_FIRST):
         for finding in results[kind].findings:
-            if finding.verdict.state is State.SYNCED and finding.links:
+            if not finding.links:
+                continue
+            finding.source_was_checked = all(
+                key in objects or would_be_listed(key) for key in finding.links.sources[-1:]
+            )
+            if finding.verdict.state is State.SYNCED:
                 finding.verdict = _through_sources(finding, results, objects, known_stale)
-                finding.source_was_checked = all(
-                    key in objects or would_be_listed(key) for key in finding.links.sources[-1:]
-                )
 
 
 def _through_sources(

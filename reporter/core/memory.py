@@ -92,6 +92,8 @@ class Episode(Struct, array_like=True):
     muted: bool = False
     closed: int = 0
     outcome: str | None = None
+    was_freed: bool = False
+    """Its clock has restarted once because it stopped waiting."""
 
     @property
     def id(self) -> EpisodeId:

@@ -49,7 +49,8 @@ class Ledger:
         if self._cluster and memory.cluster and memory.cluster != self._cluster:
             raise ReporterError(
                 f"the state {self.store.name} belongs to cluster '{memory.cluster}', not "
-                f"'{self._cluster}'; give each cluster its own, or run `state rename`"
+                f"'{self._cluster}'; pass that --cluster-name, give each cluster its own state, "
+                "or run `state rename` if the cluster has been renamed"
             )
         # A silence can be stored before any run has named the cluster.
         memory.cluster = memory.cluster or self._cluster or ""

@@ -138,6 +138,7 @@ def test_a_digest_on_request_changes_no_state_and_digest_false_stops_the_daily_o
     assert slack.texts()[0].startswith("prod-eu digest: 1 needs a person")
     assert world.state.read_bytes() == before
     assert world.call("digest", "-o", "json").json()["attention"][0]["age"] == "2d"
+    assert "flux/x, blocked, open 2d" in world.call("digest", "-o", "text").out
     assert slack.take() == []
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from reporter.core.times import DAY, HOUR
+from reporter.core.times import DAY, HOUR, MINUTE
 from tests.support.objects import NOW, failing, kustomization, merged, source, suspended, waiting
 
 BROKEN = source(failing_since=NOW - DAY)
@@ -80,6 +80,7 @@ def test_silencing_a_root_quiets_chat_but_ignoring_it_does_not(world, slack):
     world.put(BROKEN)
     world.run()
     assert slack.texts() == []
+    world.call("silence", "remove", "repo")
     ignored = {"annotations": {"drift-reporter/ignore": "true"}}
     world.put(source(failing_since=NOW - DAY, metadata=ignored))
     world.run()
@@ -145,3 +146,38 @@ def test_not_looking_at_the_source_is_no_recovery(world, hook, flags):
     for _ in range(3):
         world.run(*flags, after=DAY + HOUR)
     assert len(hook.news()) == 6
+
+
+def test_time_spent_waiting_does_not_count_against_a_healthy_rollout(world, slack, pager):
+    world.put(waiting("top", "base", at=NOW))
+    world.run_for(55 * MINUTE, lambda: world.put(failing("base", at=world.now)))
+    world.put(
+        kustomization("base"), depending(kustomization("top", "Unknown", at=world.now), "base")
+    )
+    world.run_for(HOUR)
+    assert (slack.texts(), pager.actions()) == ([], [])
+
+
+def test_a_retry_loop_that_begins_when_the_source_recovers_is_announced(world, pager):
+    world.put(BROKEN)
+    world.run()
+    world.put(source())
+    world.run_for(2 * HOUR, lambda: world.put(kustomization("k0", "Unknown", at=world.now)))
+    assert pager.actions() == [("trigger", "repo"), ("resolve", "repo"), ("trigger", "k0")]
+
+
+def test_a_loop_that_sometimes_waits_is_still_announced(world, pager):
+    for reason in ["DependencyNotReady", "BuildFailed"] * 10:
+        world.put(kustomization("k0", "False", reason, at=world.now))
+        world.run()
+    assert pager.actions() == [("trigger", "k0")]
+
+
+def test_a_silenced_root_is_quiet_for_a_sink_that_takes_only_its_dependants(world, slack):
+    world.config["sinks"][1]["match"] = {"kinds": ["Kustomization"]}
+    world.call("silence", "repo", "--for", "1h")
+    world.put(BROKEN)
+    world.run()
+    assert slack.texts() == []
+    world.run(after=HOUR)
+    assert len(slack.texts()) == 1

@@ -54,7 +54,6 @@ MISTAKES = {
     "sinks: [{type: slack, url: {env: R0CANARY5f1d2c3b4a59687786}}]": "is not set",
     "```yaml\ndeep: true\n```": "config.yaml:1: starts with a Markdown code fence",
     "deep: true\ncluster:\u00a0a": "config.yaml:2: has a non-breaking space",
-    "heartbeat: CANARY": "heartbeat: not a URL",
 }
 
 
@@ -155,6 +154,17 @@ def test_one_sinks_missing_secret_stops_no_other(world, hook, serving):
     (world.folder / "url").write_text(late.url)
     world.run()
     assert hook.news() == late.news() == [("blocked", "x")]
+
+
+def test_a_mistake_in_the_heartbeat_stops_no_alert(world, hook):
+    world.config["heartbeat"] = "CANARY"
+    world.put(suspended("x"))
+    assert "heartbeat: not a URL" in world.run(code=2).err
+    assert hook.news() == [("blocked", "x")]
+
+
+def test_an_empty_config_is_warned_of(run):
+    assert "config.yaml is empty" in run("").err
 
 
 def test_a_json_summary_is_all_that_is_on_stdout(run):
