@@ -7,6 +7,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
+from reporter.budget import Budget
 from reporter.config import unused_variables
 from reporter.core.decide import decide
 from reporter.core.digest import compose
@@ -17,13 +18,12 @@ from reporter.core.memory import Memory
 from reporter.core.model import STUCK, Key, Scan, Scope, State
 from reporter.core.times import format_time
 from reporter.deadline import Deadline, Stop
-from reporter.deliver import deliver
+from reporter.deliver import deliver, previews
 from reporter.errors import ReporterError
 from reporter.heartbeat import Heartbeat
 from reporter.job import Job
 from reporter.render.templates import MESSAGE_TEMPLATES
 from reporter.render.views import plural
-from reporter.run import Budget, previews
 from reporter.state.ledger import Ledger
 
 Line = tuple[Literal["ok", "note", "failed"], str]

@@ -1,11 +1,12 @@
 """Sends each sink its outbox, all at once, and hands back receipts as they come."""
 
 from collections import Counter, deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from concurrent.futures import FIRST_COMPLETED, wait
 from dataclasses import dataclass, field
 from functools import partial
 
+from reporter.budget import SendingTime
 from reporter.core.events import ObjectEvent, Outbox
 from reporter.core.memory import EpisodeId
 from reporter.core.receipts import Receipt
@@ -36,13 +37,6 @@ class Delivery:
         return self.owed - self.sent.total() - self.rejected
 
 
-@dataclass(frozen=True)
-class SendingTime:
-    to_start: Deadline
-    to_finish: Deadline
-    """A request under way gets a little longer, since abandoning it may mean repeating it."""
-
-
 def deliver(
     outboxes: Mapping[Sink, Outbox],
     time: SendingTime,
@@ -71,6 +65,19 @@ def deliver(
         if courier.delivery.queued and not courier.delivery.error:
             courier.delivery.error = "the run ended before all was sent"
     return {courier.sink.name: courier.delivery for courier in couriers}, [*unmarked, *receipts]
+
+
+def previews(outboxes: dict[Sink, Outbox]) -> list[tuple[str, str]]:
+    return [
+        (sink.name, parcel.preview)
+        for sink, outbox in outboxes.items()
+        for parcel in sink.parcels(outbox)
+    ]
+
+
+def delivery_errors(deliveries: dict[str, Delivery], but: Container[str] = ()) -> list[str]:
+    failed = {name: one.error for name, one in deliveries.items() if one.error and name not in but}
+    return [f"sink '{name}': {error}" for name, error in failed.items()]
 
 
 class _Courier:

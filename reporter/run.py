@@ -1,8 +1,8 @@
 """One scheduled run: read, decide, record, send, mark."""
 
 import time
-from collections.abc import Container
 
+from reporter.budget import Budget
 from reporter.claim import Holder, is_claimed, note_health
 from reporter.cluster.files import FileSource
 from reporter.core.decide import decide
@@ -10,7 +10,7 @@ from reporter.core.events import Outbox, outbox_for
 from reporter.core.memory import Memory
 from reporter.core.model import Scan
 from reporter.deadline import Deadline, Stop
-from reporter.deliver import Delivery, SendingTime, deliver
+from reporter.deliver import Delivery, deliver, delivery_errors, previews
 from reporter.errors import ReporterError, UsageError
 from reporter.heartbeat import Heartbeat
 from reporter.job import Job
@@ -19,26 +19,6 @@ from reporter.outcome import Outcome
 from reporter.scan import warn_of_gaps
 from reporter.sinks.base import Sink
 from reporter.state.ledger import Ledger
-
-SCAN_SHARE = 0.7
-RESERVE_SHARE = 0.125
-MAX_RESERVE_SECONDS = 10
-# After SIGTERM, well inside the 30 seconds that Kubernetes allows by default.
-FINISH_GRACE_SECONDS = 3
-MARK_GRACE_SECONDS = 15
-
-
-class Budget:
-    """Shares out the deadline, so that there is always time left to send and to mark."""
-
-    def __init__(self, seconds: float, stop: Stop) -> None:
-        reserve = min(MAX_RESERVE_SECONDS, seconds * RESERVE_SHARE)
-        self.reading = Deadline(seconds * SCAN_SHARE, stop)
-        self.sending = SendingTime(
-            to_start=Deadline(seconds - 1.5 * reserve, stop),
-            to_finish=Deadline(seconds - reserve, stop, FINISH_GRACE_SECONDS),
-        )
-        self.marking = Deadline(seconds, stop, MARK_GRACE_SECONDS)
 
 
 def run_once(
@@ -125,16 +105,3 @@ def _outboxes(job: Job, memory: Memory, scan: Scan) -> dict[Sink, Outbox]:
         else:
             note_health(memory.sinks[sink.name], scan.time, Delivery(owed=0))
     return outboxes
-
-
-def previews(outboxes: dict[Sink, Outbox]) -> list[tuple[str, str]]:
-    return [
-        (sink.name, parcel.preview)
-        for sink, outbox in outboxes.items()
-        for parcel in sink.parcels(outbox)
-    ]
-
-
-def delivery_errors(deliveries: dict[str, Delivery], but: Container[str] = ()) -> list[str]:
-    failed = {name: one.error for name, one in deliveries.items() if one.error and name not in but}
-    return [f"sink '{name}': {error}" for name, error in failed.items()]

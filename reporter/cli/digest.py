@@ -3,6 +3,7 @@ from typing import Any
 
 import click
 
+from reporter.budget import Budget
 from reporter.cli import options
 from reporter.cli.common import echo_json, exit_code_for, job_from, progress, stop_on_signals
 from reporter.cli.digests import digest_routes, send_digests
@@ -12,7 +13,7 @@ from reporter.core.policy import Route
 from reporter.render.messages import Messages, camel_case
 from reporter.render.pages import digest_page, render_page
 from reporter.render.summaries import digest_view
-from reporter.run import Budget, scan_and_decide
+from reporter.run import scan_and_decide
 from reporter.state.ledger import Ledger
 
 

@@ -1,13 +1,13 @@
 """Sending a digest on request, for `digest` and `fleet`."""
 
+from reporter.budget import Budget
 from reporter.cli.common import echo_previews
 from reporter.core.events import Outbox
 from reporter.core.policy import Route
-from reporter.deliver import deliver
+from reporter.deliver import deliver, delivery_errors, previews
 from reporter.errors import UsageError
 from reporter.job import Job
 from reporter.logs import log
-from reporter.run import Budget, delivery_errors, previews
 from reporter.sinks.base import Sink
 
 

@@ -3,6 +3,7 @@ from typing import Any
 
 import click
 
+from reporter.budget import Budget
 from reporter.cli import options
 from reporter.cli.common import echo_json, exit_code_for, job_from, stop_on_signals
 from reporter.cli.digests import digest_routes, send_digests
@@ -15,7 +16,6 @@ from reporter.heartbeat import Heartbeat
 from reporter.render.messages import Messages, camel_case
 from reporter.render.pages import fleet_page, render_page
 from reporter.render.summaries import fleet_view
-from reporter.run import Budget
 
 
 @click.command()

@@ -1,14 +1,9 @@
-"""Opens, advances and closes episodes, and runs the reporter's own clock."""
-
-from msgspec.structs import replace
+"""Opens, advances and closes episodes."""
 
 from reporter.core.memory import Episode, Memory, Told
 from reporter.core.model import (
-    IN_FLIGHT_REASONS,
-    LACKS_DEPENDENCY,
     SOURCE_REASONS,
     STUCK,
-    WAITING_REASONS,
     Finding,
     Key,
     KindResult,
@@ -17,15 +12,13 @@ from reporter.core.model import (
     Verdict,
     root_of,
 )
+from reporter.core.own_clock import second_opinion
 from reporter.core.policy import Policy
 from reporter.core.redact import fingerprint, safe_name
-from reporter.core.times import HOUR, format_age, is_past
+from reporter.core.times import HOUR
 
-SIGHTINGS_NEEDED = 3
 FLAP_WINDOW = 6 * HOUR
 SETTLE_TIME = HOUR
-# Not ArtifactFailed, which a retry loop reports as well.
-_WAITS_THAT_END = (*SOURCE_REASONS, LACKS_DEPENDENCY, "SourceNotReady")
 
 
 def scope_id(scan: Scan) -> str:
@@ -36,11 +29,6 @@ def scope_id(scan: Scan) -> str:
 def advance(memory: Memory, scan: Scan, policy: Policy) -> list[Episode]:
     """Return the episodes seen unconverged. The scan's verdicts are revised to agree with them."""
     return _Advance(memory, scan, policy).run()
-
-
-def _still_applies(reason: str | None, retrying: Finding) -> bool:
-    """A failure stands until an attempt succeeds; a wait, while what it waited for is amiss."""
-    return bool(retrying.cause) if reason in WAITING_REASONS else reason not in IN_FLIGHT_REASONS
 
 
 class _Advance:
@@ -132,73 +120,30 @@ class _Advance:
         return episode
 
     def _sight(self, episode: Episode, finding: Finding) -> None:
-        verdict, threshold = finding.verdict, finding.moment.threshold
-        is_new = episode.state is State.SYNCED
-        first_look = is_new and not episode.changed_run
-        stands = episode.state is verdict.state and (
-            verdict.state is State.STALE or episode.reason == verdict.reason
+        first_look = episode.state is State.SYNCED and not episode.changed_run
+        was_held, reason = episode.held, finding.verdict.reason
+        finding.verdict = second_opinion(
+            episode,
+            finding,
+            self.memory.last_scan,
+            own_clock=self.policy.own_clock,
+            may_hold=not first_look,
         )
-        held = verdict.tentative and threshold > 0 and not (first_look or episode.held or stands)
-        state = State.PENDING if held else verdict.state
-
-        restarted = self._wind_clock(episode, finding, state)
-        if (
-            verdict.mid_pass
-            and not (is_new or restarted)
-            and _still_applies(episode.reason, finding)
-        ):
-            # Routes and delays go by the reason, which must not flicker with each retry.
-            verdict = finding.verdict = replace(verdict, reason=episode.reason)
+        if finding.verdict.reason != reason:
             finding.audience = self.policy.audience(finding)
-        watched = self.now - episode.clock
-        detail = verdict.detail
-        if state is State.PENDING and not restarted:
-            overdue = (
-                self.policy.own_clock
-                and not verdict.clock_paused
-                and episode.sightings >= SIGHTINGS_NEEDED
-                and is_past(watched, max(threshold, verdict.patience))
-            )
-            if overdue or episode.state is State.STALE:
-                state = State.STALE
-                held = held and verdict.state is State.BLOCKED
-                detail += f"; seen differing for {format_age(watched)}"
-
-        if self.now - episode.changed >= SETTLE_TIME and state is episode.state:
-            episode.muted = False
+        state = finding.verdict.state
+        episode.changed = min(episode.changed, self.now)
         if state is not episode.state:
             # A hold is our own hesitation, not a state that the object went through.
-            if not (episode.held and episode.sightings <= 2 and episode.previous is State.SYNCED):
+            if not (was_held and episode.sightings <= 2 and episode.previous is State.SYNCED):
                 episode.previous = None if first_look else episode.state
             episode.state, episode.changed = state, self.now
             episode.changed_run = 0 if first_look else self.memory.run
+        elif self.now - episode.changed >= SETTLE_TIME:
+            episode.muted = False
         if state in STUCK:
             episode.stuck = episode.stuck or self.now
-        episode.held = held
-        finding.verdict = replace(verdict, state=state, detail=detail)
         self._describe(episode, finding)
-
-    def _wind_clock(self, episode: Episode, finding: Finding, state: State) -> bool:
-        """Count this sighting, and say whether the clock started again."""
-        verdict = finding.verdict
-        # Time spent waiting is not time spent failing. Only once, or a loop could hide behind it.
-        goes_on = verdict.reason in WAITING_REASONS or (verdict.mid_pass and finding.cause)
-        freed = episode.reason in _WAITS_THAT_END and not (goes_on or episode.was_freed)
-        episode.was_freed |= freed
-        unblocked = episode.state is State.BLOCKED and state is not State.BLOCKED
-        succeeded = episode.clock < (verdict.last_success or 0) <= self.now
-        if unblocked or succeeded or freed:
-            episode.clock, episode.sightings = self.now, 1
-            return True
-        if episode.clock > self.now:
-            # The wall clock stepped back. What was stale still is.
-            episode.clock, episode.sightings = self.now, 0
-        episode.changed = min(episode.changed, self.now)
-        if verdict.clock_paused:
-            episode.clock = min(self.now, episode.clock + max(0, self.now - self.memory.last_scan))
-        else:
-            episode.sightings = min(episode.sightings + 1, SIGHTINGS_NEEDED)
-        return False
 
     def _describe(self, episode: Episode, finding: Finding) -> None:
         verdict = finding.verdict

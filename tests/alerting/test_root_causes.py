@@ -181,3 +181,10 @@ def test_a_silenced_root_is_quiet_for_a_sink_that_takes_only_its_dependants(worl
     assert slack.texts() == []
     world.run(after=HOUR)
     assert len(slack.texts()) == 1
+
+
+def test_a_failure_under_a_suspended_source_is_announced_after_the_threshold(world, pager):
+    world.put(source(spec={"suspend": True}))
+    world.run()
+    world.run_for(2 * HOUR, lambda: world.put(failing("k0", at=world.now)))
+    assert pager.actions() == [("trigger", "repo"), ("trigger", "k0")]
