@@ -22,14 +22,10 @@ _MARKS = [
     (codecs.BOM_UTF16_BE, "utf-16"),
 ]
 _PASTED = [
-    (re.compile(rb"\A\s*```"), "starts with a Markdown code fence; remove the ``` lines"),
+    (re.compile(rb"\s*```"), "starts with a Markdown code fence; remove the ``` lines"),
     (
-        re.compile(rb"\A\s*(Warning: |error: |Error from server|[EW][0-9]{4} )"),
+        re.compile(rb"\s*(Warning: |error: |Error from server|[EW][0-9]{4} )"),
         "starts with one of kubectl's messages; export again, without 2>&1",
-    ),
-    (
-        re.compile(rb"\A(?:[ -~]*\r?\n){0,1000}?[- ]*(?:[\w./-]+:)?\xc2\xa0"),
-        "has a non-breaking space where a plain one is needed",
     ),
 ]
 
@@ -40,12 +36,19 @@ class Text:
     utf8: bytes
 
     def error(self, line: int | None, cause: str) -> UsageError:
+        # It is invisible, and a parser trips over it only a line or two later.
+        start = max(0, (line or 0) - 3)
+        for number, row in enumerate(
+            self.utf8.split(b"\n", line or 0)[start : line or 0], start + 1
+        ):
+            if re.match(rb"[- ]*(?:[\w./-]+:)?\xc2\xa0", row):
+                line, cause = number, "has a non-breaking space where a plain one is needed"
         return UsageError(f"{self.name}:{line}: {cause}" if line else f"{self.name}: {cause}")
 
     def refuse_pasted_text(self) -> None:
         """Name what a terminal or a web page leaves behind, where a parser would only say no."""
         for pattern, cause in _PASTED:
-            if found := pattern.search(self.utf8):
+            if found := pattern.match(self.utf8):
                 raise self.error(self.line_at(found.end() - 1), cause)
 
     def line_at(self, offset: int) -> int:

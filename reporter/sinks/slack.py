@@ -3,8 +3,9 @@
 import contextlib
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import islice
 from typing import Any
 
 from reporter.core.events import BlindEvent, Event, ObjectEvent, Outbox
@@ -76,24 +77,31 @@ class SlackSink(HttpSink):
                 in_channel.append(event)
         for thread, events in [(None, in_channel), *replies.items()]:
             if events:
-                text = self.messages.alert(events, outbox, SLACK, MESSAGE_CHARS)
-                yield Parcel(events, text, partial(self._post, text, thread))
+                render = partial(self.messages.alert, events, outbox, SLACK)
+                text = render(MESSAGE_CHARS)
+                yield Parcel(events, text, partial(self._post, text, thread, shorter=render))
         if outbox.digest:
             pages = self.messages.digest(outbox.digest, outbox, SLACK, MESSAGE_CHARS)
             yield from self._digest_parcels([outbox.digest], pages)
 
     def _digest_parcels(self, events: Sequence[Event], pages: Iterator[str]) -> Iterator[Parcel]:
-        threads: list[str | None] = []
-        first = next(pages)
-        yield Parcel(
-            events, first, lambda deadline: threads.append(self._post(first, None, deadline))
-        )
-        for _, page in zip(
-            range(1, DIGEST_PAGES), pages if self.settings.token else (), strict=False
-        ):
-            yield Parcel([], page, partial(self._post, page, next(iter(threads), None)))
+        first, thread = next(pages), None
 
-    def _post(self, text: str, thread: str | None, deadline: Deadline) -> str | None:
+        def begin(deadline: Deadline) -> None:
+            nonlocal thread
+            thread = self._post(first, None, deadline)
+
+        yield Parcel(events, first, begin)
+        for page in islice(pages, DIGEST_PAGES - 1 if self.settings.token else 0):
+            yield Parcel([], page, partial(self._post, page, thread))
+
+    def _post(
+        self,
+        text: str,
+        thread: str | None,
+        deadline: Deadline,
+        shorter: Callable[[int], str] | None = None,
+    ) -> str | None:
         from reporter.sinks import slack_api
 
         def post(message: dict[str, Any]) -> str | None:
@@ -111,7 +119,7 @@ class SlackSink(HttpSink):
         try:
             return post({"text": _cut(text, FALLBACK_CHARS), "blocks": _blocks(text)})
         except RejectedError:
-            return post({"text": _cut(text, PLAIN_CHARS)})
+            return post({"text": shorter(PLAIN_CHARS) if shorter else _cut(text, PLAIN_CHARS)})
 
 
 def _cut(text: str, limit: int) -> str:

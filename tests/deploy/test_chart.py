@@ -4,8 +4,8 @@ import pytest
 import yaml
 
 from reporter import __version__
+from reporter.budget import MARK_GRACE_SECONDS
 from reporter.config import load_settings
-from reporter.run import MARK_GRACE_SECONDS
 from reporter.schema.settings import Settings
 from tests.deploy.rendering import (
     CHART,

@@ -51,6 +51,7 @@ FORMS = {
     "numbers as text": json.dumps(
         [merged(one, {"metadata": {"generation": "3"}}) for one in ESTATE]
     ),
+    "a non-breaking space in a message": "kind: Note\ntext: |\n  a:\u00a0b\n---\n" + STREAM,
     "other kinds": yaml.safe_dump_all(FOREIGN + ESTATE),
     "everything twice": yaml.safe_dump_all(ESTATE + ESTATE),
 }

@@ -73,12 +73,12 @@ def test_a_transient_api_error_is_retried(world, bot, word):
 
 
 def test_refused_blocks_fall_back_to_plain_text_once(world, slack):
-    world.put(suspended("x"))
+    world.put(*(suspended(f"x{n}") for n in range(60)))
     slack.script = [answer(400, "invalid_blocks")]
     world.run()
     [message] = slack.take()
     assert "blocks" not in message
-    assert "flux/x" in message["text"]
+    assert message["text"].endswith(f"… +{60 - message['text'].count('✗')} more")
     world.put(suspended("y"))
     slack.always = answer(400, "invalid_payload")
     assert "invalid_payload" in world.run(code=1).err
