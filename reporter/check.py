@@ -21,7 +21,7 @@ from reporter.deadline import Deadline, Stop
 from reporter.deliver import deliver, previews
 from reporter.errors import ReporterError
 from reporter.heartbeat import Heartbeat
-from reporter.job import Job
+from reporter.job import DEFAULT_CLUSTER, Job
 from reporter.render.templates import MESSAGE_TEMPLATES
 from reporter.render.views import plural
 from reporter.state.ledger import Ledger
@@ -70,7 +70,7 @@ class Checklist:
         memory, scan = Memory(cluster="sample"), Scan(now, 0, Scope())
         decide(memory, scan, job.policy)
         fleet = survey([cluster_of(memory, now, 1)], ["absent"], now)
-        for sink, route in zip(job.sinks, job.policy.routes, strict=True):
+        for sink, route in job.routes.items():
             alerts: list[ObjectEvent | BlindEvent] = list(_test_events("sample", now))
             if "blind" in route.events:
                 blind = BlindEvent(id="", time=now, origin="", subject="", detail="", opened=now)
@@ -169,7 +169,7 @@ class Checklist:
         return "ok" if total else "note", words
 
     def _test_outbox(self, *, resolve: bool) -> Outbox:
-        cluster = self._job.settings.cluster or "default"
+        cluster = self._job.settings.cluster or DEFAULT_CLUSTER
         if self._scan is not None:
             cluster = self._job.known_cluster or cluster
         _, blocked, resolved = _test_events(cluster, self._now)

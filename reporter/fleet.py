@@ -10,6 +10,7 @@ from reporter.cluster.target import find_target
 from reporter.core.fleet import Cluster, cluster_of
 from reporter.core.redact import safe_name
 from reporter.deadline import Deadline
+from reporter.documents.text import files_below
 from reporter.errors import ReporterError, UsageError
 from reporter.job import STATE_CONFIGMAP, plain_name
 from reporter.schema.settings import Settings
@@ -86,9 +87,6 @@ def _files(root: Path) -> Iterator[_Place]:
         raise UsageError(f"--state: {root} does not exist")
     if not root.is_dir():
         yield root.name, FileStore(root).load
-    for path in sorted(root.rglob("*")):
-        relative = path.relative_to(root)
-        is_hidden = any(part.startswith(".") for part in relative.parts)
-        is_side_file = path.suffix in (LOCK_SUFFIX, DRAFT_SUFFIX, SET_ASIDE_SUFFIX)
-        if path.is_file() and not (is_hidden or is_side_file):
-            yield relative.as_posix(), FileStore(path).load
+    for path in files_below(root):
+        if path.is_file() and path.suffix not in (LOCK_SUFFIX, DRAFT_SUFFIX, SET_ASIDE_SUFFIX):
+            yield path.relative_to(root).as_posix(), FileStore(path).load

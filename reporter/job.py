@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
@@ -14,7 +14,7 @@ from reporter.cluster.files import FileSource
 from reporter.cluster.live import LiveSource
 from reporter.cluster.source import Source
 from reporter.cluster.target import find_target
-from reporter.core.policy import Policy
+from reporter.core.policy import Policy, Route
 from reporter.core.redact import fingerprint
 from reporter.deadline import Deadline
 from reporter.errors import UsageError
@@ -135,12 +135,23 @@ class Job:
                 mistakes[sink.name] = mistake
         return mistakes
 
+    def require_a_sink(self, deadline: Deadline, among: Iterable[Sink]) -> dict[str, UsageError]:
+        """One sink's mistake does not stop the others. With none left, it is raised."""
+        mistakes, names = self.open_sinks(deadline), [sink.name for sink in among]
+        if all(name in mistakes for name in names):
+            raise mistakes[names[0]]
+        return mistakes
+
+    @cached_property
+    def routes(self) -> dict[Sink, Route]:
+        return {sink: sink.route() for sink in self.sinks}
+
     @cached_property
     def policy(self) -> Policy:
         settings = self.settings
         digest = DigestSettings() if settings.digest is True else settings.digest
         return Policy(
-            routes=tuple(sink.route() for sink in self.sinks),
+            routes=tuple(self.routes.values()),
             own_clock=settings.own_clock,
             backlog_age=settings.backlog_age,
             digest=Schedule(digest.schedule, digest.timezone) if digest else None,

@@ -4,7 +4,6 @@ import time
 
 from reporter.budget import Budget
 from reporter.claim import Holder, is_claimed, note_health
-from reporter.cluster.files import FileSource
 from reporter.core.decide import decide
 from reporter.core.events import Outbox, outbox_for
 from reporter.core.memory import Memory
@@ -72,15 +71,12 @@ def run_once(
 
 
 def _check_secrets(job: Job, deadline: Deadline, *, dry_run: bool) -> dict[str, str]:
-    """One sink's mistake does not stop the others. With none left, there is no point in a run."""
-    mistakes = job.open_sinks(deadline)
+    """Each sink's mistake, by name. A preview needs no secret, so it only warns."""
     if dry_run:
-        for mistake in mistakes.values():
+        for mistake in job.open_sinks(deadline).values():
             log.warning("a real run would fail: %s", mistake)
         return {}
-    if len(mistakes) == len(job.sinks):
-        raise next(iter(mistakes.values()))
-    return {sink: str(mistake) for sink, mistake in mistakes.items()}
+    return {sink: str(one) for sink, one in job.require_a_sink(deadline, job.sinks).items()}
 
 
 def scan_and_decide(
@@ -89,7 +85,7 @@ def scan_and_decide(
     remembered = {key: episode.state for key, episode in memory.open_episodes().items()}
     scan = job.scanner().scan(now, deadline, remembered)
     warn_of_gaps(scan, job.source)
-    for doubt in job.source.doubts if isinstance(job.source, FileSource) and scan.kinds else ():
+    for doubt in job.source.doubts if scan.kinds else ():
         log.warning("%s, so no episode closes as gone", doubt)
     remarks = decide(memory, scan, job.policy)
     for warning in remarks.warnings:
@@ -99,7 +95,7 @@ def scan_and_decide(
 
 def _outboxes(job: Job, memory: Memory, scan: Scan) -> dict[Sink, Outbox]:
     outboxes = {}
-    for sink, route in zip(job.sinks, job.policy.routes, strict=True):
+    for sink, route in job.routes.items():
         if outbox := outbox_for(memory, scan, job.policy, route):
             outboxes[sink] = outbox
         else:

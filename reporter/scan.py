@@ -10,7 +10,7 @@ from reporter.core import argo_deep, flux_deep
 from reporter.core.causes import assign_causes
 from reporter.core.decoder import Decoder
 from reporter.core.kinds import FLUX, KINDS, Kind, wanted_kinds
-from reporter.core.model import Finding, Key, KindResult, Moment, Scan, Scope, State
+from reporter.core.model import Key, KindResult, Moment, Scan, Scope, State
 from reporter.core.policy import Policy
 from reporter.deadline import Deadline
 from reporter.errors import ReporterError
@@ -120,11 +120,8 @@ class Scanner:
     def _follow_references(self, scan: Scan, remembered: Mapping[Key, State]) -> None:
         results = {result.kind: result for result in scan.kinds}
         argo_deep.resolve(results)
-        objects: dict[Key, Finding] = {
-            finding.key: finding
-            for kind in wanted_kinds(scan.scope.kinds, deep=True)
-            if kind.reconciler == FLUX and kind.name in results
-            for finding in results[kind.name].findings
+        objects = {
+            one.key: one for one in scan.findings() if KINDS[one.key.kind].reconciler == FLUX
         }
         known_stale = {key for key, state in remembered.items() if state is State.STALE}
         # A dump shows that an object is missing only if it holds that kind from that namespace.

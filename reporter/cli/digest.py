@@ -5,14 +5,11 @@ import click
 
 from reporter.budget import Budget
 from reporter.cli import options
-from reporter.cli.common import echo_json, exit_code_for, job_from, progress, stop_on_signals
-from reporter.cli.digests import digest_routes, send_digests
+from reporter.cli.common import exit_code_for, job_from, progress, stop_on_signals
+from reporter.cli.digests import digest_routes, echo_digest, send_digests
 from reporter.core.digest import compose
 from reporter.core.events import DigestEvent, Outbox, event_id
 from reporter.core.policy import Route
-from reporter.render.messages import Messages, camel_case
-from reporter.render.pages import digest_page, render_page
-from reporter.render.summaries import digest_view
 from reporter.run import scan_and_decide
 from reporter.state.ledger import Ledger
 
@@ -51,17 +48,5 @@ def command(now: int | None, dry_run: bool, output: str | None, max_rows: int, *
         whole = compose(
             memory, scan, job.policy, Route("", frozenset(), show_labels=job.settings.show_labels)
         )
-    messages = Messages(job.templates, job.settings.link)
-    if output == "json":
-        link = messages.linker(job.cluster)
-        echo_json(
-            camel_case(
-                {"schema": 1, "cluster": job.cluster} | digest_view(whole, link, grouped=False)
-            )
-        )
-    elif output == "text":
-        event = DigestEvent(id="", time=now, digest=whole)
-        click.echo(messages.digest_text(event, job.cluster, max_rows))
-    else:
-        click.echo(render_page(digest_page(whole, job.cluster), str(output), max_rows))
+    echo_digest(job, whole, job.cluster, str(output), max_rows)
     return exit_code_for(errors)

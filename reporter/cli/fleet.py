@@ -5,17 +5,14 @@ import click
 
 from reporter.budget import Budget
 from reporter.cli import options
-from reporter.cli.common import echo_json, exit_code_for, job_from, stop_on_signals
-from reporter.cli.digests import digest_routes, send_digests
+from reporter.cli.common import exit_code_for, job_from, stop_on_signals
+from reporter.cli.digests import digest_routes, echo_digest, send_digests
 from reporter.core.events import DigestEvent, Outbox, event_id
 from reporter.core.fleet import narrowed, survey
 from reporter.core.policy import Route
 from reporter.errors import ReporterError
 from reporter.fleet import read_clusters
 from reporter.heartbeat import Heartbeat
-from reporter.render.messages import Messages, camel_case
-from reporter.render.pages import fleet_page, render_page
-from reporter.render.summaries import fleet_view
 
 
 @click.command()
@@ -84,11 +81,5 @@ def command(
                 Heartbeat(settings).send(budget.marking)
             return exit_code_for(errors)
     fleet = survey(clusters, settings.expected_clusters, now)
-    if output == "json":
-        echo_json(camel_case({"schema": 1} | fleet_view(fleet)))
-    elif output == "text":
-        event = DigestEvent(id="", time=now, digest=fleet)
-        click.echo(Messages(job.templates).digest_text(event, "fleet", max_rows))
-    else:
-        click.echo(render_page(fleet_page(fleet), str(output), max_rows))
+    echo_digest(job, fleet, "fleet", str(output), max_rows)
     return 0

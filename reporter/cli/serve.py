@@ -40,9 +40,7 @@ def command(
     if not (port.isdecimal() and len(port) <= 5 and int(port) < 2**16):
         raise UsageError("--listen: write HOST:PORT, as in 0.0.0.0:8080")
     with job_from(flags) as job:
-        mistakes = job.open_sinks(Deadline(job.settings.deadline))
-        if len(mistakes) == len(job.sinks):
-            raise next(iter(mistakes.values()))
+        job.require_a_sink(Deadline(job.settings.deadline), job.sinks)
     with stop_on_signals() as stop:
         address = host.strip("[]"), int(port)
         serve(lambda: job_from(flags), timing, address, job.settings.deadline, stop)

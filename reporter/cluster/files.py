@@ -36,7 +36,6 @@ class FileSource:
         self.holds_manifests = False
         """Whether there is any Kubernetes object or list at all, as against an error message."""
         self.doubts: list[str] = []
-        """Why the files may lack objects that exist."""
         self._versions: dict[str, str] = {}
         self._objects: dict[Key, _Copy] = {}
         for text in texts:

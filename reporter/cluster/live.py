@@ -25,6 +25,7 @@ class LiveSource:
     is_live = True
 
     def __init__(self, api: Api, *, cached: bool = False) -> None:
+        self.doubts: list[str] = []
         self._api = api
         self._cached = cached
 

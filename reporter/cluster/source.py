@@ -30,6 +30,8 @@ class ForbiddenError(ReporterError):
 
 class Source(Protocol):
     absence: Absence
+    doubts: list[str]
+    """Why it may lack objects that exist."""
     is_live: bool
 
     def discover(self, kinds: Sequence[Kind], deadline: Deadline) -> dict[str, str]:

@@ -64,10 +64,15 @@ def expand(paths: Iterable[str]) -> Iterator[str]:
         if path == "-" or not root.is_dir():
             yield path
             continue
-        for child in sorted(root.rglob("*")):
-            hidden = any(part.startswith(".") for part in child.relative_to(root).parts)
-            if child.suffix.lower() in _SUFFIXES and not hidden and not child.is_dir():
-                yield str(child)
+        yield from (str(one) for one in files_below(root) if one.suffix.lower() in _SUFFIXES)
+
+
+def files_below(root: Path) -> Iterator[Path]:
+    """In order, leaving out what is hidden."""
+    for child in sorted(root.rglob("*")):
+        hidden = any(part.startswith(".") for part in child.relative_to(root).parts)
+        if not hidden and not child.is_dir():
+            yield child
 
 
 def read_text(path: str, *, max_bytes: int = MAX_FILE_BYTES) -> Text:

@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 from reporter.core.digest import Digest
 from reporter.core.events import BlindEvent, DigestEvent, Event, ObjectEvent, Outbox
+from reporter.core.fleet import Fleet
 from reporter.core.times import format_time
 from reporter.render import views
 from reporter.render.styles import PLAIN, Style
@@ -82,18 +83,18 @@ class Messages:
 
         return _fit(render, len(entries), limit)[1]
 
-    def summary(self, event: DigestEvent, cluster: str, *, grouped: bool) -> View:
-        if isinstance(event.digest, Digest):
-            view = digest_view(event.digest, self.linker(cluster), grouped=grouped)
+    def summary(self, digest: Digest | Fleet, cluster: str, *, grouped: bool) -> View:
+        if isinstance(digest, Digest):
+            view = digest_view(digest, self.linker(cluster), grouped=grouped)
             return {"cluster": cluster} | view
-        return fleet_view(event.digest)
+        return fleet_view(digest)
 
     def digest(
         self, event: DigestEvent, outbox: Outbox, style: Style, limit: int | None
     ) -> Iterator[str]:
         """The first page says how much it leaves out. Further pages go on from there."""
-        name, lists = _layout(event)
-        view = style.escaped(self.summary(event, outbox.cluster, grouped=True))
+        name, lists = _layout(event.digest)
+        view = style.escaped(self.summary(event.digest, outbox.cluster, grouped=True))
         longest, start = max(len(view[key]) for key in lists), 0
 
         def render(rows: int) -> str:
@@ -108,15 +109,15 @@ class Messages:
             if start >= longest or not rows:
                 return
 
-    def digest_text(self, event: DigestEvent, cluster: str, max_rows: int) -> str:
-        name, lists = _layout(event)
-        page = _page(self.summary(event, cluster, grouped=True), lists, 0, max_rows or sys.maxsize)
+    def digest_text(self, digest: Digest | Fleet, cluster: str, max_rows: int) -> str:
+        name, lists = _layout(digest)
+        page = _page(self.summary(digest, cluster, grouped=True), lists, 0, max_rows or sys.maxsize)
         return self._templates.render(name, PLAIN, page | {"continued": False})
 
     def envelope(self, event: Event, outbox: Outbox) -> dict[str, Any]:
         if isinstance(event, DigestEvent):
-            view = self.summary(event, outbox.cluster, grouped=False)
-            lists = [key for key in (*_layout(event)[1], "clusters") if key in view]
+            view = self.summary(event.digest, outbox.cluster, grouped=False)
+            lists = [key for key in (*_layout(event.digest)[1], "clusters") if key in view]
             data = _page(view, lists, 0, MAX_JSON_ROWS)
             text = next(self.digest(event, outbox, PLAIN, MAX_JSON_TEXT_CHARS))
         else:
@@ -135,8 +136,8 @@ class Messages:
         return self._templates.try_render("body", source, JSON, envelope, check=_json)
 
 
-def _layout(event: DigestEvent) -> tuple[str, Sequence[str]]:
-    is_own = isinstance(event.digest, Digest)
+def _layout(digest: Digest | Fleet) -> tuple[str, Sequence[str]]:
+    is_own = isinstance(digest, Digest)
     return ("digest.j2", DIGEST_LISTS) if is_own else ("fleet.j2", FLEET_LISTS)
 
 
