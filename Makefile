@@ -4,7 +4,8 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 TOOLS := .tools
 CONDA := $(shell command -v micromamba || command -v mamba || command -v conda)
-TOOL_PACKAGES := kubernetes-server kubernetes-client etcd kubernetes-helm kustomize actionlint
+TOOL_PACKAGES := kubernetes-server kubernetes-client etcd kubernetes-helm kustomize actionlint \
+	argocd-cli redis-server
 WITH_TOOLS := KUBEBUILDER_ASSETS="$(or $(KUBEBUILDER_ASSETS),$(CURDIR)/$(TOOLS)/bin)"
 TEST_FLAGS ?= -n 2 --dist loadfile
 
@@ -37,7 +38,7 @@ constraints:
 
 # Without the control plane the other tests still run, and pytest ends with a count of the rest.
 tools:
-ifeq ($(KUBEBUILDER_ASSETS)$(wildcard $(TOOLS)/bin/kube-apiserver),)
+ifeq ($(KUBEBUILDER_ASSETS)$(wildcard $(TOOLS)/bin/argocd),)
 ifneq ($(CONDA),)
 	-"$(CONDA)" create --yes --quiet --prefix "$(CURDIR)/$(TOOLS)" --override-channels -c conda-forge $(TOOL_PACKAGES)
 else

@@ -98,7 +98,7 @@ class Bench:
     def fleet(self, count):
         self.world.config["state"] = str(self.world.state)
         measure(*self.command("run"))
-        memory, states = self.world.memory(), self.folder / "fleet"
+        memory, states = self.world.stored(), self.folder / "fleet"
         states.mkdir()
         for n in range(count):
             (states / f"c{n}").write_bytes(codec.encode(replace(memory, cluster=f"c{n}"), 2**20))

@@ -2,7 +2,7 @@
 
 import hashlib
 
-from reporter.core.times import DAY
+from reporter.rules.times import DAY
 from tests.support import objects
 
 NAMESPACES = 50

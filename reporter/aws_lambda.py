@@ -6,10 +6,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from reporter import logs
-from reporter.config import load_settings
+from reporter.app.run import run_once
+from reporter.app.wiring import Wiring
+from reporter.config.loading import load_settings
 from reporter.errors import ReporterError, UsageError, describe
-from reporter.job import Job
-from reporter.run import run_once
 
 SPARE_SECONDS = 2
 
@@ -33,8 +33,8 @@ def _run(seconds_left: float) -> dict[str, Any]:
         raise UsageError("state: a function's disk does not last; write s3://BUCKET/KEY")
     if seconds_left <= 0:
         raise ReporterError("no time is left for a run; raise the function's timeout")
-    with Job(replace(settings, deadline=min(settings.deadline, seconds_left))) as job:
-        outcome = run_once(job)
+    with Wiring(replace(settings, deadline=min(settings.deadline, seconds_left))) as wiring:
+        outcome = run_once(wiring)
     logs.log.info("%s", outcome.line())
     if outcome.failures:
         raise ReporterError("; ".join(outcome.failures))

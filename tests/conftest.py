@@ -121,7 +121,7 @@ def aws(moto_url, monkeypatch):
 @pytest.fixture
 def no_backoff(monkeypatch):
     """Retries come at once, but still wait for a Retry-After."""
-    monkeypatch.setattr("reporter.retry._BACKOFF", lambda state: 0)
+    monkeypatch.setattr("reporter.transport.retry._BACKOFF", lambda state: 0)
 
 
 def pytest_terminal_summary(terminalreporter):

@@ -2,9 +2,9 @@ from typing import Any
 
 import click
 
-from reporter.check import Checklist
+from reporter.app.check import Checklist
 from reporter.cli import options
-from reporter.cli.common import job_from
+from reporter.cli.common import wire
 
 _MARKS = {"ok": "✓", "note": "!", "failed": "✗"}
 
@@ -15,8 +15,8 @@ _MARKS = {"ok": "✓", "note": "!", "failed": "✗"}
 @click.option("--send-test", is_flag=True, help="Also send each sink a test alert.")
 def command(now: int | None, send_test: bool, **flags: Any) -> int:
     """Check config, templates, cluster access, RBAC, state and sinks. Changes no state."""
-    with job_from(flags) as job:
-        checklist = Checklist(job, now)
+    with wire(flags) as wiring:
+        checklist = Checklist(wiring, now)
         for result, text in checklist.run(send_test=send_test):
             click.echo(f"{_MARKS[result]} {text}")
     return checklist.exit_code

@@ -11,19 +11,19 @@ from typing import Any
 
 import click
 
-from reporter.config import load_settings
-from reporter.deadline import Stop
-from reporter.job import Job
+from reporter.app.wiring import Wiring
+from reporter.config.loading import load_settings
 from reporter.logs import log
+from reporter.transport.deadline import Stop
 
 PROGRESS_DELAY_SECONDS = 1.0
 PROGRESS_STEP_SECONDS = 0.2
 
 
-def job_from(flags: dict[str, Any]) -> Job:
+def wire(flags: dict[str, Any]) -> Wiring:
     flags = dict(flags)
     config, files = flags.pop("config", None), flags.pop("files", ())
-    return Job(load_settings(config, flags), files)
+    return Wiring(load_settings(config, flags), files)
 
 
 @contextmanager
@@ -41,7 +41,7 @@ def stop_on_signals() -> Iterator[Stop]:
 
 
 @contextmanager
-def progress(job: Job) -> Iterator[None]:
+def progress(wiring: Wiring) -> Iterator[None]:
     """On a terminal, count the objects of a scan that takes more than a moment."""
     if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
         yield
@@ -57,8 +57,8 @@ def progress(job: Job) -> Iterator[None]:
 
         spinner = Spinner("dots", "Scanning")
         with Live(spinner, console=Console(stderr=True), transient=True, redirect_stdout=False):
-            while not (done.wait(PROGRESS_STEP_SECONDS) or job.progress.finished):
-                spinner.update(text=f"Scanning: {job.progress.objects:,} objects")
+            while not (done.wait(PROGRESS_STEP_SECONDS) or wiring.progress.finished):
+                spinner.update(text=f"Scanning: {wiring.progress.objects:,} objects")
 
     thread = threading.Thread(target=show, daemon=True)
     thread.start()

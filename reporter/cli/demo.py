@@ -1,8 +1,8 @@
 import click
 
+from reporter.app.demo import Demo
 from reporter.cli import options
 from reporter.cli.scan import echo_report
-from reporter.demo import Demo
 
 
 @click.command()

@@ -3,16 +3,16 @@ from typing import Any
 
 import click
 
-from reporter.budget import Budget
+from reporter.app.budget import Budget
+from reporter.app.fleet import read_clusters
+from reporter.app.heartbeat import Heartbeat
 from reporter.cli import options
-from reporter.cli.common import exit_code_for, job_from, stop_on_signals
-from reporter.cli.digests import digest_routes, echo_digest, send_digests
-from reporter.core.events import DigestEvent, Outbox, event_id
-from reporter.core.fleet import narrowed, survey
-from reporter.core.policy import Route
+from reporter.cli.common import exit_code_for, stop_on_signals, wire
+from reporter.cli.on_request import digest_routes, echo_digest, send_digests
 from reporter.errors import ReporterError
-from reporter.fleet import read_clusters
-from reporter.heartbeat import Heartbeat
+from reporter.notify.fleet import narrowed, survey
+from reporter.notify.outbox import DigestEvent, Outbox, event_id
+from reporter.notify.routes import Route
 
 
 @click.command()
@@ -57,9 +57,9 @@ def command(
 ) -> int:
     """Send one digest over many clusters' stored states, or with -o print it. Changes no state."""
     now = now or int(time.time())
-    with job_from(flags) as job, stop_on_signals() as stop:
-        settings, budget = job.settings, Budget(job.settings.deadline, stop)
-        routes = {} if output else digest_routes(job)
+    with wire(flags) as wiring, stop_on_signals() as stop:
+        settings, budget = wiring.settings, Budget(wiring.settings.deadline, stop)
+        routes = {} if output else digest_routes(wiring)
         clusters = read_clusters(settings, states, contexts, now, budget.reading)
         if stop.requested:
             raise ReporterError("stopped")
@@ -68,7 +68,7 @@ def command(
             own = (
                 clusters
                 if route.takes_all
-                else [narrowed(one, route, job.policy) for one in clusters]
+                else [narrowed(one, route, wiring.policy) for one in clusters]
             )
             fleet = survey(own, settings.expected_clusters, now)
             identifier = event_id("fleet", route.name, now)
@@ -76,10 +76,10 @@ def command(
 
         if routes:
             outboxes = {sink: outbox(route) for sink, route in routes.items()}
-            errors = send_digests(job, outboxes, budget, dry_run=dry_run)
+            errors = send_digests(wiring, outboxes, budget, dry_run=dry_run)
             if not (errors or dry_run):
                 Heartbeat(settings).send(budget.marking)
             return exit_code_for(errors)
     fleet = survey(clusters, settings.expected_clusters, now)
-    echo_digest(job, fleet, "fleet", str(output), max_rows)
+    echo_digest(wiring, fleet, "fleet", str(output), max_rows)
     return 0

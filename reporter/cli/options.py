@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 import click
 
 from reporter import logs
-from reporter.core.times import parse_time
 from reporter.errors import UsageError
+from reporter.rules.times import parse_time
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -4,17 +4,17 @@ from typing import Any
 
 import click
 
+from reporter.app.run import run_once
 from reporter.cli import options
 from reporter.cli.common import (
     echo_json,
     echo_previews,
     exit_code_for,
-    job_from,
     progress,
     stop_on_signals,
+    wire,
 )
 from reporter.errors import UsageError
-from reporter.run import run_once
 
 
 @click.command()
@@ -24,13 +24,13 @@ from reporter.run import run_once
 @options.output_option("text", "json")
 def command(now: int | None, dry_run: bool, output: str, **flags: Any) -> int:
     """Scan, compare with the last run, post what is new and the digest when due, and record."""
-    with job_from(flags) as job, progress(job):
+    with wire(flags) as wiring, progress(wiring):
         # Before signals are taken over, so that Ctrl-C still ends a wait for standard input.
-        job.require_input()
+        wiring.require_input()
         # With JSON on stdout, a stdout sink has to write elsewhere.
         messages = sys.stderr if output == "json" else sys.stdout
         with stop_on_signals() as stop, redirect_stdout(messages):
-            outcome = run_once(job, now=now, dry_run=dry_run, stop=stop)
+            outcome = run_once(wiring, now=now, dry_run=dry_run, stop=stop)
     if output == "json":
         echo_json(outcome.as_json())
     else:

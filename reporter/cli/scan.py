@@ -6,15 +6,15 @@ from typing import Any
 
 import click
 
+from reporter.app.scan import warn_of_gaps
+from reporter.app.wiring import DEFAULT_CLUSTER
 from reporter.cli import options
-from reporter.cli.common import echo_json, exit_code_for, job_from, progress, stop_on_signals
-from reporter.core.model import Scan, State
-from reporter.deadline import Deadline
+from reporter.cli.common import echo_json, exit_code_for, progress, stop_on_signals, wire
 from reporter.errors import ReporterError, UsageError
-from reporter.job import DEFAULT_CLUSTER
 from reporter.render.pages import render_page, scan_page
 from reporter.render.report import report_json, report_lines
-from reporter.scan import warn_of_gaps
+from reporter.rules.findings import Scan, State
+from reporter.transport.deadline import Deadline
 
 FOUND_EXIT_CODE = 3
 _COLOURS = {State.BLOCKED: "red", State.STALE: "yellow", State.UNKNOWN: "bright_black"}
@@ -44,18 +44,18 @@ def _read_states(
 @click.option("--drift", is_flag=True, expose_value=False, help="Accepted, as in kubeagent.")
 def command(now: int | None, output: str, max_rows: int, fail_on: list[State], **flags: Any) -> int:
     """Print the drift report. Stores nothing."""
-    with job_from(flags) as job, progress(job):
+    with wire(flags) as wiring, progress(wiring):
         if fail_on:
-            job.require_input()
-        scanner = job.scanner(routed=False)
+            wiring.require_input()
+        scanner = wiring.scanner(routed=False)
         with stop_on_signals() as stop:
-            scan = scanner.scan(now or int(time.time()), Deadline(job.settings.deadline, stop))
-        cluster = job.known_cluster or DEFAULT_CLUSTER
+            scan = scanner.scan(now or int(time.time()), Deadline(wiring.settings.deadline, stop))
+        cluster = wiring.known_cluster or DEFAULT_CLUSTER
     if scan.error or stop.requested:
         raise ReporterError("stopped" if stop.requested else scan.error)
-    warn_of_gaps(scan, job.source)
+    warn_of_gaps(scan, wiring.source)
     if output == "json":
-        echo_json(report_json(scan, cluster, job.settings.show_labels))
+        echo_json(report_json(scan, cluster, wiring.settings.show_labels))
     elif output != "text":
         click.echo(render_page(scan_page(scan, cluster), output, max_rows))
     elif scan.kinds:

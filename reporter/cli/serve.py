@@ -5,13 +5,13 @@ import click
 
 from cron.loop import Every, Timing
 from cron.schedule import Schedule
+from reporter.app.serve import serve
 from reporter.cli import options
-from reporter.cli.common import job_from, stop_on_signals
-from reporter.core.times import MINUTE
-from reporter.deadline import Deadline
+from reporter.cli.common import stop_on_signals, wire
+from reporter.config.values import positive_duration
 from reporter.errors import UsageError
-from reporter.schema.values import positive_duration
-from reporter.serve import serve
+from reporter.rules.times import MINUTE
+from reporter.transport.deadline import Deadline
 
 DEFAULT_INTERVAL = 5 * MINUTE
 
@@ -39,11 +39,11 @@ def command(
     host, _, port = listen.rpartition(":")
     if not (port.isdecimal() and len(port) <= 5 and int(port) < 2**16):
         raise UsageError("--listen: write HOST:PORT, as in 0.0.0.0:8080")
-    with job_from(flags) as job:
-        job.require_a_sink(Deadline(job.settings.deadline), job.sinks)
+    with wire(flags) as wiring:
+        wiring.require_a_sink(Deadline(wiring.settings.deadline), wiring.sinks)
     with stop_on_signals() as stop:
         address = host.strip("[]"), int(port)
-        serve(lambda: job_from(flags), timing, address, job.settings.deadline, stop)
+        serve(lambda: wire(flags), timing, address, wiring.settings.deadline, stop)
 
 
 def _timing(schedule: str | None, timezone: str, interval: str | None) -> Timing:

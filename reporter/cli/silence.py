@@ -5,17 +5,17 @@ from typing import Any
 import click
 
 from reporter.cli import options
-from reporter.cli.common import echo_json, job_from
-from reporter.cli.stored import open_readable
-from reporter.core.memory import Memory, Silence
-from reporter.core.redact import safe_name
-from reporter.core.times import format_time
-from reporter.deadline import Deadline
+from reporter.cli.common import echo_json, wire
+from reporter.cli.open_state import open_readable
+from reporter.config.values import positive_duration
 from reporter.errors import UsageError
 from reporter.logs import log
 from reporter.render.summaries import silence_view
 from reporter.render.views import plural
-from reporter.schema.values import positive_duration
+from reporter.rules.redact import safe_name
+from reporter.rules.times import format_time
+from reporter.tracking.stored import Silence, StoredState
+from reporter.transport.deadline import Deadline
 
 _VERBS = {"add": "add", "list": "list", "ls": "list", "remove": "remove", "rm": "remove"}
 
@@ -49,25 +49,25 @@ def command(
     verb, pattern = _read_words(words, length)
     added = [Silence(pattern, now + _seconds(length), safe_name(comment))] if verb == "add" else []
 
-    def change(memory: Memory) -> None:
-        memory.silences = [one for one in memory.silences if one.pattern != pattern] + added
+    def change(stored: StoredState) -> None:
+        stored.silences = [one for one in stored.silences if one.pattern != pattern] + added
 
-    with job_from(flags) as job:
-        deadline = Deadline(job.settings.deadline)
-        ledger, memory = open_readable(job, job.settings.cluster, deadline)
-        if verb == "remove" and all(one.pattern != pattern for one in memory.silences):
+    with wire(flags) as wiring:
+        deadline = Deadline(wiring.settings.deadline)
+        editor, stored = open_readable(wiring, wiring.settings.cluster, deadline)
+        if verb == "remove" and all(one.pattern != pattern for one in stored.silences):
             raise UsageError("no silence has exactly that pattern; see `silence list`")
-        if added and not memory.last_run:
-            log.warning("no run has used %s yet", job.store.name)
+        if added and not stored.last_run:
+            log.warning("no run has used %s yet", wiring.store.name)
         if verb != "list":
-            ledger.update(change, deadline)
-    active = [silence_view(one) for one in ledger.memory.silences if one.until > now]
+            editor.update(change, deadline)
+    active = [silence_view(one) for one in editor.stored.silences if one.until > now]
     if output == "json":
         echo_json({"silences": active})
     elif added:
-        covered = plural(sum(map(added[0].covers, memory.open_episodes())), "open episode")
+        covered = plural(sum(map(added[0].covers, stored.open_episodes())), "open episode")
         until = format_time(added[0].until)
-        click.echo(f"silenced {pattern} until {until} in {job.store.name}; it covers {covered}")
+        click.echo(f"silenced {pattern} until {until} in {wiring.store.name}; it covers {covered}")
     elif verb == "remove":
         click.echo(f"removed the silence {pattern}")
     else:

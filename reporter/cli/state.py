@@ -3,17 +3,17 @@ from typing import Any
 
 import click
 
-from reporter.claim import is_claimed
+from reporter.app.claim import is_claimed
+from reporter.app.wiring import Wiring
 from reporter.cli import options
-from reporter.cli.common import job_from
-from reporter.cli.stored import open_readable
-from reporter.core.memory import Memory
-from reporter.deadline import Deadline
+from reporter.cli.common import wire
+from reporter.cli.open_state import open_readable
+from reporter.config.values import cluster_name
 from reporter.errors import ReporterError, UsageError
-from reporter.job import Job
 from reporter.render.views import plural
-from reporter.schema.values import cluster_name
-from reporter.state.ledger import Ledger
+from reporter.state.editor import StateEditor
+from reporter.tracking.stored import StoredState
+from reporter.transport.deadline import Deadline
 
 
 @click.group()
@@ -26,17 +26,17 @@ def command() -> None:
 @options.state_options
 def reset(force: bool, **flags: Any) -> None:
     """Forget every episode and silence. The next run is a first run."""
-    with job_from(flags) as job:
-        deadline, ledger = Deadline(job.settings.deadline), Ledger(job.store, None)
-        if ledger.fetch(deadline).data is None:
-            click.echo(f"nothing is stored in {job.store.name}")
+    with wire(flags) as wiring:
+        deadline, editor = Deadline(wiring.settings.deadline), StateEditor(wiring.store, None)
+        if editor.fetch(deadline).data is None:
+            click.echo(f"nothing is stored in {wiring.store.name}")
             return
         if not force:
-            _refuse_if_claimed(job, ledger.open(deadline))
+            _refuse_if_claimed(wiring, editor.open(deadline))
         # With no cluster name in it, the next run of any name may take it.
-        ledger.memory = Memory(cluster="")
-        _commit(ledger, deadline)
-    click.echo(f"reset {job.store.name}; the next run is a first run")
+        editor.stored = StoredState(cluster="")
+        _commit(editor, deadline)
+    click.echo(f"reset {wiring.store.name}; the next run is a first run")
     click.echo("PagerDuty incidents that are open now will not be resolved; close them by hand")
 
 
@@ -45,28 +45,28 @@ def reset(force: bool, **flags: Any) -> None:
 @options.state_options
 def rename(new_name: str | None, **flags: Any) -> None:
     """Carry the episodes over to NEW_NAME, by default the configured cluster name."""
-    with job_from(flags) as job:
+    with wire(flags) as wiring:
         try:
-            name = cluster_name(new_name or job.settings.cluster or "")
+            name = cluster_name(new_name or wiring.settings.cluster or "")
         except ValueError as error:
             raise UsageError(f"NEW_NAME: {error}") from None
-        deadline = Deadline(job.settings.deadline)
-        ledger, memory = open_readable(job, None, deadline)
-        if not memory.cluster:
-            raise ReporterError(f"no run has stored a state in {job.store.name}")
-        _refuse_if_claimed(job, memory)
-        former, memory.cluster = memory.cluster, name
-        memory.former_names.append((former, memory.run))
-        _commit(ledger, deadline)
-    episodes = plural(len(memory.open_episodes()), "open episode")
-    click.echo(f"renamed '{former}' to '{name}' in {job.store.name}, with {episodes}")
+        deadline = Deadline(wiring.settings.deadline)
+        editor, stored = open_readable(wiring, None, deadline)
+        if not stored.cluster:
+            raise ReporterError(f"no run has stored a state in {wiring.store.name}")
+        _refuse_if_claimed(wiring, stored)
+        former, stored.cluster = stored.cluster, name
+        stored.former_names.append((former, stored.run))
+        _commit(editor, deadline)
+    episodes = plural(len(stored.open_episodes()), "open episode")
+    click.echo(f"renamed '{former}' to '{name}' in {wiring.store.name}, with {episodes}")
 
 
-def _refuse_if_claimed(job: Job, memory: Memory) -> None:
-    if is_claimed(memory, int(time.time()), job.settings.deadline):
+def _refuse_if_claimed(wiring: Wiring, stored: StoredState) -> None:
+    if is_claimed(stored, int(time.time()), wiring.settings.deadline):
         raise ReporterError("a run is sending just now; try again when it has ended")
 
 
-def _commit(ledger: Ledger, deadline: Deadline) -> None:
-    if not ledger.commit(deadline):
+def _commit(editor: StateEditor, deadline: Deadline) -> None:
+    if not editor.commit(deadline):
         raise ReporterError("a run changed the state meanwhile; try again")

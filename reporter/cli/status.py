@@ -4,10 +4,10 @@ from typing import Any
 import click
 
 from reporter.cli import options
-from reporter.cli.common import echo_json, job_from
-from reporter.cli.stored import open_readable
-from reporter.deadline import Deadline
+from reporter.cli.common import echo_json, wire
+from reporter.cli.open_state import open_readable
 from reporter.render.status import status_lines, status_view
+from reporter.transport.deadline import Deadline
 
 
 @click.command()
@@ -21,9 +21,9 @@ def command(name: str | None, now: int | None, output: str, max_rows: int, **fla
 
     NAME is a name, NAMESPACE/NAME or KIND/NAMESPACE/NAME, and may hold globs.
     """
-    with job_from(flags) as job:
-        _, memory = open_readable(job, None, Deadline(job.settings.deadline))
-    view = status_view(memory, job.store.name, name, now or int(time.time()))
+    with wire(flags) as wiring:
+        _, stored = open_readable(wiring, None, Deadline(wiring.settings.deadline))
+    view = status_view(stored, wiring.store.name, name, now or int(time.time()))
     if output == "json":
         echo_json(view)
     else:

@@ -10,11 +10,11 @@ from isal import isal_zlib
 
 from reporter import __version__
 from reporter.cluster.target import Target
-from reporter.deadline import Deadline
 from reporter.errors import ReporterError, TransientError
 from reporter.logs import log
-from reporter.net import Wire, origin
-from reporter.retry import is_transient_status, retry_after_seconds, with_retries
+from reporter.transport.deadline import Deadline
+from reporter.transport.network import Wire, origin
+from reporter.transport.retry import is_transient_status, retry_after_seconds, with_retries
 
 T = TypeVar("T")
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import msgspec
 
 from reporter.cluster.api import Api
-from reporter.core.kinds import Kind
-from reporter.core.shapes import Shape
-from reporter.deadline import Deadline
 from reporter.errors import ReporterError
+from reporter.rules.allowed import Allowed
+from reporter.rules.kinds import Kind
+from reporter.transport.deadline import Deadline
 
 # The aggregated forms list resources too, which makes discovery one round trip.
 _ACCEPT = ",".join(
@@ -17,26 +17,26 @@ _ACCEPT = ",".join(
 )
 
 
-class _Named(Shape, frozen=True):
+class _Named(Allowed, frozen=True):
     name: str
 
 
-class _Resource(Shape, frozen=True):
+class _Resource(Allowed, frozen=True):
     resource: str
 
 
-class _Version(Shape, frozen=True):
+class _Version(Allowed, frozen=True):
     version: str
     resources: tuple[_Resource, ...] | None = None
     freshness: str = "Current"
 
 
-class _AggregatedGroup(Shape, frozen=True):
+class _AggregatedGroup(Allowed, frozen=True):
     metadata: _Named
     versions: tuple[_Version, ...] = ()
 
 
-class _Aggregated(Shape, frozen=True, tag_field="kind", tag="APIGroupDiscoveryList"):
+class _Aggregated(Allowed, frozen=True, tag_field="kind", tag="APIGroupDiscoveryList"):
     items: tuple[_AggregatedGroup, ...]
 
 
@@ -45,11 +45,11 @@ class _Group(_Named, frozen=True):
     preferred_version: _Version | None = None
 
 
-class _Groups(Shape, frozen=True, tag_field="kind", tag="APIGroupList"):
+class _Groups(Allowed, frozen=True, tag_field="kind", tag="APIGroupList"):
     groups: tuple[_Group, ...]
 
 
-class _Resources(Shape, frozen=True):
+class _Resources(Allowed, frozen=True):
     resources: tuple[_Named, ...]
 
 

@@ -3,10 +3,10 @@
 import base64
 from typing import Any
 
-from reporter import aws
 from reporter.cluster.api import CREDENTIAL_SECONDS
 from reporter.cluster.target import Target
-from reporter.deadline import Deadline
+from reporter.transport import aws
+from reporter.transport.deadline import Deadline
 
 
 def eks_target(name: str) -> Target:

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, Protocol, TypeVar
 
-from reporter.core.decoder import Item
-from reporter.core.kinds import Kind
-from reporter.core.model import Absence
-from reporter.core.shapes import Object
-from reporter.deadline import Deadline
 from reporter.errors import ReporterError
+from reporter.rules.allowed import Object
+from reporter.rules.decoder import Item
+from reporter.rules.findings import Absence
+from reporter.rules.kinds import Kind
+from reporter.transport.deadline import Deadline
 
 T = TypeVar("T")
 
@@ -21,7 +21,7 @@ class Listing(NamedTuple):
     namespace: str
     """Empty for all."""
     selector: str
-    shape: type[Object]
+    fields: type[Object]
 
 
 class ForbiddenError(ReporterError):

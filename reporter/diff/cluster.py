@@ -10,11 +10,11 @@ from urllib.parse import quote
 
 from reporter.cluster.api import Api, ApiError
 from reporter.cluster.target import find_target
-from reporter.deadline import Deadline
 from reporter.diff.model import Conflict
 from reporter.diff.objects import Ref
 from reporter.diff.paths import Object, list_at, mapping_at, text_at
 from reporter.errors import ReporterError, TransientError
+from reporter.transport.deadline import Deadline
 
 REQUEST_SECONDS = 120
 PAGE_SIZE = 250

@@ -6,7 +6,7 @@ import re
 from fractions import Fraction
 from typing import Any
 
-from reporter.core.times import parse_duration
+from reporter.rules.times import parse_duration
 
 _NUMBER = r"(?:[0-9]{1,64}(?:\.[0-9]{0,64})?|\.[0-9]{1,64})"
 _QUANTITY = re.compile(rf"([+-]?{_NUMBER})(?:([KMGTPE]i)|[eE]([+-]?[0-9]{{1,3}})|([numkMGTPE]?))")

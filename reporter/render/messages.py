@@ -8,15 +8,15 @@ from functools import cache, partial
 from typing import Any
 from urllib.parse import quote
 
-from reporter.core.digest import Digest
-from reporter.core.events import BlindEvent, DigestEvent, Event, ObjectEvent, Outbox
-from reporter.core.fleet import Fleet
-from reporter.core.times import format_time
+from reporter.notify.digest import Digest
+from reporter.notify.fleet import Fleet
+from reporter.notify.outbox import BlindEvent, DigestEvent, Event, ObjectEvent, Outbox
 from reporter.render import views
 from reporter.render.styles import PLAIN, Style
 from reporter.render.summaries import DIGEST_LISTS, FLEET_LISTS, digest_view, fleet_view
 from reporter.render.templates import JSON, TemplateError, Templates
 from reporter.render.views import View
+from reporter.rules.times import format_time
 
 MAX_ROWS = 50
 MAX_JSON_ROWS = 100

@@ -6,15 +6,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from reporter.core.digest import Digest, Row, summarize
-from reporter.core.fleet import Fleet
-from reporter.core.memory import KindSummary
-from reporter.core.model import FROZEN, STUCK, WORST_FIRST, Key, Scan, State, root_of
-from reporter.core.times import format_age, format_duration, format_time
+from reporter.notify.digest import Digest, Row, summarize
+from reporter.notify.fleet import Fleet
 from reporter.render.report import remark_lines, unsynced
 from reporter.render.summaries import digest_view, fleet_view, kind_view, needs_a_person
 from reporter.render.templates import bundled_text
 from reporter.render.views import View
+from reporter.rules.findings import FROZEN, STUCK, WORST_FIRST, Key, Scan, State, root_of
+from reporter.rules.times import format_age, format_duration, format_time
+from reporter.tracking.stored import KindSummary
 
 _MARKS = {"synced": "✓", "pending": "◔", "stale": "▲", "blocked": "✗", "unknown": "?"}
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]|~#!$<>&@]|:(?=//)")

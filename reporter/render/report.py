@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from reporter.core.digest import summarize
-from reporter.core.kinds import KINDS
-from reporter.core.model import FROZEN, STUCK, WORST_FIRST, Finding, KindResult, Scan, State
-from reporter.core.times import format_duration, format_time
+from reporter.notify.digest import summarize
 from reporter.render.summaries import kind_view, plain_counts
+from reporter.rules.findings import FROZEN, STUCK, WORST_FIRST, Finding, KindResult, Scan, State
+from reporter.rules.kinds import KINDS
+from reporter.rules.times import format_duration, format_time
 
 SCHEMA = 1
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from reporter.core.announce import Withheld
-from reporter.core.memory import ANNOUNCED, Episode, Memory, Told, pattern_covers
-from reporter.core.model import STUCK, WORST_FIRST
-from reporter.core.redact import safe_name
-from reporter.core.times import format_age, format_time
+from reporter.notify.notices import Withheld
 from reporter.render.summaries import kind_view, silence_view
 from reporter.render.views import View, plural
+from reporter.rules.findings import STUCK, WORST_FIRST
+from reporter.rules.redact import safe_name
+from reporter.rules.times import format_age, format_time
+from reporter.tracking.stored import ANNOUNCED, Episode, StoredState, Told, pattern_covers
 
 _MEANINGS = {
     "queued": "it goes out when the sink takes it",
@@ -25,9 +25,9 @@ _MEANINGS = {
 }
 
 
-def _standing(memory: Memory, episode: Episode, sink: str, now: int) -> str:
+def _standing(stored: StoredState, episode: Episode, sink: str, now: int) -> str:
     told = episode.told_to(sink)
-    silenced = not episode.closed and memory.silenced_until(episode, now)
+    silenced = not episode.closed and stored.silenced_until(episode, now)
     if episode.owed_to(sink):
         return "silenced" if silenced else "queued"
     if sink in episode.withheld:
@@ -47,31 +47,31 @@ def _time(time: int) -> str | None:
     return format_time(time) if time else None
 
 
-def status_view(memory: Memory, store: str, pattern: str | None, now: int) -> View:
+def status_view(stored: StoredState, store: str, pattern: str | None, now: int) -> View:
     if pattern:
-        episodes = [one for one in memory.episodes if pattern_covers(pattern, one.key)]
+        episodes = [one for one in stored.episodes if pattern_covers(pattern, one.key)]
     else:
-        episodes = [one for one in memory.episodes if not one.closed or one.notices]
+        episodes = [one for one in stored.episodes if not one.closed or one.notices]
     episodes.sort(key=lambda one: (bool(one.closed), WORST_FIRST.index(one.state), one.key))
-    sinks = {name: record for name, record in memory.sinks.items() if not record.absent_since}
+    sinks = {name: record for name, record in stored.sinks.items() if not record.absent_since}
     return {
-        "cluster": memory.cluster,
+        "cluster": stored.cluster,
         "state": store,
-        "lastRun": _time(memory.last_run),
-        "lastRunAge": format_age(now - memory.last_run) if memory.last_run else None,
-        "lastError": memory.last_error,
-        "claimedUntil": _time(memory.claim.until) if memory.claim else None,
-        "kinds": [kind_view(one) for one in memory.kinds],
+        "lastRun": _time(stored.last_run),
+        "lastRunAge": format_age(now - stored.last_run) if stored.last_run else None,
+        "lastError": stored.last_error,
+        "claimedUntil": _time(stored.claim.until) if stored.claim else None,
+        "kinds": [kind_view(one) for one in stored.kinds],
         "sinks": [
             {
                 "name": name,
-                "queued": sum(len(episode.owed_to(name)) for episode in memory.episodes),
+                "queued": sum(len(episode.owed_to(name)) for episode in stored.episodes),
                 "digestQueued": bool(record.digest_due),
                 "failingSince": _time(record.failing_since),
             }
             for name, record in sinks.items()
         ],
-        "silences": [silence_view(one) for one in memory.silences if one.until > now],
+        "silences": [silence_view(one) for one in stored.silences if one.until > now],
         "episodes": [
             episode.key._asdict()
             | {
@@ -82,8 +82,8 @@ def status_view(memory: Memory, store: str, pattern: str | None, now: int) -> Vi
                 "firstSeen": format_time(episode.opened),
                 "closedAt": _time(episode.closed),
                 "outcome": episode.outcome,
-                "silencedUntil": _time(memory.silenced_until(episode, now)),
-                "sinks": {name: str(_standing(memory, episode, name, now)) for name in sinks},
+                "silencedUntil": _time(stored.silenced_until(episode, now)),
+                "sinks": {name: str(_standing(stored, episode, name, now)) for name in sinks},
             }
             for episode in episodes
         ],

@@ -4,12 +4,8 @@ from collections.abc import Sequence
 
 from msgspec.structs import asdict
 
-from reporter.core.digest import Digest, Row
-from reporter.core.fleet import Cluster, Fleet, SharedRow
-from reporter.core.kinds import KINDS
-from reporter.core.memory import KindSummary, Lost, Silence
-from reporter.core.model import Counts, Key, State
-from reporter.core.times import format_age, format_time
+from reporter.notify.digest import Digest, Row
+from reporter.notify.fleet import Cluster, Fleet, SharedRow
 from reporter.render.views import (
     Linker,
     View,
@@ -21,6 +17,10 @@ from reporter.render.views import (
     under_roots,
     waiting_view,
 )
+from reporter.rules.findings import Counts, Key, State
+from reporter.rules.kinds import KINDS
+from reporter.rules.times import format_age, format_time
+from reporter.tracking.stored import KindSummary, Lost, Silence
 
 DIGEST_LISTS = ("attention", "recovered", "quiet", "silences")
 FLEET_LISTS = ("unwell", "objects")

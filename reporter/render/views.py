@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from reporter.core.digest import Row
-from reporter.core.events import BlindEvent, ObjectEvent
-from reporter.core.kinds import command_for, reconciler_of
-from reporter.core.model import WORST_FIRST, Key, State, root_of
-from reporter.core.times import format_age, format_time
+from reporter.notify.digest import Row
+from reporter.notify.outbox import BlindEvent, ObjectEvent
+from reporter.rules.findings import WORST_FIRST, Key, State, root_of
+from reporter.rules.kinds import command_for, reconciler_of
+from reporter.rules.times import format_age, format_time
 
 NAMES_SHOWN = 3
 

@@ -8,14 +8,14 @@ from typing import Any
 
 import msgspec
 
-from reporter.core.events import BlindEvent, ObjectEvent, Outbox
-from reporter.core.times import DAY, MINUTE, format_time
-from reporter.deadline import Deadline
+from reporter.config.settings import SinkSettings
+from reporter.config.values import PositiveDuration, Secret
 from reporter.errors import ReporterError
-from reporter.schema.settings import SinkSettings
-from reporter.schema.values import PositiveDuration, Secret
+from reporter.notify.outbox import BlindEvent, ObjectEvent, Outbox
+from reporter.rules.times import DAY, MINUTE, format_time
 from reporter.sinks.base import Parcel, RejectedError
 from reporter.sinks.http import HttpSink, checked_headers
+from reporter.transport.deadline import Deadline
 
 BATCH_ALERTS = 200
 INTERVALS_AHEAD = 4

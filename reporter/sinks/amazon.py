@@ -9,13 +9,13 @@ from typing import Any
 
 import msgspec
 
-from reporter import aws
-from reporter.core.events import Outbox
-from reporter.core.redact import fingerprint
-from reporter.deadline import Deadline
+from reporter.config.settings import SinkSettings
 from reporter.errors import missing_extra
-from reporter.schema.settings import SinkSettings
+from reporter.notify.outbox import Outbox
+from reporter.rules.redact import fingerprint
 from reporter.sinks.base import Parcel, RejectedError, Sink
+from reporter.transport import aws
+from reporter.transport.deadline import Deadline
 
 MESSAGE_BYTES = 256 * 1024 - 1024
 SUBJECT_CHARS = 99

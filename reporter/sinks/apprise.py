@@ -7,14 +7,14 @@ from functools import cached_property, partial
 from importlib.util import find_spec
 from typing import Any
 
-from reporter.core.events import Outbox
-from reporter.deadline import Deadline
+from reporter.config.settings import SinkSettings
+from reporter.config.values import Secret
 from reporter.errors import ReporterError, TransientError, missing_extra
+from reporter.notify.outbox import Outbox
 from reporter.render.styles import FOREIGN_CHAT
-from reporter.retry import is_transient_status
-from reporter.schema.settings import SinkSettings
-from reporter.schema.values import Secret
 from reporter.sinks.base import CHAT_EVENTS, Parcel, Sink
+from reporter.transport.deadline import Deadline
+from reporter.transport.retry import is_transient_status
 
 MESSAGE_CHARS = 10_000
 _HTTP_STATUS = re.compile(r"error=([1-5][0-9][0-9])\b")

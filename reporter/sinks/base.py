@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
-from reporter.core.events import Event, Outbox
-from reporter.core.policy import Route
-from reporter.deadline import Deadline
+from reporter.config.settings import SinkSettings
+from reporter.config.values import Secret
 from reporter.errors import ReporterError
+from reporter.notify.outbox import Event, Outbox
+from reporter.notify.routes import Route
 from reporter.render.messages import Messages
 from reporter.render.templates import Templates
-from reporter.schema.settings import SinkSettings
-from reporter.schema.values import Secret
+from reporter.transport.deadline import Deadline
 
 CHAT_EVENTS = ("stale", "blocked", "digest")
 

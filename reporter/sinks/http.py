@@ -11,12 +11,12 @@ from urllib.parse import unquote, urlsplit, urlunsplit
 import urllib3
 
 from reporter import __version__
-from reporter.deadline import Deadline
+from reporter.config.values import Secret
 from reporter.errors import ReporterError, TransientError, UsageError
-from reporter.net import Wire, origin
-from reporter.retry import is_transient_status, retry_after_seconds
-from reporter.schema.values import Secret
 from reporter.sinks.base import RejectedError, Sink
+from reporter.transport.deadline import Deadline
+from reporter.transport.network import Wire, origin
+from reporter.transport.retry import is_transient_status, retry_after_seconds
 
 MAX_REPLY_BYTES = 256 * 1024
 REJECTING_STATUSES = (400, 409, 413, 422)

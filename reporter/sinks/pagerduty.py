@@ -6,14 +6,14 @@ from typing import Any, Literal
 
 import msgspec
 
-from reporter.core.events import BlindEvent, ObjectEvent, Outbox
-from reporter.core.redact import fingerprint
-from reporter.deadline import Deadline
+from reporter.config.settings import SinkSettings
+from reporter.config.values import Secret
 from reporter.errors import ReporterError
-from reporter.schema.settings import SinkSettings
-from reporter.schema.values import Secret
+from reporter.notify.outbox import BlindEvent, ObjectEvent, Outbox
+from reporter.rules.redact import fingerprint
 from reporter.sinks.base import Parcel
 from reporter.sinks.http import HttpSink
+from reporter.transport.deadline import Deadline
 
 EVENTS_URL = Secret("url", "plain", "https://events.pagerduty.com/v2/enqueue")
 SUMMARY_CHARS = 1024

@@ -8,14 +8,14 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-from reporter.core.events import BlindEvent, Event, ObjectEvent, Outbox
-from reporter.deadline import Deadline
+from reporter.config.settings import SinkSettings
+from reporter.config.values import Secret
 from reporter.logs import log
+from reporter.notify.outbox import BlindEvent, Event, ObjectEvent, Outbox
 from reporter.render.styles import SLACK
-from reporter.schema.settings import SinkSettings
-from reporter.schema.values import Secret
 from reporter.sinks.base import CHAT_EVENTS, Parcel, RejectedError
 from reporter.sinks.http import HttpSink, header_value
+from reporter.transport.deadline import Deadline
 
 API_URL = Secret("api_url", "plain", "https://slack.com/api")
 MESSAGE_CHARS = 9000

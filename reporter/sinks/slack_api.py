@@ -9,11 +9,11 @@ from slack_sdk.errors import SlackApiError
 from slack_sdk.web import WebClient
 from slack_sdk.webhook import WebhookClient, WebhookResponse
 
-from reporter.deadline import Deadline
 from reporter.errors import ReporterError, TransientError
-from reporter.retry import retry_after_seconds
 from reporter.sinks.base import RejectedError
 from reporter.sinks.http import Endpoint, Reply
+from reporter.transport.deadline import Deadline
+from reporter.transport.retry import retry_after_seconds
 
 _TRANSIENT = """rollup_error ratelimited rate_limited service_unavailable fatal_error
     request_timeout internal_error"""

@@ -4,11 +4,11 @@ import sys
 from collections.abc import Iterator
 from functools import partial
 
-from reporter.core.events import Outbox
-from reporter.deadline import Deadline
 from reporter.errors import ReporterError
+from reporter.notify.outbox import Outbox
 from reporter.render.styles import PLAIN
 from reporter.sinks.base import CHAT_EVENTS, Parcel, Sink
+from reporter.transport.deadline import Deadline
 
 
 class StdoutSink(Sink):

@@ -11,12 +11,12 @@ from urllib.parse import quote
 
 import msgspec
 
-from reporter.core.events import Event, ObjectEvent, Outbox
-from reporter.deadline import Deadline
-from reporter.schema.settings import SinkSettings
-from reporter.schema.values import Secret
+from reporter.config.settings import SinkSettings
+from reporter.config.values import Secret
+from reporter.notify.outbox import Event, ObjectEvent, Outbox
 from reporter.sinks.base import Parcel
 from reporter.sinks.http import HttpSink, checked_headers
+from reporter.transport.deadline import Deadline
 
 
 class WebhookSettings(SinkSettings, frozen=True, kw_only=True):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from reporter.cluster.api import Api
-    from reporter.state.store import Store
+    from reporter.state.store import StateStore
 
 _CONFIGMAP = re.compile(r"([a-z0-9][-a-z0-9]*)/([a-z0-9][-a-z0-9.]*)")
 _S3 = re.compile(r"([a-z0-9][-a-z0-9.]*)/?(.*)")
@@ -35,7 +35,7 @@ def parse_location(url: str) -> Location:
     return Location(scheme, *found.groups())
 
 
-def open_store(location: Location, connect: "Callable[[], Api]") -> "Store":
+def open_store(location: Location, connect: "Callable[[], Api]") -> "StateStore":
     if location.scheme == "configmap":
         from reporter.state.configmap import ConfigMapStore
 

@@ -6,8 +6,8 @@ import zlib
 
 import msgspec
 
-from reporter.core.memory import FORMAT, Memory
 from reporter.errors import ReporterError
+from reporter.tracking.stored import FORMAT, StoredState
 
 MAX_JSON_BYTES = 512 * 1024**2
 _GZIP_MAGIC = b"\x1f\x8b"
@@ -24,14 +24,14 @@ class _Header(msgspec.Struct):
     format: int
 
 
-def encode(memory: Memory, room: int) -> bytes:
+def encode(stored: StoredState, room: int) -> bytes:
     """gzip is quick. xz is smaller, and is used only where that decides whether it fits."""
-    plain = msgspec.json.encode(memory)
+    plain = msgspec.json.encode(stored)
     packed = gzip.compress(plain, compresslevel=6, mtime=0)
     return packed if len(packed) <= room else lzma.compress(plain, filters=_XZ_FILTERS)
 
 
-def decode(data: bytes) -> Memory:
+def decode(data: bytes) -> StoredState:
     try:
         plain = _unpacked(data)
         found = msgspec.json.decode(plain, type=_Header).format
@@ -40,7 +40,7 @@ def decode(data: bytes) -> Memory:
                 f"it has format {found}, and this release reads up to {FORMAT}; "
                 "upgrade drift-reporter, or discard it with `state reset --force`"
             )
-        return msgspec.json.decode(plain, type=Memory)
+        return msgspec.json.decode(plain, type=StoredState)
     except (ValueError, RecursionError, zlib.error, lzma.LZMAError):
         raise UnreadableError from None
 

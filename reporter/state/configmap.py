@@ -5,9 +5,9 @@ from typing import Any
 import msgspec
 
 from reporter.cluster.api import Api, ApiError
-from reporter.deadline import Deadline
 from reporter.errors import ReporterError
-from reporter.state.store import SET_ASIDE_SUFFIX, ConflictError, Stored
+from reporter.state.store import SET_ASIDE_SUFFIX, Blob, ConflictError
+from reporter.transport.deadline import Deadline
 
 CONFIGMAP_BYTES = 1024**2
 KEY = "state"
@@ -32,18 +32,18 @@ class ConfigMapStore:
         self._object_name = name
         self._collection = f"/api/v1/namespaces/{namespace}/configmaps"
 
-    def load(self, deadline: Deadline) -> Stored:
+    def load(self, deadline: Deadline) -> Blob:
         try:
             body = self._api.request("GET", f"{self._collection}/{self._object_name}", deadline)
         except ApiError as error:
             if error.status == 404:
-                return Stored(None, None)
+                return Blob(None, None)
             raise self._explained(error, "get") from None
         return _stored(body)
 
     def swap(
-        self, previous: Stored, data: bytes, deadline: Deadline, *, set_aside: bool = False
-    ) -> Stored:
+        self, previous: Blob, data: bytes, deadline: Deadline, *, set_aside: bool = False
+    ) -> Blob:
         current = self._current(previous)
         text = {key: value for key, value in current.data.items() if key != KEY}
         binary = current.binary_data | {KEY: data}
@@ -55,18 +55,18 @@ class ConfigMapStore:
         changed = msgspec.structs.replace(current, data=text, binary_data=binary)
         return _stored(self._write(previous, changed, deadline, {}))
 
-    def check_writable(self, current: Stored, deadline: Deadline) -> None:
+    def check_writable(self, current: Blob, deadline: Deadline) -> None:
         try:
             self._write(current, self._current(current), deadline, {"dryRun": "All"})
         except ConflictError:
             return
 
-    def _current(self, stored: Stored) -> _ConfigMap:
+    def _current(self, stored: Blob) -> _ConfigMap:
         current: _ConfigMap = stored.version or _ConfigMap({"name": self._object_name})
         return current
 
     def _write(
-        self, previous: Stored, wanted: _ConfigMap, deadline: Deadline, query: dict[str, str]
+        self, previous: Blob, wanted: _ConfigMap, deadline: Deadline, query: dict[str, str]
     ) -> bytes:
         exists = previous.version is not None
         method = "PUT" if exists else "POST"
@@ -91,11 +91,11 @@ class ConfigMapStore:
         return ReporterError(f"forbidden; grant {verb} on that ConfigMap (deploy/rbac-state.yaml)")
 
 
-def _stored(body: bytes) -> Stored:
+def _stored(body: bytes) -> Blob:
     try:
         configmap = msgspec.json.decode(body, type=_ConfigMap)
     except msgspec.DecodeError:
         raise ReporterError("the API server's answer is not a ConfigMap") from None
     # Someone who edits it by hand is likely to use `data`.
     by_hand = configmap.data[KEY].encode() if KEY in configmap.data else None
-    return Stored(configmap.binary_data.get(KEY, by_hand), configmap)
+    return Blob(configmap.binary_data.get(KEY, by_hand), configmap)

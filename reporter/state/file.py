@@ -6,9 +6,9 @@ from pathlib import Path
 
 import filelock
 
-from reporter.deadline import Deadline
 from reporter.errors import ReporterError
-from reporter.state.store import LARGE_STORE_BYTES, SET_ASIDE_SUFFIX, ConflictError, Stored
+from reporter.state.store import LARGE_STORE_BYTES, SET_ASIDE_SUFFIX, Blob, ConflictError
+from reporter.transport.deadline import Deadline
 
 LOCK_SUFFIX = ".lock"
 DRAFT_SUFFIX = ".tmp"
@@ -21,18 +21,18 @@ class FileStore:
         self.name = f"file://{path}"
         self._path = path.resolve()
 
-    def load(self, deadline: Deadline) -> Stored:
+    def load(self, deadline: Deadline) -> Blob:
         try:
             data = self._path.read_bytes()
         except FileNotFoundError:
-            return Stored(None, None)
+            return Blob(None, None)
         except OSError as error:
             raise ReporterError(str(error.strerror)) from None
-        return Stored(data, None)
+        return Blob(data, None)
 
     def swap(
-        self, previous: Stored, data: bytes, deadline: Deadline, *, set_aside: bool = False
-    ) -> Stored:
+        self, previous: Blob, data: bytes, deadline: Deadline, *, set_aside: bool = False
+    ) -> Blob:
         try:
             self._path.parent.mkdir(parents=True, exist_ok=True)
             with filelock.FileLock(self._beside(LOCK_SUFFIX), timeout=deadline.remaining()):
@@ -46,9 +46,9 @@ class FileStore:
             raise ReporterError("another process holds its lock") from None
         except OSError as error:
             raise ReporterError(str(error.strerror)) from None
-        return Stored(data, None)
+        return Blob(data, None)
 
-    def check_writable(self, current: Stored, deadline: Deadline) -> None:
+    def check_writable(self, current: Blob, deadline: Deadline) -> None:
         folder = next(parent for parent in self._path.parents if parent.exists())
         if not (folder.is_dir() and os.access(folder, os.W_OK)):
             raise ReporterError(f"{folder} is not a writable folder; choose another `state`")

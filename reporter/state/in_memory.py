@@ -1,7 +1,7 @@
 """A store that lasts as long as the process, for the demo."""
 
-from reporter.deadline import Deadline
-from reporter.state.store import LARGE_STORE_BYTES, ConflictError, Stored
+from reporter.state.store import LARGE_STORE_BYTES, Blob, ConflictError
+from reporter.transport.deadline import Deadline
 
 
 class InMemoryStore:
@@ -11,16 +11,16 @@ class InMemoryStore:
     def __init__(self) -> None:
         self.data: bytes | None = None
 
-    def load(self, deadline: Deadline) -> Stored:
-        return Stored(self.data, None)
+    def load(self, deadline: Deadline) -> Blob:
+        return Blob(self.data, None)
 
     def swap(
-        self, previous: Stored, data: bytes, deadline: Deadline, *, set_aside: bool = False
-    ) -> Stored:
+        self, previous: Blob, data: bytes, deadline: Deadline, *, set_aside: bool = False
+    ) -> Blob:
         if previous.data != self.data:
             raise ConflictError
         self.data = data
-        return Stored(data, None)
+        return Blob(data, None)
 
-    def check_writable(self, current: Stored, deadline: Deadline) -> None:
+    def check_writable(self, current: Blob, deadline: Deadline) -> None:
         """It always is."""

@@ -3,10 +3,10 @@
 import contextlib
 from typing import Any
 
-from reporter.aws import AwsError, Service
-from reporter.deadline import Deadline
 from reporter.errors import ReporterError, UsageError
-from reporter.state.store import LARGE_STORE_BYTES, SET_ASIDE_SUFFIX, ConflictError, Stored
+from reporter.state.store import LARGE_STORE_BYTES, SET_ASIDE_SUFFIX, Blob, ConflictError
+from reporter.transport.aws import AwsError, Service
+from reporter.transport.deadline import Deadline
 
 _CONFLICTS = ("PreconditionFailed", "ConditionalRequestConflict", "NoSuchKey")
 
@@ -22,29 +22,29 @@ class S3Store:
         self._key = key
         self._s3 = service or Service("s3")
 
-    def load(self, deadline: Deadline) -> Stored:
-        def get(client: Any) -> Stored:
+    def load(self, deadline: Deadline) -> Blob:
+        def get(client: Any) -> Blob:
             reply = client.get_object(Bucket=self._bucket, Key=self._key)
-            return Stored(reply["Body"].read(), reply["ETag"])
+            return Blob(reply["Body"].read(), reply["ETag"])
 
         try:
             return self._s3.call(get, deadline)
         except AwsError as error:
             if error.code == "NoSuchKey":
-                return Stored(None, None)
+                return Blob(None, None)
             # Without s3:ListBucket, a key that does not exist yet is refused as well.
             raise _explained(error, "s3:GetObject and s3:ListBucket") from None
 
     def swap(
-        self, previous: Stored, data: bytes, deadline: Deadline, *, set_aside: bool = False
-    ) -> Stored:
+        self, previous: Blob, data: bytes, deadline: Deadline, *, set_aside: bool = False
+    ) -> Blob:
         if set_aside and previous.data:
             with contextlib.suppress(ReporterError):
                 self._put(self._key + SET_ASIDE_SUFFIX, previous.data, {}, deadline)
         condition = {"IfMatch": previous.version} if previous.version else {"IfNoneMatch": "*"}
-        return Stored(data, self._put(self._key, data, condition, deadline))
+        return Blob(data, self._put(self._key, data, condition, deadline))
 
-    def check_writable(self, current: Stored, deadline: Deadline) -> None:
+    def check_writable(self, current: Blob, deadline: Deadline) -> None:
         # S3 checks permission before the condition, and this condition never holds.
         with contextlib.suppress(ConflictError):
             self._put(self._key, current.data or b"", {"IfMatch": f'"{"0" * 32}"'}, deadline)

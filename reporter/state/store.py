@@ -2,14 +2,14 @@
 
 from typing import Any, NamedTuple, Protocol
 
-from reporter.deadline import Deadline
 from reporter.errors import ReporterError
+from reporter.transport.deadline import Deadline
 
 LARGE_STORE_BYTES = 64 * 1024**2
 SET_ASIDE_SUFFIX = ".unreadable"
 
 
-class Stored(NamedTuple):
+class Blob(NamedTuple):
     data: bytes | None
     """None if nothing has been stored yet."""
     version: Any
@@ -20,16 +20,16 @@ class ConflictError(ReporterError):
         super().__init__("it was changed by someone else")
 
 
-class Store(Protocol):
+class StateStore(Protocol):
     name: str
     max_bytes: int
 
-    def load(self, deadline: Deadline) -> Stored: ...
+    def load(self, deadline: Deadline) -> Blob: ...
 
     def swap(
-        self, previous: Stored, data: bytes, deadline: Deadline, *, set_aside: bool = False
-    ) -> Stored:
+        self, previous: Blob, data: bytes, deadline: Deadline, *, set_aside: bool = False
+    ) -> Blob:
         """Replace `previous`, or raise ConflictError. `set_aside` keeps a copy, if it fits."""
 
-    def check_writable(self, current: Stored, deadline: Deadline) -> None:
+    def check_writable(self, current: Blob, deadline: Deadline) -> None:
         """Raise, with the fix, if a swap would be refused. Changes nothing."""

@@ -3,11 +3,11 @@ import time
 import msgspec
 import pytest
 
-from reporter.cluster.pages import BATCH_BYTES, Page
-from reporter.core.decoder import Decoder
-from reporter.core.kinds import KINDS
-from reporter.core.model import Moment
-from reporter.core.times import DAY, HOUR
+from reporter.cluster.list_body import BATCH_BYTES, Page
+from reporter.rules.decoder import Decoder
+from reporter.rules.findings import Moment
+from reporter.rules.kinds import KINDS
+from reporter.rules.times import DAY, HOUR
 from tests.support.objects import NOW, app, blocked_app, kustomization, project, source, suspended
 from tests.support.receiver import answer, drip, drop, hang
 from tests.support.tools import wait_until
@@ -27,7 +27,7 @@ def second_page(request):
 
 @pytest.fixture
 def announced(live, cluster, proxy, hook, monkeypatch):
-    monkeypatch.setattr("reporter.cluster.live.PAGE_SIZE", 2)
+    monkeypatch.setattr("reporter.cluster.api_source.PAGE_SIZE", 2)
     cluster.create(*(blocked_app(f"app-{n}") for n in range(5)), kustomization("web"))
     live.run()
     assert len(hook.take()) == 5

@@ -4,9 +4,9 @@ import pytest
 import yaml
 
 from reporter import __version__
-from reporter.budget import MARK_GRACE_SECONDS
-from reporter.config import load_settings
-from reporter.schema.settings import Settings
+from reporter.app.budget import MARK_GRACE_SECONDS
+from reporter.config.loading import load_settings
+from reporter.config.settings import Settings
 from tests.deploy.rendering import (
     CHART,
     by_kind_and_name,

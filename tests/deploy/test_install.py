@@ -6,7 +6,7 @@ import pytest
 import urllib3
 import yaml
 
-from reporter.core.kinds import KINDS
+from reporter.rules.kinds import KINDS
 from tests.deploy.installation import NAME, Installation, restricted_namespace
 from tests.deploy.pods import admitted_pod
 from tests.deploy.rendering import CHART

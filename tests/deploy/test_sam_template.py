@@ -93,7 +93,7 @@ def account(monkeypatch, cluster):
     """A mock account whose EKS cluster is the test API server."""
     monkeypatch.setenv("AWS_DEFAULT_REGION", REGION)
     # Only EKS itself can verify a presigned token.
-    monkeypatch.setattr("reporter.aws.eks_token", lambda *_: cluster.admin_token)
+    monkeypatch.setattr("reporter.transport.aws.eks_token", lambda *_: cluster.admin_token)
     with mock_aws():
         role = f"arn:aws:iam::{ACCOUNT}:role/eks"
         boto3.client("eks").create_cluster(name="prod-eu", roleArn=role, resourcesVpcConfig={})

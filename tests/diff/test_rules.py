@@ -171,5 +171,5 @@ def test_jq_is_needed_only_for_a_jq_rule(offline, save, monkeypatch):
 def test_the_commands_load_neither_jq_nor_the_scheduled_job():
     code = "import sys, reporter.cli.diff, reporter.cli.audit; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    unwanted = {"jq", "reporter.sinks", "reporter.state", "reporter.run", "reporter.render"}
+    unwanted = {"jq", "reporter.sinks", "reporter.state", "reporter.app.run", "reporter.render"}
     assert unwanted.isdisjoint(loaded)

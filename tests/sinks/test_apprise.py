@@ -3,7 +3,7 @@ import email.policy
 
 from aiosmtpd.controller import Controller
 
-from reporter.core.times import DAY
+from reporter.rules.times import DAY
 from tests.support.objects import suspended
 from tests.support.receiver import Receiver, answer
 from tests.support.tools import free_port

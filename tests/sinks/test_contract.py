@@ -6,8 +6,8 @@ from urllib.parse import unquote_plus
 
 import pytest
 
-from reporter.retry import ATTEMPTS
 from reporter.sinks import SINK_TYPES
+from reporter.transport.retry import ATTEMPTS
 from tests.support.objects import suspended
 from tests.support.receiver import (
     PagerDuty,

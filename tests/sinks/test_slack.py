@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from reporter.core.times import DAY
+from reporter.rules.times import DAY
 from tests.support.objects import kustomization, suspended
 from tests.support.receiver import SlackApi, answer, slack_text
 

@@ -6,7 +6,7 @@ import json
 import msgspec
 import pytest
 
-from reporter.core.times import HOUR
+from reporter.rules.times import HOUR
 from reporter.state import codec
 from tests.support.objects import NOW, app, blocked_app, failing, kustomization, suspended, waiting
 from tests.support.receiver import SlackApi

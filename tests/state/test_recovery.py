@@ -9,7 +9,7 @@ import uuid
 
 import pytest
 
-from reporter.core.times import DAY, HOUR, MINUTE
+from reporter.rules.times import DAY, HOUR, MINUTE
 from reporter.state import codec
 from reporter.state.file import FileStore
 from tests.support.objects import NOW, app, blocked_app, kustomization, suspended
@@ -149,12 +149,12 @@ def test_a_full_state_drops_old_backlog_first_and_then_fails_before_sending(
         for make in (suspended, kustomization):
             world.put(*batch(prefix, make))
             world.run(code=1)
-    monkeypatch.setattr(FileStore, "max_bytes", len(codec.encode(world.memory(), room=0)))
+    monkeypatch.setattr(FileStore, "max_bytes", len(codec.encode(world.stored(), room=0)))
     hook.always = None
     world.put(*batch("open", suspended, 60))
     assert "the state is full" in world.run().err
     assert {name.split("-")[0] for _, name in hook.news()} == {"newer", "open"}
-    assert world.memory().sinks["hook"].lost.expired == 100
+    assert world.stored().sinks["hook"].lost.expired == 100
 
     before = world.state.read_bytes()
     world.put(*batch("many", suspended, 500))

@@ -8,9 +8,9 @@ import urllib3
 
 from reporter.cluster.api import Api
 from reporter.cluster.target import find_target
-from reporter.deadline import Deadline
 from reporter.state import open_store, parse_location
 from reporter.state.store import ConflictError
+from reporter.transport.deadline import Deadline
 from tests.support.objects import suspended
 from tests.support.receiver import Receiver, answer
 from tests.support.reporter_account import STATE_PATH, STATE_URL

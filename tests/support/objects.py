@@ -1,6 +1,6 @@
 """Small Argo CD and Flux objects that the upstream CRDs accept. Free text holds CANARY."""
 
-from reporter.core.times import DAY, format_time
+from reporter.rules.times import DAY, format_time
 
 NOW = 1_780_315_200  # 2026-06-01T12:00:00Z, a Monday.
 OLD = "77ab03f19c5e42d8b6a0e7f3241d95c8be60a4d7"

@@ -2,7 +2,7 @@
 
 import json
 
-from reporter.core.times import MINUTE, format_time
+from reporter.rules.times import MINUTE, format_time
 from reporter.state import codec
 from tests.support import command
 from tests.support.control_plane import RESOURCES
@@ -65,7 +65,7 @@ class World:
         kinds = self.call("scan", "-o", "json", *flags).json()["kinds"]
         return {row["name"]: row for kind in kinds for row in kind["objects"]}
 
-    def memory(self):
+    def stored(self):
         return codec.decode(self.state.read_bytes())
 
     def standing(self, name):

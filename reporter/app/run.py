@@ -1,0 +1,103 @@
+"""One scheduled run: read, decide, record, send, mark."""
+
+import time
+
+from reporter.app.budget import Budget
+from reporter.app.claim import Claimant, is_claimed, note_health
+from reporter.app.delivery import Delivery, deliver, delivery_errors, previews
+from reporter.app.heartbeat import Heartbeat
+from reporter.app.outcome import Outcome
+from reporter.app.scan import warn_of_gaps
+from reporter.app.wiring import Wiring
+from reporter.errors import ReporterError, UsageError
+from reporter.logs import log
+from reporter.notify.outbox import Outbox, outbox_for
+from reporter.notify.pipeline import decide
+from reporter.rules.findings import Scan
+from reporter.sinks.base import Sink
+from reporter.state.editor import StateEditor
+from reporter.tracking.stored import StoredState
+from reporter.transport.deadline import Deadline, Stop
+
+
+def run_once(
+    wiring: Wiring, *, now: int | None = None, dry_run: bool = False, stop: Stop | None = None
+) -> Outcome:
+    now, stop, seconds = now or int(time.time()), stop or Stop(), wiring.settings.deadline
+    budget = Budget(seconds, stop)
+    mistakes = _check_secrets(wiring, budget.reading, dry_run=dry_run)
+    wiring.require_input()
+    editor = StateEditor(wiring.store, wiring.cluster)
+    claimant = Claimant(editor, now, seconds, budget.marking)
+    outcome = Outcome(wiring.cluster, wiring.store.name, dry_run, mistakes=list(mistakes.values()))
+
+    stored = editor.open(budget.reading)
+    if is_claimed(stored, now, seconds) and not dry_run:
+        outcome.yielded, outcome.kinds = "another run holds the state and is sending", stored.kinds
+        return outcome
+    if editor.was_unreadable:
+        log.warning("the state %s is unreadable; setting it aside, as a first run", outcome.state)
+    outcome.first = not stored.last_scan
+    scan, outcome.errors = scan_and_decide(wiring, stored, now, budget.reading)
+    if stop.requested:
+        raise ReporterError("stopped before anything was recorded or sent")
+    outcome.kinds = [] if scan.error else stored.kinds
+    outcome.held = [key for key, episode in stored.open_episodes().items() if episode.held]
+
+    outboxes = _outboxes(wiring, stored, scan)
+    if dry_run:
+        outcome.previews = previews(outboxes)
+        return outcome
+    if not claimant.record(claiming=bool(outboxes)):
+        outcome.yielded = "another writer changed the state first, so this scan is discarded"
+        return outcome
+    if outboxes:
+        # What had to be dropped is not on record, and so is not sent.
+        outboxes = _outboxes(wiring, editor.stored, scan) if editor.was_full else outboxes
+        outcome.deliveries, unmarked = deliver(outboxes, budget.sending, claimant.checkpoint)
+        outcome.errors += delivery_errors(outcome.deliveries, but=mistakes)
+        try:
+            claimant.release(unmarked, outcome.deliveries)
+        except ReporterError as error:
+            outcome.errors.append(f"{error}; what was just sent may be sent again")
+    if not outcome.failures:
+        try:
+            Heartbeat(wiring.settings).send(budget.marking)
+        except UsageError as mistake:
+            outcome.mistakes.append(str(mistake))
+        except ReporterError as error:
+            outcome.errors.append(str(error))
+    return outcome
+
+
+def _check_secrets(wiring: Wiring, deadline: Deadline, *, dry_run: bool) -> dict[str, str]:
+    """Each sink's mistake, by name. A preview needs no secret, so it only warns."""
+    if dry_run:
+        for mistake in wiring.open_sinks(deadline).values():
+            log.warning("a real run would fail: %s", mistake)
+        return {}
+    return {sink: str(one) for sink, one in wiring.require_a_sink(deadline, wiring.sinks).items()}
+
+
+def scan_and_decide(
+    wiring: Wiring, stored: StoredState, now: int, deadline: Deadline
+) -> tuple[Scan, list[str]]:
+    remembered = {key: episode.state for key, episode in stored.open_episodes().items()}
+    scan = wiring.scanner().scan(now, deadline, remembered)
+    warn_of_gaps(scan, wiring.source)
+    for doubt in wiring.source.doubts if scan.kinds else ():
+        log.warning("%s, so no episode closes as gone", doubt)
+    remarks = decide(stored, scan, wiring.policy)
+    for warning in remarks.warnings:
+        log.warning("%s", warning)
+    return scan, remarks.errors
+
+
+def _outboxes(wiring: Wiring, stored: StoredState, scan: Scan) -> dict[Sink, Outbox]:
+    outboxes = {}
+    for sink, route in wiring.routes.items():
+        if outbox := outbox_for(stored, scan, wiring.policy, route):
+            outboxes[sink] = outbox
+        else:
+            note_health(stored.sinks[sink.name], scan.time, Delivery(owed=0))
+    return outboxes

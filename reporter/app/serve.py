@@ -1,0 +1,97 @@
+"""`run` on a schedule in one process, with a health check and metrics."""
+
+import math
+import socket
+import threading
+import time
+from collections.abc import Callable
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from prometheus_client import CONTENT_TYPE_LATEST
+
+from cron.loop import Loop, Timing
+from reporter.app.metrics import Metrics
+from reporter.app.run import run_once
+from reporter.app.wiring import Wiring
+from reporter.errors import ReporterError, describe
+from reporter.logs import log
+from reporter.transport.deadline import Deadline, Stop
+
+OVERDUE_DEADLINES = 1.5
+CLIENT_SECONDS = 10
+
+
+def serve(
+    new_wiring: Callable[[], Wiring],
+    timing: Timing,
+    address: tuple[str, int],
+    deadline_seconds: float,
+    stop: Stop,
+) -> None:
+    metrics = Metrics()
+
+    def run() -> None:
+        nonlocal deadline_seconds
+        if stop.requested:
+            return
+        started, outcome = time.monotonic(), None
+        try:
+            with new_wiring() as wiring:
+                deadline_seconds = wiring.settings.deadline
+                outcome = run_once(wiring, stop=stop)
+            log.info("%s", outcome.line())
+            errors = outcome.failures
+        except Exception as error:
+            errors = [describe(error)]
+        for text in errors:
+            log.error("%s", text)
+        metrics.observe(outcome, time.monotonic() - started)
+
+    loop = Loop(run, timing)
+    server = _server(
+        address, metrics, lambda: not loop.is_overdue(OVERDUE_DEADLINES * deadline_seconds)
+    )
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    log.info("serving /healthz and /metrics on port %d", server.server_port)
+    with server, loop:
+        Deadline(math.inf, stop).sleep(math.inf)
+        log.info("stopping")
+        server.shutdown()
+
+
+def _server(
+    address: tuple[str, int], metrics: Metrics, is_healthy: Callable[[], bool]
+) -> ThreadingHTTPServer:
+    class Handler(BaseHTTPRequestHandler):
+        timeout = CLIENT_SECONDS
+
+        def do_GET(self) -> None:
+            path, content_type = self.path.partition("?")[0], "text/plain"
+            if path == "/metrics":
+                status, body, content_type = HTTPStatus.OK, metrics.text(), CONTENT_TYPE_LATEST
+            elif path != "/healthz":
+                status, body = HTTPStatus.NOT_FOUND, b"see /healthz and /metrics\n"
+            elif is_healthy():
+                status, body = HTTPStatus.OK, b"ok\n"
+            else:
+                status, body = HTTPStatus.SERVICE_UNAVAILABLE, b"runs have stopped\n"
+            self.send_response(status)
+            self.send_header("Content-Type", content_type)
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body)
+
+        def log_message(self, format: str, *args: object) -> None:
+            """Probes would drown the log."""
+
+    class Server(ThreadingHTTPServer):
+        address_family = socket.AF_INET6 if ":" in address[0] else socket.AF_INET
+
+        def handle_error(self, *_: object) -> None:
+            log.debug("a client of /healthz or /metrics hung up")
+
+    try:
+        return Server(address, Handler)
+    except OSError as error:
+        raise ReporterError(f"--listen: cannot use that address: {error.strerror}") from None

@@ -1,0 +1,162 @@
+"""Wires settings to a source, a store and sinks. Each part is built only if it is used."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from cron.schedule import Schedule
+from reporter.app.scan import Progress, Scanner
+from reporter.cluster.api import Api
+from reporter.cluster.api_source import ApiSource
+from reporter.cluster.file_source import FileSource
+from reporter.cluster.source import Source
+from reporter.cluster.target import find_target
+from reporter.config.settings import DigestSettings, Settings
+from reporter.errors import UsageError
+from reporter.logs import log
+from reporter.notify.routes import Policy, Route
+from reporter.render.templates import Templates
+from reporter.rules.redact import fingerprint
+from reporter.sinks import SINK_TYPES
+from reporter.sinks.base import Sink
+from reporter.state import Location, open_store, parse_location
+from reporter.state.store import StateStore
+from reporter.transport.deadline import Deadline
+
+DEFAULT_CLUSTER = "default"
+STATE_CONFIGMAP = "drift-reporter-state"
+_PLAIN_NAME = re.compile(r"[A-Za-z0-9][-A-Za-z0-9_.]{0,99}")
+
+
+def plain_name(context: str | None) -> str | None:
+    """A context that is an ARN or a URL holds an account or an address, and is not shown."""
+    return context if context and _PLAIN_NAME.fullmatch(context) else None
+
+
+class Wiring:
+    def __init__(self, settings: Settings, files: Sequence[str] = ()) -> None:
+        self.settings = settings
+        self.files = files
+        self.progress = Progress()
+        self._cleanup = ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    @cached_property
+    def api(self) -> Api:
+        if self.settings.eks_cluster:
+            from reporter.cluster.eks import eks_target
+
+            target = eks_target(self.settings.eks_cluster)
+        else:
+            target = find_target(self.settings.kubeconfig, self.settings.context)
+        return self._cleanup.enter_context(Api(target))
+
+    @cached_property
+    def source(self) -> Source:
+        if self.files:
+            return FileSource.from_paths(self.files)
+        return ApiSource(self.api, cached=self.settings.cached)
+
+    def require_input(self) -> None:
+        """An empty file or an error message is a failed export, not an empty cluster."""
+        if isinstance(self.source, FileSource) and not self.source.holds_manifests:
+            raise UsageError("the input holds no Argo CD or Flux object, nor any other manifest")
+
+    @cached_property
+    def known_cluster(self) -> str | None:
+        if self.settings.cluster or self.files:
+            return self.settings.cluster
+        return plain_name(self.api.target.context)
+
+    @cached_property
+    def cluster(self) -> str:
+        if self.known_cluster:
+            return self.known_cluster
+        if tracker := next((sink for sink in self.sinks if sink.tracks), None):
+            raise UsageError(
+                f"cluster: sink '{tracker.name}' needs a name; set it or --cluster-name"
+            )
+        log.warning("this cluster has no name and is called 'default'; set --cluster-name")
+        return DEFAULT_CLUSTER
+
+    @cached_property
+    def store(self) -> StateStore:
+        state = self.settings.state
+        return open_store(
+            parse_location(state) if state else self._default_state(), lambda: self.api
+        )
+
+    def _default_state(self) -> Location:
+        if self.files:
+            inputs = sorted(
+                {path if path == "-" else str(Path(path).resolve()) for path in self.files}
+            )
+            name = f"files-{fingerprint(*inputs, length=12)}"
+        elif self.api.target.in_cluster:
+            return Location("configmap", self.api.target.namespace, STATE_CONFIGMAP)
+        else:
+            context = self.api.target.context
+            name = f"context-{plain_name(context) or fingerprint(context, length=12)}"
+        home = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
+        return Location("file", "", str(home / "drift-reporter" / f"{name}.state"))
+
+    @cached_property
+    def templates(self) -> Templates:
+        folder = self.settings.templates
+        if folder and not folder.is_dir():
+            raise UsageError(f"templates: {folder} is not a folder; create it or remove the key")
+        return Templates(folder)
+
+    @cached_property
+    def sinks(self) -> list[Sink]:
+        proxy = self.settings.proxy
+        sinks = [SINK_TYPES[one.type](one, self.templates, proxy) for one in self.settings.sinks]
+        for sink in sinks:
+            self._cleanup.callback(sink.close)
+        return sinks
+
+    def open_sinks(self, deadline: Deadline) -> dict[str, UsageError]:
+        """Each sink's mistake, by name. A secret from AWS is read only when it is needed."""
+        mistakes = {}
+        for sink in self.sinks:
+            try:
+                if not sink.has_remote_secrets:
+                    sink.open(deadline)
+            except UsageError as mistake:
+                mistakes[sink.name] = mistake
+        return mistakes
+
+    def require_a_sink(self, deadline: Deadline, among: Iterable[Sink]) -> dict[str, UsageError]:
+        """One sink's mistake does not stop the others. With none left, it is raised."""
+        mistakes, names = self.open_sinks(deadline), [sink.name for sink in among]
+        if all(name in mistakes for name in names):
+            raise mistakes[names[0]]
+        return mistakes
+
+    @cached_property
+    def routes(self) -> dict[Sink, Route]:
+        return {sink: sink.route() for sink in self.sinks}
+
+    @cached_property
+    def policy(self) -> Policy:
+        settings = self.settings
+        digest = DigestSettings() if settings.digest is True else settings.digest
+        return Policy(
+            routes=tuple(self.routes.values()),
+            own_clock=settings.own_clock,
+            backlog_age=settings.backlog_age,
+            digest=Schedule(digest.schedule, digest.timezone) if digest else None,
+        )
+
+    def scanner(self, *, routed: bool = True) -> Scanner:
+        policy = self.policy if routed else None
+        return Scanner(self.source, self.settings, policy=policy, progress=self.progress)

@@ -1,0 +1,136 @@
+"""Dumps and manifests in place of a cluster."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+import msgspec
+
+from reporter.cluster.source import Items, Listing
+from reporter.documents.manifests import Manifests
+from reporter.documents.text import Text, expand, read_text
+from reporter.logs import log
+from reporter.rules.allowed import as_text
+from reporter.rules.findings import Absence, Key
+from reporter.rules.kinds import KINDS, Kind
+from reporter.rules.redact import safe_name
+from reporter.rules.selectors import parse_selector
+from reporter.transport.deadline import Deadline
+
+T = TypeVar("T")
+
+_VERSION = re.compile(r"v[0-9]{1,3}((alpha|beta)[0-9]{1,3})?")
+
+
+class _Copy(NamedTuple):
+    json: bytes
+    labels: dict[str, str]
+    resource_version: int | None
+
+
+class FileSource:
+    is_live = False
+
+    def __init__(self, texts: Iterable[Text]) -> None:
+        self.absence: Absence = "certain"
+        self.holds_manifests = False
+        """Whether there is any Kubernetes object or list at all, as against an error message."""
+        self.doubts: list[str] = []
+        self._versions: dict[str, str] = {}
+        self._objects: dict[Key, _Copy] = {}
+        for text in texts:
+            self._load(text)
+        if self.doubts or not self._versions:
+            self.absence = "meaningless"
+
+    @classmethod
+    def from_paths(cls, paths: Sequence[str]) -> "FileSource":
+        return cls(map(read_text, expand(dict.fromkeys(paths))))
+
+    def _load(self, text: Text) -> None:
+        manifests = Manifests(text)
+        last: dict[str, Any] = {}
+        unidentified = 0
+        for last in manifests:
+            kind = str(last.get("kind"))
+            self.holds_manifests |= "kind" in last and kind != "Status"
+            if self._note_kind(last.get("apiVersion"), kind):
+                self._add(text, last)
+            elif "metadata" in last:
+                is_misspelt = kind not in KINDS and kind.lower() in map(str.lower, KINDS)
+                unidentified += is_misspelt or not (last.get("kind") and last.get("apiVersion"))
+        for api_version, kind in manifests.typed_lists:
+            self._note_kind(api_version, kind)
+        self.holds_manifests |= manifests.ends_in_list and not last
+        if unidentified:
+            log.warning(
+                "%s: %d object(s) lack a proper kind and apiVersion, and are skipped",
+                text.name,
+                unidentified,
+            )
+            self.doubts.append(f"{text.name} holds objects that cannot be identified")
+        elif not manifests.ends_in_list:
+            self.absence = "unconfirmed"
+            if _looks_cut(text, last):
+                self.doubts.append(f"{text.name} is empty or looks cut short")
+
+    def _note_kind(self, api_version: object, kind: object) -> bool:
+        """Whether it is one of ours: other projects have an Application and a Kustomization too."""
+        group, _, version = str(api_version).partition("/")
+        if str(kind) not in KINDS or KINDS[str(kind)].group != group:
+            return False
+        shown = f"{group}/{version}" if _VERSION.fullmatch(version) else group
+        self._versions.setdefault(str(kind), shown)
+        return True
+
+    def _add(self, text: Text, value: dict[str, Any]) -> None:
+        metadata = _mapping(value.get("metadata"))
+        metadata.pop("managedFields", None)
+        parts = (safe_name(_word(metadata.get(field))) for field in ("namespace", "name"))
+        key = Key(value["kind"], *parts)
+        version = _word(metadata.get("resourceVersion"))
+        copy = _Copy(
+            msgspec.json.encode(value, order="sorted"),
+            {name: _word(label) for name, label in _mapping(metadata.get("labels")).items()},
+            int(version) if version.isdecimal() and len(version) < 40 else None,
+        )
+        earlier = self._objects.get(key, copy)
+        if earlier.resource_version is not None and copy.resource_version is not None:
+            copy = max(copy, earlier, key=lambda one: one.resource_version or 0)
+        elif earlier.json != copy.json:
+            log.warning("%s: %s appears twice and differs; the later copy counts", text.name, key)
+        self._objects[key] = copy
+
+    def discover(self, kinds: Sequence[Kind], deadline: Deadline) -> dict[str, str]:
+        return {one.name: self._versions[one.name] for one in kinds if one.name in self._versions}
+
+    def read(self, listing: Listing, reduce: Callable[[Items], T], deadline: Deadline) -> list[T]:
+        selects = parse_selector(listing.selector)
+        items = (
+            copy.json
+            for key, copy in self._objects.items()
+            if key.kind == listing.kind.name
+            and listing.namespace in ("", key.namespace)
+            and selects(copy.labels)
+        )
+        return [reduce(items)]
+
+
+def _mapping(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _word(value: object) -> str:
+    return as_text(value) if isinstance(value, str | int | float) else ""
+
+
+def _looks_cut(text: Text, last: dict[str, Any]) -> bool:
+    """YAML can be cut almost anywhere and still parse. These are the signs that it was."""
+    if text.utf8[-64:].rstrip().endswith(b"}") and last.get("kind") != "Status":
+        return False
+    lacks_status = str(last.get("kind")) in KINDS and not last.get("status")
+    is_headless = not (last.get("kind") and last.get("metadata"))
+    has_no_status_anyway = last.get("kind") in ("AppProject", "ApplicationSet", "HelmRepository")
+    return (
+        not text.utf8.endswith(b"\n") or is_headless or (lacks_status and not has_no_status_anyway)
+    )

@@ -1,0 +1,1 @@
+"""Settings, their values, and how a mistake in one is worded."""

@@ -1,1 +1,0 @@
-"""Decisions as pure functions: no network, no files, no clock."""

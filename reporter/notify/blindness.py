@@ -1,0 +1,91 @@
+"""Notices when the reporter cannot see or cannot tell, and queues one event per spell."""
+
+from reporter.notify.routes import Policy
+from reporter.rules.findings import Scan
+from reporter.rules.kinds import KINDS
+from reporter.rules.times import is_past
+from reporter.tracking.stored import Spell, StoredState
+
+CLUSTER = "cluster"
+FROZEN_STATUSES = "frozen"
+
+
+def lost_sight(stored: StoredState, scan: Scan) -> list[str]:
+    """One error for each kind that is forbidden where an earlier run could read it."""
+    errors = []
+    for result in scan.kinds:
+        before = set(stored.readable.get(result.kind, ()))
+        either_is_all = "" in before or ("" in result.refused and before)
+        if result.refused and (either_is_all or before & result.refused):
+            errors.append(
+                f"{result.kind} is forbidden, though an earlier run could read it; "
+                f"apply {KINDS[result.kind].rbac_file}, or leave it out with `kinds:`"
+            )
+    return errors
+
+
+def note_readable(stored: StoredState, scan: Scan) -> None:
+    if not stored.last_scan:
+        stored.never_read = [result.kind for result in scan.kinds]
+    for result in scan.kinds:
+        if result.listed:
+            stored.readable[result.kind] = sorted(
+                result.listed.union(stored.readable.get(result.kind, ()))
+            )
+    stored.never_read = [kind for kind in stored.never_read if kind not in stored.readable]
+
+
+def _troubles(stored: StoredState, scan: Scan, policy: Policy) -> dict[str, tuple[int, str]]:
+    """By subject: since when, at the latest, and the words for it."""
+    now, troubles = scan.time, {}
+    if scan.error:
+        troubles[CLUSTER] = now, f"the cluster cannot be read: {scan.error}"
+    for result in scan.kinds:
+        if result.status != "ok":
+            words = "it is forbidden" if result.status == "forbidden" else "its list fails"
+            troubles[f"kind/{result.kind}"] = now, f"{result.kind} cannot be read: {words}"
+        if frozen := result.remarks()["frozen"]:
+            words = f"{frozen} {result.kind} status(es) frozen; is the controller running?"
+            troubles[FROZEN_STATUSES] = now, words
+    for route in policy.routes:
+        if since := stored.sinks[route.name].failing_since:
+            troubles[f"sink/{route.name}"] = since, f"sink '{route.name}' is failing"
+    return troubles
+
+
+def update_spells(stored: StoredState, scan: Scan, policy: Policy) -> None:
+    now, troubles = scan.time, _troubles(stored, scan, policy)
+    apps_unread = any(r.kind == "Application" and r.status != "ok" for r in scan.kinds)
+    trackers = {name for name, record in stored.sinks.items() if record.tracks}
+    ongoing = {spell.subject: spell for spell in stored.spells if not spell.ended}
+    for subject, spell in ongoing.items():
+        # Not being able to look is not the end of a trouble.
+        unchecked = (scan.error and not subject.startswith("sink/")) or (
+            subject == FROZEN_STATUSES and apps_unread
+        )
+        if subject not in troubles and not unchecked:
+            spell.ended = now
+            spell.owed_end = [sink for sink in spell.queued if sink in trackers]
+            spell.owed = [sink for sink in spell.owed if sink not in trackers]
+    for subject, (since, detail) in troubles.items():
+        if subject not in ongoing:
+            ongoing[subject] = Spell(subject, since, stored.run, detail)
+            stored.spells.append(ongoing[subject])
+        spell = ongoing[subject]
+        spell.since, spell.detail = min(spell.since, now), detail
+        for route in policy.routes:
+            wants = "blind" in route.events and subject != f"sink/{route.name}"
+            if (
+                wants
+                and route.name not in spell.queued
+                and is_past(now - spell.since, scan.threshold)
+            ):
+                spell.queued.append(route.name)
+                spell.owed.append(route.name)
+    stored.spells = [
+        spell
+        for spell in stored.spells
+        if not spell.ended
+        or spell.owed_end
+        or (spell.owed and now - spell.ended <= policy.backlog_age)
+    ]

@@ -1,0 +1,60 @@
+"""Follows sinks as they are added, renamed and removed."""
+
+from reporter.notify.routes import Policy
+from reporter.tracking.stored import Lost, SinkRecord, StoredState
+
+
+def update_sink_records(stored: StoredState, policy: Policy, now: int, *, can_see: bool) -> None:
+    present = {route.name for route in policy.routes}
+    for route in policy.routes:
+        former = route.renamed_from
+        if route.name not in stored.sinks and former in stored.sinks.keys() - present:
+            _rename(stored, str(former), route.name)
+        record = stored.sinks.setdefault(
+            route.name,
+            SinkRecord(
+                added_run=0,
+                silent_start=route.silent_start and not stored.after_loss,
+                digest_since=now,
+                lost=Lost(),
+            ),
+        )
+        record.absent_since, record.tracks = 0, route.tracks
+        # A sink's first run is the first in which there is something to see.
+        if can_see and not record.added_run:
+            record.added_run = stored.run
+    stored.after_loss = False
+    # One run with another config, such as a person's, must not make a sink start over.
+    for name in stored.sinks.keys() - present:
+        record = stored.sinks[name]
+        record.absent_since = min(record.absent_since or now, now)
+        if now - record.absent_since > policy.backlog_age:
+            _rename(stored, name, None)
+
+
+def _rename(stored: StoredState, old: str, new: str | None) -> None:
+    """Move everything that is recorded for a sink to a new name, or forget it."""
+
+    def in_list(names: list[str]) -> list[str]:
+        return list(filter(None, (new if name == old else name for name in names)))
+
+    record = stored.sinks.pop(old)
+    if new:
+        stored.sinks[new] = record
+    for reader in stored.sinks.values():
+        if (counted := reader.digest_lost.pop(old, None)) and new:
+            reader.digest_lost[new] = counted
+    for spell in stored.spells:
+        spell.queued, spell.owed = in_list(spell.queued), in_list(spell.owed)
+        spell.owed_end = in_list(spell.owed_end)
+    for episode in stored.episodes:
+        episode.audience = tuple(in_list(list(episode.audience)))
+        episode.withheld.pop(old, None)
+        told, thread = episode.told.pop(old, None), episode.threads.pop(old, None)
+        if new and told:
+            episode.told[new] = told
+        if new and thread:
+            episode.threads[new] = thread
+        for notice in episode.notices:
+            notice.owed = in_list(notice.owed)
+        episode.notices = [notice for notice in episode.notices if notice.owed]

@@ -1,0 +1,1 @@
+"""From an object to a finding. No I/O and no clock."""

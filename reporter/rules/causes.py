@@ -1,0 +1,62 @@
+"""Follows references to the unconverged object at their root, in linear time."""
+
+from collections.abc import Callable
+
+from reporter.rules.findings import (
+    LACKS_DEPENDENCY,
+    LACKS_SOURCE,
+    WAITING_REASONS,
+    Finding,
+    Key,
+    State,
+)
+
+CYCLE = "(dependency cycle)"
+MISSING_SOURCE = "(missing source)"
+MISSING_DEPENDENCY = "(missing dependency)"
+
+_URGENCY = {State.BLOCKED: 0, State.STALE: 0, State.PENDING: 1}
+
+
+def assign_causes(objects: dict[Key, Finding], would_be_listed: Callable[[Key], bool]) -> None:
+    def is_missing(key: Key) -> bool:
+        return key not in objects and would_be_listed(key)
+
+    unconverged = {key: one for key, one in objects.items() if one.verdict.state in _URGENCY}
+    parents: dict[Key, Key] = {}
+    for key, finding in unconverged.items():
+        if not finding.links:
+            continue
+        sources, dependencies = finding.links.sources, finding.links.dependencies
+        upstream = [other for other in (*sources, *dependencies) if other in unconverged]
+        # Only where Flux says that it lacks one: any other failure shows that it had its source.
+        if finding.verdict.reason in LACKS_SOURCE and any(map(is_missing, sources[-1:])):
+            finding.cause = MISSING_SOURCE
+        elif upstream:
+            parents[key] = min(upstream, key=lambda one: _URGENCY[objects[one].verdict.state])
+        elif finding.verdict.reason == LACKS_DEPENDENCY and any(map(is_missing, dependencies)):
+            finding.cause = MISSING_DEPENDENCY
+
+    # The root that an object passes down to whatever waits on it.
+    roots: dict[Key, Key] = {}
+    for start in parents:
+        path: dict[Key, None] = {}
+        key = start
+        while key in parents and key not in roots and key not in path:
+            path[key] = None
+            key = parents[key]
+        walked = list(path)
+        if key in path:
+            walked, cycle = walked[: walked.index(key)], walked[walked.index(key) :]
+            roots.update(dict.fromkeys(cycle, min(cycle)))
+            for member in cycle:
+                objects[member].cause = CYCLE
+        root = roots.get(key, key)
+        for member in reversed(walked):
+            # An upstream object that is only pending explains nothing but the wait for it.
+            is_waiting = objects[member].verdict.reason in WAITING_REASONS
+            if is_waiting or objects[root].verdict.state is not State.PENDING:
+                objects[member].cause = str(root)
+            else:
+                root = member
+            roots[member] = root

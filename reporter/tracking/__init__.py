@@ -1,0 +1,1 @@
+"""From findings to episodes. No I/O and no clock."""

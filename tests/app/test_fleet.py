@@ -1,0 +1,139 @@
+import json
+
+import pytest
+import yaml
+
+from reporter.rules.times import HOUR, format_time
+from tests.support.command import in_process
+from tests.support.objects import NOW, app, blocked_app, failing, suspended
+from tests.support.receiver import SlackWebhook, answer
+from tests.support.world import World
+
+ESTATES = {
+    "calm": [app("fine")],
+    "eu": [suspended("dns"), failing("base"), blocked_app("ledger", namespace="pay")],
+    "us": [suspended("dns")],
+    "dead": [app("fine")],
+}
+
+
+def report(folder, url_of):
+    for name, estate in ESTATES.items():
+        world = World(folder)
+        world.config |= {"cluster": name, "state": url_of(name)}
+        world.now -= 3 * HOUR * (name == "dead")
+        world.put(*estate)
+        world.run()
+
+
+def fleet(*flags, code=0):
+    result = in_process("fleet", "--now", format_time(NOW + 60), *flags)
+    assert result.code == code, result
+    assert "CANARY" not in result.out + result.err
+    return result
+
+
+@pytest.fixture
+def states(tmp_path):
+    folder = tmp_path / "states"
+    report(tmp_path, lambda name: f"file://{folder}/{name}")
+    (folder / "broken").write_text("CANARY")
+    return folder
+
+
+EXPECTED = """\
+Fleet digest: 6 clusters, 3 not reporting, 2 with objects stuck
+
+Clusters, worst first
+! absent: has never reported
+! broken: state unreadable: it is empty, truncated or not a drift-reporter state
+! dead: reporter quiet for 3h; 1 synced
+✗ eu: 1 stale, 2 blocked
+✗ us: 1 blocked
+✓ 1 with nothing stuck
+
+Stuck objects
+✗ Kustomization flux/dns, blocked (Suspended), open 1m, in 2 clusters: eu, us
+✗ Application pay/ledger, blocked (AutoSyncOff), open 1m, in eu
+✗ Kustomization flux/base, stale (BuildFailed), open 1m, in eu
+"""
+EXPECT = ["--expect", "absent", "--expect", "eu", "--expect", "broken"]
+
+
+def test_a_directory_is_read_and_left_as_it_is(states):
+    before = {path: path.read_bytes() for path in states.iterdir()}
+    assert fleet("--state", states, *EXPECT).out.strip() == EXPECTED.strip()
+    assert {path: path.read_bytes() for path in states.iterdir()} == before
+    objects = fleet("--state", states, "-o", "json").json()["objects"]
+    assert objects[0]["clusters"] == ["eu", "us"]
+
+
+def test_an_s3_prefix(tmp_path, aws):
+    s3 = aws("s3")
+    s3.create_bucket(Bucket="drift")
+    report(tmp_path, lambda name: f"s3://drift/prod/{name}")
+    for key in ("prod/broken", "prod/eu.unreadable", "production/other"):
+        s3.put_object(Bucket="drift", Key=key, Body=b"CANARY")
+    assert fleet("--state", "s3://drift/prod/", "-o", "text", *EXPECT).out == EXPECTED
+    assert len(fleet("--state", "s3://drift/prod", "-o", "json").json()["clusters"]) == 5
+
+
+def test_several_contexts(live, cluster, account, tmp_path):
+    cluster.create(suspended("dns"))
+    live.run()
+    config = yaml.safe_load(account.kubeconfig.read_text())
+    config["users"].append({"name": "expired", "user": {"token": "CANARY"}})
+    config["contexts"].append({"name": "other", "context": {"cluster": "test", "user": "expired"}})
+    (tmp_path / "both").write_text(json.dumps(config))
+    flags = ["--kubeconfig", tmp_path / "both", "--context", "test", "--context", "other"]
+    clusters = fleet(*flags, "-o", "json").json()["clusters"]
+    assert [(one["name"], one["standing"], one["stuck"]) for one in clusters] == [
+        ("other", "unreadable", 0),
+        ("prod-eu", "reporting", 1),
+    ]
+
+
+def test_each_sink_gets_one_digest_of_its_own_objects(states, serving):
+    everyone, payments = serving(SlackWebhook()), serving(SlackWebhook())
+    sinks = [
+        {"type": "slack", "url": everyone.url},
+        {"type": "slack", "name": "pay", "url": payments.url, "match": {"namespaces": "pay"}},
+    ]
+    config = states.parent / "fleet.yaml"
+    config.write_text(
+        json.dumps({"state": str(states), "expected_clusters": ["absent"], "sinks": sinks})
+    )
+    fleet("--config", config, "--dry-run")
+    fleet("--config", config)
+    [whole], [own] = everyone.texts(), payments.texts()
+    assert ("flux/dns" in whole, "flux/dns" in own, "pay/ledger" in own) == (True, False, True)
+    assert "*absent*: has never reported" in own
+    payments.always = answer(404, "no_service")
+    assert "sink 'pay'" in fleet("--config", config, code=1).err
+
+
+def test_a_thousand_clusters_fit_one_slack_message(states, serving, monkeypatch):
+    slack, stored = serving(SlackWebhook()), (states / "eu").read_bytes()
+    for n in range(1000):
+        (states / f"copy-{n}").write_bytes(stored)
+    monkeypatch.setenv("SLACK_WEBHOOK_URL", slack.url)
+    fleet("--state", states)
+    [message] = slack.texts()
+    assert message.startswith("Fleet digest: 1005 clusters")
+    assert "… +954 more" in message
+
+
+def test_nowhere_to_look_is_explained(tmp_path):
+    assert "--state" in fleet(code=2).err
+    assert "does not exist" in fleet("--state", tmp_path / "absent", code=2).err
+    assert "no state" in fleet("--state", tmp_path, code=1).err
+
+
+def test_a_team_that_matches_on_labels_gets_what_the_cluster_routed_to_it(world, slack):
+    world.config["sinks"][0] |= {"name": "pay", "match": {"labels": {"team": "pay"}}}
+    world.put(suspended("ours", metadata={"labels": {"team": "pay"}}), suspended("theirs"))
+    world.run()
+    text = fleet("--config", world.arguments("run")[2], "--dry-run").out
+    assert ("flux/ours" in text, "flux/theirs" in text) == (True, False)
+    world.config["sinks"][0]["name"] = "other"
+    assert "cannot tell" in fleet("--config", world.arguments("run")[2], "--dry-run").out

@@ -1,0 +1,182 @@
+"""Random histories of object changes, sink failures and crashes, through the real `run_once`."""
+
+from collections import defaultdict
+
+import msgspec
+import pytest
+from hypothesis import HealthCheck, seed, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
+
+from reporter.app.run import run_once
+from reporter.app.wiring import Wiring
+from reporter.cluster.file_source import FileSource
+from reporter.config.settings import Settings, SinkSettings
+from reporter.documents.text import Text
+from reporter.errors import ReporterError, TransientError
+from reporter.notify.routes import Match
+from reporter.rules.times import DAY, HOUR, MINUTE
+from reporter.sinks.base import Parcel, Sink
+from reporter.state import codec
+from reporter.state.in_memory import InMemoryStore
+from tests.support.objects import NOW, failing, kustomization, suspended
+
+NAMES = ["a", "b"]
+MAKERS = {"synced": kustomization, "stale": failing, "blocked": suspended}
+SINKS = {"all": None, "only-a": Match(names=("a",))}
+
+
+class Crash(BaseException):
+    pass
+
+
+class CrashingStore(InMemoryStore):
+    writes_left = float("inf")
+    lands = False
+
+    def swap(self, *arguments, **options):
+        self.writes_left -= 1
+        if self.writes_left < 0 and not (self.lands and self.writes_left == -1):
+            raise Crash
+        stored = super().swap(*arguments, **options)
+        if self.writes_left < 0:
+            raise Crash
+        return stored
+
+
+class RecordingSink(Sink):
+    def parcels(self, outbox):
+        for event in outbox.alerts:
+            yield Parcel(
+                [event], "", lambda deadline, event=event: self.machine.receive(self.name, event)
+            )
+
+
+class Delivery(RuleBasedStateMachine):
+    def __init__(self):
+        super().__init__()
+        self.now = NOW
+        self.store = CrashingStore()
+        self.objects = {}
+        self.health = dict.fromkeys(SINKS, "up")
+        self.received = defaultdict(list)
+        self.excused = False
+        self.model = {}
+        self.transitions = []
+
+    def receive(self, sink, event):
+        if self.health[sink] == "down":
+            raise ReporterError("down")
+        self.received[sink].append(event)
+        if self.health[sink] == "loses replies":
+            self.excused = True
+            raise TransientError("no reply", may_have_arrived=True)
+
+    @rule(name=st.sampled_from(NAMES), state=st.sampled_from([*MAKERS, None]))
+    def change(self, name, state):
+        self.objects[name] = state
+        self.run(5 * MINUTE)
+
+    @rule(
+        sink=st.sampled_from(list(SINKS)), health=st.sampled_from(["up", "down", "loses replies"])
+    )
+    def set_health(self, sink, health):
+        self.health[sink] = health
+
+    @rule(
+        name=st.sampled_from(NAMES),
+        state=st.sampled_from(list(MAKERS)),
+        writes=st.integers(0, 1),
+        lands=st.booleans(),
+    )
+    def crash(self, name, state, writes, lands):
+        self.store.writes_left, self.store.lands = writes, lands
+        self.change(name, state)
+        self.store.writes_left = float("inf")
+
+    @rule(after=st.sampled_from([5 * MINUTE, 2 * HOUR, 2 * DAY]))
+    def run(self, after):
+        self.now += after
+        events = ("stale", "blocked", "resolved")
+        sinks = [
+            SinkSettings(type="stdout", name=n, events=events, match=m) for n, m in SINKS.items()
+        ]
+        job = Wiring(Settings(cluster="c", sinks=tuple(sinks), digest=False))
+        job.sinks = [RecordingSink(one, job.templates) for one in sinks]
+        for sink in job.sinks:
+            sink.machine = self
+        estate = [MAKERS[state](name) for name, state in self.objects.items() if state]
+        job.source = FileSource([Text("", msgspec.json.encode([kustomization("z"), *estate]))])
+        job.store, before = self.store, self.store.data
+        try:
+            run_once(job, now=self.now)
+        except Crash:
+            self.excused = True
+        if self.store.data != before:
+            self.observe()
+
+    def observe(self):
+        """An independent model of which transitions a recorded run has seen."""
+        for name, state in self.objects.items():
+            if state in ("stale", "blocked"):
+                transition = (name, self.model.setdefault(name, self.now), state)
+                self.transitions += [transition] * (transition not in self.transitions)
+            else:
+                self.model.pop(name, None)
+
+    @invariant()
+    def repeats_carry_the_same_id_and_need_an_excuse(self):
+        for events in self.received.values():
+            ids = [event.id for event in events]
+            assert len(set(ids)) == len({(e.key, e.opened, e.transition) for e in events})
+            assert self.excused or len(set(ids)) == len(ids)
+
+    @invariant()
+    def no_recovery_without_its_announcement(self):
+        for events in self.received.values():
+            announced = set()
+            for event in events:
+                assert event.type != "resolved" or event.episode in announced
+                announced.add(event.episode)
+
+    @invariant()
+    def the_state_stays_bounded(self):
+        if self.store.data:
+            episodes = codec.decode(self.store.data).episodes
+            assert len(episodes) <= len(NAMES) * (3 + 3 * len(SINKS))
+
+    def teardown(self):
+        self.health = dict.fromkeys(SINKS, "up")
+        self.store.writes_left = float("inf")
+        for after in (5 * MINUTE, 2 * HOUR):
+            self.run(after)
+        memory = codec.decode(self.store.data)
+        for sink, match in SINKS.items():
+            events, lost = self.received[sink], memory.sinks[sink].lost
+            wanted = {one for one in self.transitions if not match or one[0] == "a"}
+            got = {(e.key.name, e.opened, e.type) for e in events if e.type != "resolved"}
+            assert got <= wanted
+            # Whatever did not arrive is one of the counted exceptions.
+            assert len(wanted - got) <= lost.expired + lost.flapping
+            open_there = {e.episode for e in events} - {
+                e.episode for e in events if e.type == "resolved"
+            }
+            really_open = {(n, at) for n, at in self.model.items() if not match or n == "a"}
+            assert {(key.name, opened) for key, opened, _ in open_there} == really_open
+            assert {(n, at, self.objects[n]) for n, at in really_open} <= got
+        self.objects = {}
+        for after in (5 * MINUTE, 2 * DAY):
+            self.run(after)
+        assert codec.decode(self.store.data).episodes == []
+
+
+@pytest.mark.usefixtures("no_backoff")
+def test_every_history_keeps_the_promises():
+    limits = settings(
+        max_examples=120,
+        stateful_step_count=25,
+        deadline=None,
+        database=None,
+        suppress_health_check=list(HealthCheck),
+    )
+    run_state_machine_as_test(seed(3)(Delivery), settings=limits)

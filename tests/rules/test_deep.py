@@ -1,0 +1,237 @@
+import pytest
+
+from reporter.rules.causes import assign_causes
+from reporter.rules.findings import Finding, Key, Moment, State, Verdict
+from reporter.rules.flux_deep import Links
+from reporter.rules.times import DAY, HOUR, MINUTE, format_time
+from tests.support.objects import (
+    NEW,
+    NOW,
+    OLD,
+    app,
+    blocked_app,
+    failing,
+    kustomization,
+    project,
+    release,
+    source,
+    waiting,
+)
+
+
+def verdicts(world, *flags):
+    return {
+        n: (r["state"], r["reason"], r["cause"]) for n, r in world.scan("--deep", *flags).items()
+    }
+
+
+def test_a_release_rests_on_its_chart_and_the_chart_on_its_repository(world):
+    reference = {"sourceRef": {"kind": "HelmRepository", "name": "charts"}}
+    world.put(
+        source("charts", kind="HelmRepository", spec={"suspend": True}),
+        source("flux-cache", kind="HelmChart", spec=reference),
+        release("cache", status={"helmChart": "flux/flux-cache"}),
+    )
+    paused = ("blocked", "SourceSuspended", "HelmRepository/flux/charts")
+    assert verdicts(world) == {
+        "charts": ("blocked", "Suspended", None),
+        "flux-cache": paused,
+        "cache": paused,
+    }
+
+
+def test_a_static_oci_repository_and_a_young_source_failure_accuse_nobody(world):
+    static = source("charts", kind="HelmRepository", spec={"type": "oci"})
+    world.put(
+        static | {"status": {}}, release("cache"), source(failing_since=NOW), kustomization("k")
+    )
+    assert verdicts(world) == {"repo": ("pending", "GitOperationFailed", None)}
+
+
+def test_old_and_new_spellings_of_a_revision_are_the_same_commit(world):
+    legacy = dict.fromkeys(["lastAppliedRevision", "lastAttemptedRevision"], f"main/{OLD}")
+    behind = dict.fromkeys(legacy, f"main@sha1:{NEW}")
+    world.put(
+        source(), kustomization("same", status=legacy), kustomization("behind", status=behind)
+    )
+    assert verdicts(world) == {"behind": ("stale", "BehindSource", None)}
+
+
+def test_a_missing_target_is_reported_but_never_named(world):
+    orphan = kustomization("orphan", "False", "ArtifactFailed", source="CANARY-source")
+    world.put(source(), orphan, waiting("lost", "CANARY-dependency"), waiting("next", "lost"))
+    assert {name: found[2] for name, found in verdicts(world).items()} == {
+        "orphan": "(missing source)",
+        "lost": "(missing dependency)",
+        "next": "Kustomization/flux/lost",
+    }
+
+
+@pytest.mark.parametrize("scope", [["-n", "flux"], ["-l", "!hidden"]])
+def test_a_target_outside_the_scope_is_not_called_missing(world, scope):
+    base = failing("base", namespace="infra", metadata={"labels": {"hidden": "yes"}})
+    dependant = waiting("web")
+    dependant["spec"]["dependsOn"] = [{"name": "base", "namespace": "infra"}]
+    world.put(base, dependant, failing("other", namespace="infra"))
+    assert verdicts(world)["web"][2] == "Kustomization/infra/base"
+    assert verdicts(world, *scope)["web"][2] is None
+
+
+@pytest.mark.parametrize("is_cycle", [False, True])
+def test_a_chain_of_ten_thousand(world, is_cycle):
+    first = waiting("k0", "k9999") if is_cycle else failing("k0")
+    world.put(*(waiting(f"k{n}", f"k{n - 1}") for n in range(9999, 0, -1)), first)
+    world.put(waiting("tail", "k5"))
+    causes = {name: found[2] for name, found in verdicts(world).items()}
+    assert causes.pop("tail") == "Kustomization/flux/k0"
+    assert causes.pop("k0") == ("(dependency cycle)" if is_cycle else None)
+    assert set(causes.values()) == {"(dependency cycle)" if is_cycle else "Kustomization/flux/k0"}
+
+
+@pytest.mark.parametrize("order", [list, reversed])
+@pytest.mark.parametrize("is_cycle", [False, True])
+def test_causes_take_linear_time(is_cycle, order):
+    class CountedKey(Key):
+        lookups = 0
+
+        def __hash__(self):
+            CountedKey.lookups += 1
+            return super().__hash__()
+
+    def lookups(size):
+        keys = [CountedKey("Kustomization", "flux", str(n)) for n in range(size)]
+        verdict = Verdict(State.STALE, "DependencyNotReady")
+        objects = {
+            key: Finding(key, "", verdict, Moment(NOW, 0), links=Links(dependencies=(keys[n - 1],)))
+            for n, key in order(list(enumerate(keys)))
+        }
+        objects[keys[0]].links = objects[keys[0]].links if is_cycle else None
+        CountedKey.lookups = 0
+        assign_causes(objects, lambda key: True)
+        return CountedKey.lookups
+
+    assert lookups(10_000) <= 10.1 * lookups(1_000)
+
+
+def window(kind, schedule, duration, **more):
+    selects = (
+        {} if {"applications", "namespaces", "clusters"} & set(more) else {"applications": ["*"]}
+    )
+    return {"kind": kind, "schedule": schedule, "duration": duration} | selects | more
+
+
+NOON_DENY = ("deny", "0 11 * * *", "2h")
+WINDOWS = {
+    "active deny": ([window(*NOON_DENY)], "2026-06-01T13:00:00Z"),
+    "inactive deny": ([window("deny", "0 1 * * *", "2h")], None),
+    "just ended": ([window("deny", "0 11 * * *", "1h")], None),
+    "firing this second": ([window("deny", "0 12 * * *", "1h")], None),
+    "inactive allow": ([window("allow", "0 22 * * *", "1h")], "2026-06-01T22:00:00Z"),
+    "one active allow": (
+        [window("allow", "0 22 * * *", "1h"), window("allow", "0 11 * * *", "2h")],
+        None,
+    ),
+    "deny beats allow": (
+        [window("allow", "0 0 * * *", "24h"), window(*NOON_DENY)],
+        "2026-06-01T13:00:00Z",
+    ),
+    "denies that overlap": (
+        [window(*NOON_DENY), window("deny", "30 12 * * *", "2h")],
+        "2026-06-01T14:30:00Z",
+    ),
+    "always": ([window("deny", "* * * * *", "1h")], "further notice"),
+    "time zone": (
+        [window("deny", "0 20 * * *", "2h", timeZone="Asia/Tokyo")],
+        "2026-06-01T13:00:00Z",
+    ),
+    "bad zone is UTC": ([window(*NOON_DENY, timeZone="CANARY/Zone")], "2026-06-01T13:00:00Z"),
+    "zone prefix": (
+        [window("deny", "CRON_TZ=Asia/Tokyo 0 20 * * *", "2h")],
+        "2026-06-01T13:00:00Z",
+    ),
+    "other app": ([window(*NOON_DENY, applications=["web-*"])], None),
+    "braces": ([window(*NOON_DENY, applications=["{web,pri}c[a-z]ng"])], "2026-06-01T13:00:00Z"),
+    "no lists": ([window(*NOON_DENY, applications=[])], None),
+    "any list": (
+        [window(*NOON_DENY, applications=["no"], clusters=["*-cluster"])],
+        "2026-06-01T13:00:00Z",
+    ),
+    "every list": (
+        [window(*NOON_DENY, applications=["no"], clusters=["*"], andOperator=True)],
+        None,
+    ),
+    "every list hits": (
+        [window(*NOON_DENY, applications=["*"], namespaces=["*-namespace"], andOperator=True)],
+        "2026-06-01T13:00:00Z",
+    ),
+    "weekday 7 is an error": ([window("deny", "0 1 * * 7", "1h")], "further notice"),
+    "days are not Go": ([window("deny", "0 1 1 1 *", "1d")], "further notice"),
+    "day or weekday": ([window("deny", "0 11 15 * mon", "2h")], "2026-06-01T13:00:00Z"),
+    "a step is no plain star": ([window("deny", "0 11 */2 * fri", "2h")], "2026-06-01T13:00:00Z"),
+    "a question mark is": ([window("deny", "0 11 ? * fri", "2h")], None),
+    "a step runs to the end": ([window("deny", "0 1/10 * * *", "90m")], "2026-06-01T12:30:00Z"),
+    "30 February": ([window("deny", "0 0 30 2 *", "1h")], None),
+}
+
+
+@pytest.mark.parametrize(("windows", "until"), WINDOWS.values(), ids=WINDOWS)
+def test_sync_windows(world, windows, until):
+    world.put(project(*windows), app("pricing", "OutOfSync", at=NOW - DAY))
+    found = world.scan("--deep")["pricing"]
+    if until:
+        assert (found["state"], found["reason"]) == ("pending", "SyncWindow")
+        assert found["detail"].endswith(f"held by sync window until {until}")
+    else:
+        assert (found["state"], found["reason"]) == ("stale", "OutOfSync")
+
+
+def test_the_own_clock_does_not_run_behind_a_window(world, hook):
+    world.config["deep"] = True
+    undated = app("pricing", "OutOfSync", status={"operationState": None})
+    world.put(project(window("deny", "0 11 * * *", "4h")), undated)
+    world.run_for(4 * HOUR - 5 * MINUTE)
+    assert hook.news() == []
+    world.run_for(15 * MINUTE)
+    assert hook.news() == [("stale", "pricing")]
+
+
+@pytest.mark.parametrize(("strategy", "early"), [("RollingSync", []), ("AllAtOnce", ["blocked"])])
+def test_a_rolling_sync_goes_stale_only_by_the_own_clock(world, hook, strategy, early):
+    world.config["deep"] = True
+    owner = project(name="fleet") | {
+        "kind": "ApplicationSet",
+        "spec": {"strategy": {"type": strategy}},
+    }
+    owned = {"ownerReferences": [{"kind": "ApplicationSet", "name": "fleet"}]}
+    world.put(owner, blocked_app("child", at=NOW - DAY, metadata=owned))
+    world.run_for(HOUR)
+    assert [kind for kind, _ in hook.news()] == early
+    world.run_for(HOUR)
+    assert hook.news() == ([] if early else [("stale", "child")])
+
+
+def test_an_attempt_is_left_alone_until_its_own_timeout(world, hook):
+    world.config["deep"] = True
+    world.put(kustomization("slow", "Unknown", spec={"timeout": "2h"}))
+    world.run_for(2 * HOUR)
+    assert hook.news() == []
+    world.run_for(15 * MINUTE)
+    assert hook.news() == [("stale", "slow")]
+
+
+def test_frozen_statuses_are_one_line_and_one_blind_event(world, hook):
+    world.config |= {"deep": True}
+    world.config["sinks"][0]["events"] = ["stale", "blocked", "blind", "digest"]
+    world.put(*(app(f"a{n}", status={"reconciledAt": format_time(NOW - DAY)}) for n in range(30)))
+    assert world.call("scan").out.splitlines()[2:4] == [
+        "    Application     30 unknown",
+        "      · 30 with a frozen status: is the controller running?",
+    ]
+    world.run_for(3 * HOUR)
+    assert hook.news() == [("blind", None)]
+    world.call("digest")
+    text = hook.take()[0]["data"]["text"]
+    assert "Status frozen on 30" in text
+    assert "argocd/" not in text
+    world.config["frozen_after"] = 0
+    assert world.scan() == {}
