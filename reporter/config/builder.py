@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from difflib import get_close_matches
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar, Union, get_args, get_origin
 
 import msgspec
 
@@ -27,6 +27,21 @@ def nearest(word: str, choices: Iterable[str]) -> str:
     return "use one of " + ", ".join(by_lowercase.values())
 
 
+def unknown_value(value: str, choices: Iterable[str]) -> str:
+    return f"unknown value {quoted_key(value)}; {nearest(value, choices)}"
+
+
+def alternatives(wanted: Any) -> list[Any]:
+    """The members of a union, None aside, or else the type alone."""
+    is_union = get_origin(wanted) in (Union, UnionType)
+    return [one for one in get_args(wanted) if one is not NoneType] if is_union else [wanted]
+
+
+class Mistake(NamedTuple):
+    path: KeyPath
+    fix: str
+
+
 class Builder:
     def __init__(
         self,
@@ -43,9 +58,7 @@ class Builder:
 
     def choice(self, value: str, choices: Iterable[str], path: KeyPath) -> str:
         if value not in choices:
-            raise self.mistake(
-                path, f"unknown value {quoted_key(value)}; {nearest(value, choices)}"
-            )
+            raise self.mistake(path, unknown_value(value, choices))
         return value
 
     def struct(self, struct: type[S], value: Any, path: KeyPath = ()) -> S:
@@ -70,7 +83,7 @@ class Builder:
     def _value(self, wanted: Any, value: Any, path: KeyPath) -> Any:
         origin, arguments = get_origin(wanted), get_args(wanted)
         if origin in (Union, UnionType):
-            options = [option for option in arguments if option is not NoneType]
+            options = alternatives(wanted)
             is_switch = bool in options and isinstance(value, bool)
             return value if is_switch else self._value(options[0], value, path)
         if origin is Annotated:

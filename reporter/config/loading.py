@@ -2,32 +2,26 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
-from difflib import get_close_matches
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args, get_origin
 
-from msgspec.structs import replace
+import msgspec
 
-from reporter.config.builder import Builder
-from reporter.config.settings import Settings, SinkSettings
+from reporter.config.builder import Builder, alternatives
+from reporter.config.cross_checks import completed, cross_check
+from reporter.config.settings import Settings
 from reporter.documents.text import Text, read_text
 from reporter.documents.yaml_reader import KeyPath, yaml_documents
 from reporter.logs import log
-from reporter.notify.routes import Match
-from reporter.rules.findings import OWN_REASONS
-from reporter.rules.kinds import KINDS
 from reporter.sinks import SINK_TYPES
-from reporter.state import parse_location
 
 MAX_CONFIG_BYTES = 4 * 1024**2
 PREFIX = "DRIFT_REPORTER_"
-_NOT_VARIABLES = ("digest", "notify_after", "sinks")
 _OTHER_KEYS = (
     *("config", "config_yaml", "log_level", "log_format", "service_account_dir"),
     *("schedule", "timezone", "interval", "listen"),
 )
-_LISTS = ("namespaces", "kinds", "show_labels", "expected_clusters")
 _OTHER_VARIABLES = {
     "cluster": [f"{PREFIX}CLUSTER_NAME"],
     "namespaces": [f"{PREFIX}NAMESPACE"],
@@ -36,6 +30,23 @@ _OTHER_VARIABLES = {
 _FLAG_NAMES = {"cluster": "cluster-name", "namespaces": "namespace", "expected_clusters": "expect"}
 _SINK_VARIABLES = {"slack": "SLACK_WEBHOOK_URL", "webhook": f"{PREFIX}WEBHOOK_URL"}
 _PRINTABLE_KEY = re.compile(r"[A-Za-z_][-A-Za-z0-9_./]{0,39}")
+
+
+def _fits_a_variable(wanted: Any) -> bool:
+    """A variable holds one value or a comma-separated list, and never a mapping."""
+    main = alternatives(wanted)[0]
+    if get_origin(main) is tuple:
+        return _fits_a_variable(get_args(main)[0])
+    return get_origin(main) is not dict and not isinstance(main, msgspec.StructMeta)
+
+
+def _variable_keys() -> dict[str, bool]:
+    """The keys that a variable can set, and whether each is a list."""
+    return {
+        field.name: get_origin(alternatives(field.type)[0]) is tuple
+        for field in msgspec.structs.fields(Settings)
+        if _fits_a_variable(field.type)
+    }
 
 
 class _Layers:
@@ -65,13 +76,13 @@ class _Layers:
         self._origins[key,] = origin
 
     def add_variables(self) -> None:
-        for key in Settings.__struct_fields__:
+        for key, is_list in _variable_keys().items():
             names = [PREFIX + key.upper(), *_OTHER_VARIABLES.get(key, [])]
             name = next((name for name in names if os.environ.get(name, "").strip()), None)
-            if name and key not in _NOT_VARIABLES:
+            if name:
                 value = os.environ[name].strip()
                 items = [item.strip() for item in value.split(",") if item.strip()]
-                self.override(key, items if key in _LISTS else value, name)
+                self.override(key, items if is_list else value, name)
 
     def add_default_sinks(self) -> None:
         sinks: list[dict[str, Any]] = []
@@ -111,77 +122,15 @@ def load_settings(config: str | None = None, flags: Mapping[str, Any] | None = N
         layers.add_default_sinks()
     sink_settings = {name: sink.settings_type for name, sink in SINK_TYPES.items()}
     builder = Builder(layers.locate, layers.folder, sink_settings)
-    return _checked(builder.struct(Settings, layers.values), builder)
-
-
-def _checked(settings: Settings, builder: Builder) -> Settings:
-    """The rules that span several keys."""
-    for index, kind in enumerate(settings.kinds):
-        builder.choice(kind, KINDS, ("kinds", index))
-        if not (settings.deep or KINDS[kind].plain):
-            raise builder.mistake(("kinds", index), f"{kind} is read only with deep: true")
-    if settings.state:
-        try:
-            parse_location(settings.state)
-        except ValueError as error:
-            raise builder.mistake(("state",), str(error)) from None
-    _check_reasons(settings.notify_after, builder, ("notify_after",))
-    sinks: dict[str, SinkSettings] = {}
-    for index, sink in enumerate(settings.sinks):
-        name, path = sink.name or sink.type, ("sinks", index)
-        if name in sinks:
-            raise builder.mistake(path, f"two sinks are named '{name}'; give each its own name")
-        _check_reasons(sink.notify_after, builder, (*path, "notify_after"))
-        for event in sink.events or ():
-            if event == "digest" and SINK_TYPES[sink.type].tracks:
-                raise builder.mistake((*path, "events"), f"{sink.type} cannot take the digest")
-        sinks[name] = replace(
-            sink,
-            name=name,
-            match=_checked_match(sink.match, settings, builder, (*path, "match")),
-            exclude=_checked_match(sink.exclude, settings, builder, (*path, "exclude")),
-            notify_after=settings.notify_after | sink.notify_after,
-            show_labels=settings.show_labels + sink.show_labels,
-            link=sink.link or settings.link,
-        )
-    namespaces = tuple(sorted(set(settings.namespaces)))
-    return replace(settings, sinks=tuple(sinks.values()), namespaces=namespaces)
-
-
-def _checked_match(
-    match: Match | None, settings: Settings, builder: Builder, path: KeyPath
-) -> Match | None:
-    # An `exclude` without criteria would hold for everything.
-    if match is None or match == Match():
-        return None
-    for index, kind in enumerate(match.kinds):
-        builder.choice(kind, KINDS, (*path, "kinds", index))
-    for key in ("namespaces", "names", "reasons", "projects"):
-        if any("," in glob for glob in getattr(match, key)):
-            raise builder.mistake((*path, key), "a comma is no separator here; write [a, b]")
-    if {"stale", "blocked"} & set(match.reasons):
-        raise builder.mistake((*path, "reasons"), "that is a state; choose states with `events`")
-    _check_reasons(match.reasons, builder, (*path, "reasons"))
-    if match.projects and not settings.deep:
-        raise builder.mistake((*path, "projects"), "projects are read only with deep: true")
-    return match
-
-
-def _check_reasons(reasons: Iterable[str], builder: Builder, path: KeyPath) -> None:
-    """Any reason may exist, so only a near miss of one of our own can be called a mistake."""
-    known = {reason.lower(): reason for reason in OWN_REASONS}
-    for reason in set(reasons) - set(OWN_REASONS):
-        close = get_close_matches(reason.lower(), known, n=1, cutoff=0.92)
-        if close and reason.isalnum():
-            raise builder.mistake(
-                path, f"unknown reason '{reason}'; did you mean '{known[close[0]]}'?"
-            )
+    settings = builder.struct(Settings, layers.values)
+    for mistake in cross_check(settings):
+        raise builder.mistake(*mistake)
+    return completed(settings)
 
 
 def unused_variables(settings: Settings) -> list[str]:
     """Variables that look as if they were meant for us, and have no effect."""
-    known = {PREFIX + key.upper() for key in (*Settings.__struct_fields__, *_OTHER_KEYS)}
-    known -= {PREFIX + key.upper() for key in _NOT_VARIABLES}
+    known = {PREFIX + key.upper() for key in (*_variable_keys(), *_OTHER_KEYS)}
     known |= {name for names in _OTHER_VARIABLES.values() for name in names}
     secrets = [settings.heartbeat, settings.proxy]
     secrets += [secret for sink in settings.sinks for secret in sink.secrets()]

@@ -1,0 +1,89 @@
+"""The rules that span several keys, and what each sink inherits from the top level."""
+
+from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
+
+from msgspec.structs import replace
+
+from reporter.config.builder import Mistake, unknown_value
+from reporter.config.settings import Settings, SinkSettings
+from reporter.documents.yaml_reader import KeyPath
+from reporter.notify.routes import Match
+from reporter.rules.findings import OWN_REASONS
+from reporter.rules.kinds import KINDS
+from reporter.sinks import SINK_TYPES
+from reporter.state import parse_location
+
+
+def cross_check(settings: Settings) -> Iterator[Mistake]:
+    """Every mistake. A key that was wrong by itself has its default here."""
+    for index, kind in enumerate(settings.kinds):
+        if kind not in KINDS:
+            yield Mistake(("kinds", index), unknown_value(kind, KINDS))
+        elif not (settings.deep or KINDS[kind].plain):
+            yield Mistake(("kinds", index), f"{kind} is read only with deep: true")
+    if settings.state:
+        try:
+            parse_location(settings.state)
+        except ValueError as error:
+            yield Mistake(("state",), str(error))
+    yield from _check_reasons(settings.notify_after, ("notify_after",))
+    names = [sink.name or sink.type for sink in settings.sinks]
+    for index, (name, sink) in enumerate(zip(names, settings.sinks, strict=True)):
+        if name in names[:index]:
+            yield Mistake(("sinks", index), f"two sinks are named '{name}'; give each its own name")
+        yield from _check_sink(sink, settings, ("sinks", index))
+
+
+def _check_sink(sink: SinkSettings, settings: Settings, path: KeyPath) -> Iterator[Mistake]:
+    yield from _check_reasons(sink.notify_after, (*path, "notify_after"))
+    if "digest" in (sink.events or ()) and SINK_TYPES[sink.type].tracks:
+        yield Mistake((*path, "events"), f"{sink.type} cannot take the digest")
+    for key, match in (("match", sink.match), ("exclude", sink.exclude)):
+        if match:
+            yield from _check_match(match, settings, (*path, key))
+
+
+def _check_match(match: Match, settings: Settings, path: KeyPath) -> Iterator[Mistake]:
+    for index, kind in enumerate(match.kinds):
+        if kind not in KINDS:
+            yield Mistake((*path, "kinds", index), unknown_value(kind, KINDS))
+    for key in ("namespaces", "names", "reasons", "projects"):
+        if any("," in glob for glob in getattr(match, key)):
+            yield Mistake((*path, key), "a comma is no separator here; write [a, b]")
+    if {"stale", "blocked"} & set(match.reasons):
+        yield Mistake((*path, "reasons"), "that is a state; choose states with `events`")
+    yield from _check_reasons(match.reasons, (*path, "reasons"))
+    if match.projects and not settings.deep:
+        yield Mistake((*path, "projects"), "projects are read only with deep: true")
+
+
+def _check_reasons(reasons: Iterable[str], path: KeyPath) -> Iterator[Mistake]:
+    """Any reason may exist, so only a near miss of one of our own can be called a mistake."""
+    known = {reason.lower(): reason for reason in OWN_REASONS}
+    for reason in sorted(set(reasons) - set(OWN_REASONS)):
+        close = get_close_matches(reason.lower(), known, n=1, cutoff=0.92)
+        if close and reason.isalnum():
+            yield Mistake(path, f"unknown reason '{reason}'; did you mean '{known[close[0]]}'?")
+
+
+def completed(settings: Settings) -> Settings:
+    """Valid settings, with each sink named and given what it inherits."""
+    sinks = tuple(
+        replace(
+            sink,
+            name=sink.name or sink.type,
+            match=_with_criteria(sink.match),
+            exclude=_with_criteria(sink.exclude),
+            notify_after=settings.notify_after | sink.notify_after,
+            show_labels=settings.show_labels + sink.show_labels,
+            link=sink.link or settings.link,
+        )
+        for sink in settings.sinks
+    )
+    return replace(settings, sinks=sinks, namespaces=tuple(sorted(set(settings.namespaces))))
+
+
+def _with_criteria(match: Match | None) -> Match | None:
+    # An `exclude` without criteria would hold for everything.
+    return None if match == Match() else match
