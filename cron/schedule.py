@@ -1,6 +1,8 @@
 """Cron expressions in a time zone: when is the next firing, and was one due?"""
 
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime, tzinfo
 from zoneinfo import ZoneInfo
 
@@ -16,6 +18,8 @@ _MACROS = {
     "@annually": "0 0 1 1 *",
 }
 FIELDS = 5
+# zoneinfo imports each folder of a name as a Python package, so only a zone's shape may reach it.
+_ZONE = re.compile(r"([A-Za-z][-+A-Za-z0-9_]{0,31}/){0,3}[A-Za-z][-+A-Za-z0-9_]{0,31}")
 
 
 class ScheduleError(ValueError):
@@ -23,10 +27,10 @@ class ScheduleError(ValueError):
 
 
 def zone_named(name: str) -> tzinfo:
-    try:
-        return ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
-        raise ScheduleError("not a time zone; use a name such as Europe/Berlin") from None
+    if _ZONE.fullmatch(name):
+        with suppress(KeyError, ValueError, OSError):
+            return ZoneInfo(name)
+    raise ScheduleError("not a time zone; use a name such as Europe/Berlin")
 
 
 class Schedule:
@@ -42,6 +46,8 @@ class Schedule:
             CronSim(self._expression, datetime.fromtimestamp(0, self.zone))
         except CronSimError as error:
             raise ScheduleError(f"not a cron expression: {str(error).lower()}") from None
+        except ValueError:
+            raise ScheduleError("not a cron expression: a number is too long") from None
 
     def _firings(self, time: float, *, reverse: bool = False) -> Iterator[int]:
         start = datetime.fromtimestamp(time, self.zone)
