@@ -1,0 +1,97 @@
+"""The resources that a Flux message names, taken only from where the controller puts them."""
+
+import re
+
+from reporter.rules.diagnosis_patterns import HELM_ACTION, HELM_HOOK, WAIT
+
+Resource = tuple[str, str, str]
+"""Kind, namespace and name. The namespace is empty if there is none, or none is given."""
+
+# A condition's message is at most this long.
+MAX_CHARS = 32_768
+MAX_KIND_CHARS = MAX_NAMESPACE_CHARS = 63
+MAX_NAME_CHARS = 253
+
+# Patterns stay strings, which `re` compiles and caches on first use.
+_LABEL = r"[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
+_SUBDOMAIN = rf"{_LABEL}(?:\.{_LABEL})*"
+# The API server takes nearly any text as an RBAC name. This is the form that real ones have.
+_RBAC_NAME = rf"{_SUBDOMAIN}(?:::?{_SUBDOMAIN})*"
+_RBAC_KINDS = ("Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding")
+
+_KIND = r"(?P<kind>\w+)"
+_NAME = r'(?P<name>[^\s/"]+)'
+_NAMESPACE = r'(?P<namespace>[^\s/"]*)'
+_ID = rf"{_KIND}/(?:{_NAMESPACE}/)?{_NAME}"
+
+_FRAMING = (
+    rf"(?:{HELM_ACTION} (?:{HELM_HOOK} )?(?:warning: Hook \S+ \S+ failed: )?"
+    r"(?:[uU]nable to continue with (?:install|update): |failed to create resource: "
+    r"|unable to build kubernetes objects from (?:\w+ )?release manifest: \[?)?"
+    r"|health check failed after \S+: )?"
+)
+
+# What follows each of these is the API server's reply, which can quote anything. So where several
+# failures are joined, only the first is read.
+_SINGLE = (
+    # fluxcd/pkg: ssa
+    rf"{_ID} (?:dry-run failed[ :,]|(?:apply failed|not found|namespace not specified):)",
+    rf"{_ID} (?:immutable field detected,|termination timeout:)",
+    rf"delete failed, errors: {_ID} delete failed:",
+    # kustomize-controller
+    rf"{_ID} is SOPS encrypted,",
+    # Helm: pkg/kube and pkg/action
+    r"(?:server-side apply failed for|conflict occurred while applying) object "
+    rf"{_NAMESPACE}/{_NAME} \S+ Kind={_KIND}:",
+    rf'cannot patch "{_NAME}" with kind {_KIND}:',
+    rf'{_KIND} "{_NAME}" in namespace "{_NAMESPACE}" exists and cannot be imported',
+    rf'resource mapping not found for name: "{_NAME}" namespace: "{_NAMESPACE}" from "": '
+    rf'no matches for kind "{_KIND}"',
+    rf'{_KIND}(?:\.[a-z0-9.-]+)? "{_NAME}" is invalid:',
+    rf"resource {_ID} not ready\. status:",
+    rf"resource not ready, name: {_NAME}, kind: {_KIND}, status:",
+)
+
+# An opening, and an entry. Entries follow one another until one carries free text.
+_LISTS = (
+    (WAIT, rf"(?:, )?(?:{_ID} status: '\w+'|can't determine status for [^\s,\]]+)"),
+    (
+        r"Cluster state of release \S+ has drifted from the desired state:",
+        rf"\n(?:{_ID} (?:removed|changed \([\w ,]+\))|\S+ (?:excluded|unchanged))",
+    ),
+)
+
+
+def named_resources(message: str) -> list[Resource]:
+    """What the message says has failed or drifted, in its order, each once."""
+    text = message[:MAX_CHARS]
+    if framing := re.match(_FRAMING, text):
+        text = text[framing.end() :]
+    named = (
+        (found["kind"] or "", found.groupdict().get("namespace") or "", found["name"] or "")
+        for found in _entries(text)
+    )
+    return list(dict.fromkeys(one for one in named if is_valid_resource(*one)))
+
+
+def is_valid_resource(kind: str, namespace: str, name: str) -> bool:
+    """Whether all three are Kubernetes names, and so cannot be a URL or free text."""
+    return (
+        _fits(r"[A-Z][A-Za-z0-9]*", kind, MAX_KIND_CHARS)
+        and (not namespace or _fits(_LABEL, namespace, MAX_NAMESPACE_CHARS))
+        and _fits(_RBAC_NAME if kind in _RBAC_KINDS else _SUBDOMAIN, name, MAX_NAME_CHARS)
+    )
+
+
+def _fits(pattern: str, text: str, limit: int) -> bool:
+    return len(text) <= limit and re.fullmatch(pattern, text) is not None
+
+
+def _entries(text: str) -> list[re.Match[str]]:
+    for opening, entry in _LISTS:
+        if last := re.match(opening, text):
+            entries, pattern = [], re.compile(entry)
+            while last := pattern.match(text, last.end()):
+                entries.append(last)
+            return entries
+    return next(([found] for one in _SINGLE if (found := re.match(one, text))), [])
