@@ -6,16 +6,18 @@ from typing import Any
 import click
 
 from reporter.cli.options import cluster_options, log_options
-from reporter.diff import argocd, audit_output, command_options, terminal
-from reporter.diff.audit import Audit, audit
-from reporter.diff.audit_checks import Flag
-from reporter.diff.cluster import Cluster
-from reporter.diff.comparison import Options
-from reporter.diff.jq_paths import Jq
-from reporter.diff.live import Live
+from reporter.diff import command_options, terminal
+from reporter.diff.auditing.checks import Flag
+from reporter.diff.auditing.evidence import Audit, audit
+from reporter.diff.auditing.output import as_json, as_text
+from reporter.diff.comparing.comparison import Options
+from reporter.diff.comparing.jq_paths import Jq
 from reporter.diff.objects import Ref
 from reporter.diff.paths import Object
-from reporter.diff.rules import read_rules
+from reporter.diff.reading import applications, argocd_cm
+from reporter.diff.reading.api_reader import Cluster
+from reporter.diff.reading.ignore_rules import read_rules
+from reporter.diff.reading.lookup import Lookup
 from reporter.errors import ReporterError, UsageError
 from reporter.logs import log
 
@@ -92,9 +94,9 @@ def command(
             raise UsageError(message)
         log.warning("%s", message)
     if output == "json":
-        terminal.print_json(audit_output.as_json(result))
+        terminal.print_json(as_json(result))
     else:
-        terminal.print_lines(audit_output.as_text(result), colour)
+        terminal.print_lines(as_text(result), colour)
     for message in result.errors:
         log.error("%s", message)
     if result.errors:
@@ -121,7 +123,7 @@ def _audit(request: _Request, cluster: Cluster, jq: Jq) -> Audit:
         exported = []
     apps = _applications(request, cluster, exported)
     options = Options(
-        Live(cluster, exported, manifests),
+        Lookup(cluster, exported, manifests),
         jq,
         _settings(request, cluster, exported, apps),
         extra_rules=[rule for path in request.ignore_files for rule in read_rules(path)],
@@ -131,32 +133,34 @@ def _audit(request: _Request, cluster: Cluster, jq: Jq) -> Audit:
 
 def _is_argo_config(manifest: Object) -> bool:
     ref = Ref.of(manifest)
-    return ref.name == argocd.SETTINGS_NAME or (
+    return ref.name == argocd_cm.SETTINGS_NAME or (
         ref.group == "argoproj.io" and ref.kind in ("Application", "ApplicationSet", "AppProject")
     )
 
 
 def _needs_only_files(request: _Request, cluster: Cluster) -> bool:
     named = [*request.apps, *filter(None, [request.argocd_cm])]
-    if not all(map(argocd.is_file, named)) or cluster.was_chosen:
+    if not all(map(applications.is_file, named)) or cluster.was_chosen:
         return False
     return bool(request.apps) or (bool(named or request.ignore_files) and not cluster.is_configured)
 
 
 def _applications(
     request: _Request, cluster: Cluster, exported: list[Object] | None
-) -> list[argocd.Application]:
+) -> list[applications.Application]:
     if request.apps:
         apps = [
-            a for name in request.apps for a in argocd.find_applications(name, cluster, exported)
+            a
+            for name in request.apps
+            for a in applications.find_applications(name, cluster, exported)
         ]
     elif exported is not None:
-        apps = list(map(argocd.Application, argocd.applications_among(exported)))
+        apps = list(map(applications.Application, applications.applications_among(exported)))
     else:
         apps = [
-            argocd.Application(manifest, from_cluster=True)
+            applications.Application(manifest, from_cluster=True)
             for namespace in dict.fromkeys(request.namespaces or [""])
-            for manifest in cluster.each(argocd.application_ref(namespace))
+            for manifest in cluster.each(applications.application_ref(namespace))
         ]
     return [
         app for app in apps if not request.namespaces or app.ref.namespace in request.namespaces
@@ -167,11 +171,11 @@ def _settings(
     request: _Request,
     cluster: Cluster,
     exported: list[Object] | None,
-    apps: list[argocd.Application],
-) -> argocd.Settings:
+    apps: list[applications.Application],
+) -> argocd_cm.Settings:
     if request.argocd_cm:
-        return argocd.read_settings(request.argocd_cm, cluster, exported)
+        return argocd_cm.read_settings(request.argocd_cm, cluster, exported)
     if exported is None:
         namespaces = [app.ref.namespace for app in apps if app.ref.namespace]
-        return argocd.settings_in_cluster(cluster, [*namespaces, *request.namespaces])
-    return argocd.parse_settings(argocd.settings_among(exported) or {})
+        return argocd_cm.settings_in_cluster(cluster, [*namespaces, *request.namespaces])
+    return argocd_cm.parse_settings(argocd_cm.settings_among(exported) or {})

@@ -6,17 +6,19 @@ from typing import Any
 import click
 
 from reporter.cli.options import cluster_options, log_options
-from reporter.diff import argocd, command_options, diff_output, terminal
-from reporter.diff.cluster import Cluster
-from reporter.diff.comparison import Options
-from reporter.diff.engine import compare_all, locate_manifests
-from reporter.diff.hiding import fault_in
-from reporter.diff.jq_paths import Jq
-from reporter.diff.live import Live
-from reporter.diff.model import Mode, Report
+from reporter.diff import command_options, terminal
+from reporter.diff.comparing.comparison import Options
+from reporter.diff.comparing.engine import compare_all, locate_manifests
+from reporter.diff.comparing.hiding import fault_in
+from reporter.diff.comparing.jq_paths import Jq
+from reporter.diff.explaining.output import View, as_json, as_text
 from reporter.diff.objects import Ref, read_objects
 from reporter.diff.paths import Object
-from reporter.diff.rules import JQ, read_rules
+from reporter.diff.reading import applications, argocd_cm
+from reporter.diff.reading.api_reader import Cluster
+from reporter.diff.reading.ignore_rules import JQ, read_rules
+from reporter.diff.reading.lookup import Lookup
+from reporter.diff.results import Mode, Report
 from reporter.errors import UsageError, describe
 from reporter.logs import log
 
@@ -75,14 +77,14 @@ def command(
     With --app and no manifests, compare each of the app's resources with its own last-applied
     copy. Exits 0 if all is the same, 1 if not, and 2 on any error.
     """
-    view = diff_output.View(full, include_ignored, explain)
+    view = View(full, include_ignored, explain)
     try:
         with Cluster(kubeconfig, context) as cluster, Jq() as jq:
             report = _compare(_Request(**flags), cluster, jq)
         if output == "json":
-            terminal.print_json(diff_output.as_json(report, view))
+            terminal.print_json(as_json(report, view))
         else:
-            terminal.print_lines(diff_output.as_text(report, view), colour)
+            terminal.print_lines(as_text(report, view), colour)
     except Exception as error:
         # Elsewhere a failure exits 1, which here would mean "different".
         raise UsageError(describe(error)) from None
@@ -98,7 +100,7 @@ def _compare(request: _Request, cluster: Cluster, jq: Jq) -> Report:
     manifests = command_options.read_manifests(request.desired)
     exported = read_objects(request.live_paths) if request.live_paths else None
     options = Options(
-        Live(cluster, exported, manifests),
+        Lookup(cluster, exported, manifests),
         jq,
         extra_rules=[rule for path in request.ignore_files for rule in read_rules(path)],
         mode=None if request.mode == "auto" else Mode(request.mode),
@@ -108,9 +110,9 @@ def _compare(request: _Request, cluster: Cluster, jq: Jq) -> Report:
     if request.app is not None:
         options.app = _one_application(request.app, cluster, exported)
     if request.argocd_cm:
-        options.settings = argocd.read_settings(request.argocd_cm, cluster, exported)
-    elif options.app and exported is None and not argocd.is_file(request.app or ""):
-        options.settings = argocd.settings_in_cluster(cluster, [options.app.ref.namespace])
+        options.settings = argocd_cm.read_settings(request.argocd_cm, cluster, exported)
+    elif options.app and exported is None and not applications.is_file(request.app or ""):
+        options.settings = argocd_cm.settings_in_cluster(cluster, [options.app.ref.namespace])
     options.settings.ignore_aggregated_roles |= request.ignore_aggregated_roles
     _check_rules(options)
     report = Report()
@@ -137,8 +139,8 @@ def _check_flags(request: _Request) -> None:
 
 def _one_application(
     value: str, cluster: Cluster, exported: list[Object] | None
-) -> argocd.Application:
-    app, *others = argocd.find_applications(value, cluster, exported)
+) -> applications.Application:
+    app, *others = applications.find_applications(value, cluster, exported)
     if others:
         raise UsageError(
             f"--app {value} matches {len(others) + 1} Applications; "

@@ -8,10 +8,10 @@ from pathlib import Path
 import click
 
 from reporter.cli.options import cluster_options
-from reporter.diff.cluster import Cluster
-from reporter.diff.openapi import Entry, reduce_document
+from reporter.diff.field_types.openapi import Entry, reduce_document
+from reporter.diff.field_types.shape import TABLE_FILE
 from reporter.diff.paths import Object
-from reporter.diff.schema import TABLE_FILE
+from reporter.diff.reading.api_reader import Cluster
 from reporter.errors import ReporterError
 
 

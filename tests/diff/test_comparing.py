@@ -2,7 +2,7 @@
 
 import pytest
 
-from reporter.diff.scalars import equivalent
+from reporter.diff.comparing.scalars import equivalent
 from tests.diff.support import (
     GONE,
     POD,

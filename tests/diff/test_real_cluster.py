@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from reporter.diff.explain import size_warning
+from reporter.diff.explaining.causes import size_warning
 from tests.diff.support import (
     POD,
     WEB,

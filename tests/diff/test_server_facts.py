@@ -6,14 +6,14 @@ the server makes of every field at once.
 
 import pytest
 
-from reporter.diff.cluster import Cluster
+from reporter.diff.comparing.by_meaning import Place, Walk
+from reporter.diff.comparing.ownership import Ownership
+from reporter.diff.field_types.shape import Shapes, bundled_table
 from reporter.diff.generate_table import build_table
-from reporter.diff.model import Mode
 from reporter.diff.objects import Ref
-from reporter.diff.ownership import Ownership
 from reporter.diff.paths import pointer
-from reporter.diff.schema import Schemas, bundled_table
-from reporter.diff.walk import Place, Walk
+from reporter.diff.reading.api_reader import Cluster
+from reporter.diff.results import Mode
 from tests.diff.support import api_path
 from tests.diff.webhook import LABEL, mutating_webhook
 
@@ -66,7 +66,7 @@ def round_trips(cluster, name, zeros):
             assert seen, (key, reply.data)
             stored = seen.pop() | {"metadata": metadata}
             stored.pop("status", None)
-            yield sent, stored, Schemas(lambda _: None, []).shape(Ref.of(sent), {})
+            yield sent, stored, Shapes(lambda _: None, []).shape(Ref.of(sent), {})
 
 
 def differences(sent, stored, shape):

@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from typing import Any
 
-from reporter.diff.model import Op, Result
+from reporter.diff.comparing.scalars import decoded
 from reporter.diff.paths import Object, Path, mapping_at
-from reporter.diff.scalars import decoded
+from reporter.diff.results import Op, Result
 
 MASK = "+" * 8
 OTHER_MASK = "+" * 12

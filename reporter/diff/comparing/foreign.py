@@ -1,8 +1,8 @@
 """What others have set on an object that has no last-applied copy to compare with."""
 
-from reporter.diff.model import Change, Op
-from reporter.diff.ownership import Manager, Ownership
+from reporter.diff.comparing.ownership import Manager, Ownership
 from reporter.diff.paths import Object, Path, is_within, value_at
+from reporter.diff.results import Change, Op
 
 # What controllers write outside status, on objects that nobody has touched.
 _ROUTINE: set[Path] = {("metadata", "finalizers"), ("metadata", "ownerReferences")}

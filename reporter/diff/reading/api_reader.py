@@ -10,9 +10,9 @@ from urllib.parse import quote
 
 from reporter.cluster.api import Api, ApiError
 from reporter.cluster.target import find_target
-from reporter.diff.model import Conflict
 from reporter.diff.objects import Ref
 from reporter.diff.paths import Object, list_at, mapping_at, text_at
+from reporter.diff.results import Conflict
 from reporter.errors import ReporterError, TransientError
 from reporter.transport.deadline import Deadline
 

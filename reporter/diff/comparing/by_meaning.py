@@ -4,13 +4,13 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from reporter.diff.defaults import ASSIGNED
-from reporter.diff.lists import Pairs, item_key, pair_by_key, pair_by_position
-from reporter.diff.model import Cause, Change, Mode, Note, Op
-from reporter.diff.ownership import Ownership
+from reporter.diff.comparing.lists import Pairs, item_key, pair_by_key, pair_by_position
+from reporter.diff.comparing.ownership import Ownership
+from reporter.diff.comparing.scalars import equivalent, identical, is_zero, same_notation
+from reporter.diff.field_types.defaults import ASSIGNED
+from reporter.diff.field_types.shape import Shape
 from reporter.diff.paths import Object, Path, list_at, mapping_at, value_at
-from reporter.diff.scalars import equivalent, identical, is_zero, same_notation
-from reporter.diff.schema import Shape
+from reporter.diff.results import Cause, Change, Mode, Note, Op
 
 
 @dataclass(frozen=True)

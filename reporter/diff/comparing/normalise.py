@@ -5,9 +5,9 @@ import copy
 import json
 from typing import Any
 
+from reporter.diff.comparing.scalars import decoded
 from reporter.diff.objects import LAST_APPLIED, Ref
 from reporter.diff.paths import Object, list_at, mapping_at, text_at, value_at
-from reporter.diff.scalars import decoded
 
 TRACKING_ANNOTATION = "argocd.argoproj.io/tracking-id"
 SERVER_METADATA = (

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from reporter.diff.cluster import Refused
-from reporter.diff.comparison import Comparison, Options, missing
-from reporter.diff.model import Report
+from reporter.diff.comparing.comparison import Comparison, Options, missing
 from reporter.diff.objects import Ref, is_hook
 from reporter.diff.paths import Object
+from reporter.diff.reading.api_reader import Refused
+from reporter.diff.results import Report
 from reporter.logs import log
 
 
@@ -21,7 +21,7 @@ def locate_manifests(
             report.hooks.append(ref)
             continue
         try:
-            ref = options.live.locate(ref, namespace)
+            ref = options.lookup.locate(ref, namespace)
         except Refused as error:
             report.errors.append(f"{ref}: {error}")
             continue
@@ -33,7 +33,7 @@ def locate_manifests(
 
 def compare_all(wanted: Mapping[Ref, Object | None], options: Options, report: Report) -> None:
     """An object with no manifest is compared with its own last-applied copy."""
-    found = options.live.get_all(list(wanted))
+    found = options.lookup.get_all(list(wanted))
     for (ref, manifest), stored in zip(wanted.items(), found, strict=True):
         try:
             if isinstance(stored, Refused):

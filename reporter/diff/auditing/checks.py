@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from reporter.diff.explain import by
-from reporter.diff.hiding import covered_paths, fault_in
-from reporter.diff.jq_paths import Jq
-from reporter.diff.model import Change
+from reporter.diff.comparing.hiding import covered_paths, fault_in
+from reporter.diff.comparing.jq_paths import Jq
+from reporter.diff.comparing.ownership import Manager, is_hand_tool
+from reporter.diff.explaining.causes import by
+from reporter.diff.field_types.shape import bundled_table
 from reporter.diff.objects import Ref
-from reporter.diff.ownership import Manager, is_hand_tool
 from reporter.diff.paths import Object, Path, is_within, leaves, value_at
-from reporter.diff.rules import MANAGERS, Matcher, Rule
-from reporter.diff.schema import bundled_table
+from reporter.diff.reading.ignore_rules import MANAGERS, Matcher, Rule
+from reporter.diff.results import Change
 
 
 class Flag(StrEnum):

@@ -6,12 +6,12 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from reporter.diff import defaults
+from reporter.diff.field_types import defaults
+from reporter.diff.field_types.openapi import Entry, reduce_document, reduce_schema
 from reporter.diff.objects import Ref
-from reporter.diff.openapi import Entry, reduce_document, reduce_schema
 from reporter.diff.paths import Object, list_at, text_at, value_at
 
-TABLE_FILE = Path(__file__).with_name("builtin_schema.json")
+TABLE_FILE = Path(__file__).with_name("builtin_kinds.json")
 # Types that knownTypeFields can name and that OpenAPI does not.
 _EXTRA_KNOWN_TYPES = {
     "core.Quantity": "quantity",
@@ -121,7 +121,7 @@ def known_type(name: str) -> str | None:
     return dotted if dotted in _EXTRA_KNOWN_TYPES or dotted in bundled_table()["types"] else None
 
 
-class Schemas:
+class Shapes:
     """Asks the cluster first, then the CRDs at hand, then the bundled table."""
 
     def __init__(self, fetch: Callable[[str], Object | None], objects: Iterable[Object]) -> None:

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from reporter.diff.comparing.ownership import Manager
 from reporter.diff.objects import Ref
-from reporter.diff.ownership import Manager
 from reporter.diff.paths import Object, Path
-from reporter.diff.rules import Matcher
+from reporter.diff.reading.ignore_rules import Matcher
 
 
 class Mode(StrEnum):

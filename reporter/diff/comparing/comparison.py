@@ -2,15 +2,11 @@
 
 from dataclasses import dataclass, field
 
-from reporter.diff.argocd import Application, Settings, options_in
-from reporter.diff.explain import by, explain, size_warning
-from reporter.diff.foreign import foreign_fields
-from reporter.diff.hiding import covered_paths, hiding_by_manager, hiding_by_path
-from reporter.diff.jq_paths import Jq
-from reporter.diff.live import Live
-from reporter.diff.masking import mask_secret
-from reporter.diff.model import Cause, Change, Mode, Note, Op, Result
-from reporter.diff.normalise import (
+from reporter.diff.comparing.by_meaning import Place, Walk
+from reporter.diff.comparing.foreign import foreign_fields
+from reporter.diff.comparing.hiding import covered_paths, hiding_by_manager, hiding_by_path
+from reporter.diff.comparing.jq_paths import Jq
+from reporter.diff.comparing.normalise import (
     SERVER_METADATA,
     STAMPS,
     TRACKING_ANNOTATION,
@@ -18,18 +14,23 @@ from reporter.diff.normalise import (
     drop_server_additions,
     normalise,
 )
+from reporter.diff.comparing.ownership import ARGO_CD, RECONCILERS, Ownership
+from reporter.diff.explaining.causes import by, explain, size_warning
+from reporter.diff.explaining.masking import mask_secret
 from reporter.diff.objects import LAST_APPLIED, Ref, annotation, last_applied
-from reporter.diff.ownership import ARGO_CD, RECONCILERS, Ownership
 from reporter.diff.paths import Object, is_within, mapping_at, pointer
-from reporter.diff.rules import Matcher, Rule
-from reporter.diff.walk import Place, Walk
+from reporter.diff.reading.applications import Application, options_in
+from reporter.diff.reading.argocd_cm import Settings
+from reporter.diff.reading.ignore_rules import Matcher, Rule
+from reporter.diff.reading.lookup import Lookup
+from reporter.diff.results import Cause, Change, Mode, Note, Op, Result
 
 _WEBHOOKS_LEFT_OUT = Matcher("server-side diff", "compare-options", "IncludeMutationWebhook=false")
 
 
 @dataclass
 class Options:
-    live: Live
+    lookup: Lookup
     jq: Jq
     settings: Settings = field(default_factory=Settings)
     app: Application | None = None
@@ -47,7 +48,7 @@ class Options:
 
 def missing(ref: Ref, manifest: Object | None, options: Options) -> Result:
     result = Result(ref, shown=normalise(manifest, ref) if manifest else {})
-    if options.live.cluster and not options.live.cluster.serves(ref):
+    if options.lookup.cluster and not options.lookup.cluster.serves(ref):
         result.warnings.append(f"the cluster does not serve {ref.kind} in {ref.api_version}")
     if manifest and options.mode in (None, Mode.THREE_WAY):
         _warn_of_size(result, manifest, options)
@@ -89,7 +90,7 @@ class Comparison:
         self._desired = self._normalise(manifest) if manifest else self._applied or {}
         drop_server_additions(self._live, self._desired)
         self._ownership = Ownership(stored, self._live, options.manager)
-        self._shape = options.live.schemas.shape(ref, options.settings.known_types_of(ref))
+        self._shape = options.lookup.shapes.shape(ref, options.settings.known_types_of(ref))
         self._result = Result(ref, shown=self._live)
 
     def _normalise(self, manifest: Object) -> Object:
@@ -139,7 +140,7 @@ class Comparison:
         if options.mode:
             return options.mode
         if options.app and "ServerSideDiff=true" in options.app.compare_options:
-            if options.live.cluster:
+            if options.lookup.cluster:
                 return Mode.SERVER_SIDE
             self._warn("the app asks for a server-side diff, which needs the cluster")
         if server_applied:
@@ -188,8 +189,8 @@ class Comparison:
 
     def _dry_run(self) -> None:
         options, result, manager = self._options, self._result, self._manager
-        assert options.live.cluster and self._manifest
-        reply, result.conflicts = options.live.cluster.dry_run(
+        assert options.lookup.cluster and self._manifest
+        reply, result.conflicts = options.lookup.cluster.dry_run(
             self._ref, _as_sent(self._manifest, self._ref), manager
         )
         predicted = self._normalise(reply)

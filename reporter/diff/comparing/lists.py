@@ -5,9 +5,9 @@ from collections import defaultdict, deque
 from difflib import SequenceMatcher
 from typing import Any
 
+from reporter.diff.comparing.scalars import equivalent
+from reporter.diff.field_types.shape import Shape
 from reporter.diff.paths import Object, mapping_at
-from reporter.diff.scalars import equivalent
-from reporter.diff.schema import Shape
 
 Pairs = dict[int, int]
 """From an index in the live list to an index in the other."""

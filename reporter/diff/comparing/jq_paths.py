@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from reporter.diff import jq_worker
+from reporter.diff.comparing import jq_worker
 from reporter.diff.paths import Object, Path, list_at
 from reporter.errors import ReporterError, missing_extra
 

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass, field, replace
 
-from reporter.diff.argocd import Application
-from reporter.diff.audit_checks import Review, check
-from reporter.diff.comparison import Options
-from reporter.diff.engine import compare_all, locate_manifests
-from reporter.diff.model import Report
+from reporter.diff.auditing.checks import Review, check
+from reporter.diff.comparing.comparison import Options
+from reporter.diff.comparing.engine import compare_all, locate_manifests
 from reporter.diff.objects import Ref
 from reporter.diff.paths import Object
-from reporter.diff.rules import MANAGERS, Matcher
+from reporter.diff.reading.applications import Application
+from reporter.diff.reading.ignore_rules import MANAGERS, Matcher
+from reporter.diff.results import Report
 from reporter.diff.terminal import counted
 from reporter.logs import log
 

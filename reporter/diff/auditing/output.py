@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from itertools import groupby
 
-from reporter.diff.audit import Audit
-from reporter.diff.audit_checks import Flag, Review
-from reporter.diff.diff_output import change_json
-from reporter.diff.explain import by
+from reporter.diff.auditing.checks import Flag, Review
+from reporter.diff.auditing.evidence import Audit
+from reporter.diff.explaining.causes import by
+from reporter.diff.explaining.output import change_json
 from reporter.diff.paths import Object, pointer
 from reporter.diff.terminal import Line, counted
 

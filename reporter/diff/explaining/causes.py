@@ -3,13 +3,13 @@
 import json
 import re
 
-from reporter.diff.hiding import manager_rule_applies
-from reporter.diff.model import Cause, Change, Explanation, Mode, Note, Op
+from reporter.diff.comparing.hiding import manager_rule_applies
+from reporter.diff.comparing.ownership import Manager, Ownership
+from reporter.diff.comparing.scalars import identical
 from reporter.diff.objects import LAST_APPLIED, Ref
-from reporter.diff.ownership import Manager, Ownership
 from reporter.diff.paths import Object, mapping_at, pointer
-from reporter.diff.rules import JQ, MANAGERS, POINTERS
-from reporter.diff.scalars import identical
+from reporter.diff.reading.ignore_rules import JQ, MANAGERS, POINTERS
+from reporter.diff.results import Cause, Change, Explanation, Mode, Note, Op
 
 ANNOTATION_LIMIT_BYTES = 262_144
 _SYNC = "sync to restore it, or put the live value in the manifest"

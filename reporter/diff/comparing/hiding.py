@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from typing import Any
 
-from reporter.diff.jq_paths import Jq, JqFailed
-from reporter.diff.model import Change, Op
-from reporter.diff.ownership import Ownership
+from reporter.diff.comparing.jq_paths import Jq, JqFailed
+from reporter.diff.comparing.ownership import Ownership
 from reporter.diff.paths import Object, Path, is_within, leaves, pointer_steps
-from reporter.diff.rules import JQ, MANAGERS, POINTERS, Matcher
+from reporter.diff.reading.ignore_rules import JQ, MANAGERS, POINTERS, Matcher
+from reporter.diff.results import Change, Op
 
 Covered = dict[Matcher, set[Path]]
 

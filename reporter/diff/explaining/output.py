@@ -7,10 +7,10 @@ from dataclasses import asdict, dataclass
 from difflib import unified_diff
 from typing import Any
 
-from reporter.diff.defaults import ASSIGNED
-from reporter.diff.explain import by, explain_note
-from reporter.diff.model import Change, Explanation, Op, Report, Result
+from reporter.diff.explaining.causes import by, explain_note
+from reporter.diff.field_types.defaults import ASSIGNED
 from reporter.diff.paths import Object, Path, pointer
+from reporter.diff.results import Change, Explanation, Op, Report, Result
 from reporter.diff.terminal import Line, counted, yaml_lines
 
 _CONTEXT_LINES = 2

@@ -5,13 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from reporter.cluster.api import CONNECTIONS
-from reporter.diff.cluster import Cluster, Refused
+from reporter.diff.field_types.shape import Shapes
 from reporter.diff.objects import Ref
 from reporter.diff.paths import Object
-from reporter.diff.schema import Schemas
+from reporter.diff.reading.api_reader import Cluster, Refused
 
 
-class Live:
+class Lookup:
     def __init__(
         self, cluster: Cluster, exported: list[Object] | None, manifests: list[Object]
     ) -> None:
@@ -22,13 +22,13 @@ class Live:
         for group, kind, namespace, name in self.exported:
             self._namespaces.setdefault((group, kind, name), []).append(namespace)
         fetch: Callable[[str], Object | None] = cluster.openapi if self.cluster else lambda _: None
-        self.schemas = Schemas(fetch, manifests + (exported or []))
+        self.shapes = Shapes(fetch, manifests + (exported or []))
 
     def locate(self, ref: Ref, namespace: str) -> Ref:
         """Settle the namespace as an apply would. `namespace` is for manifests without one."""
         namespaced = self.cluster.namespaced(ref) if self.cluster else None
         if namespaced is None:
-            namespaced = self.schemas.namespaced(ref)
+            namespaced = self.shapes.namespaced(ref)
         seen_in = self._namespaces.get((ref.group, ref.kind, ref.name), [])
         if namespaced is False or (namespaced is None and seen_in == [""]):
             return replace(ref, namespace="")

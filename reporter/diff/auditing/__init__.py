@@ -1,0 +1,1 @@
+"""From ignore rules to what is doubtful about them."""

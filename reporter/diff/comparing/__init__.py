@@ -1,0 +1,1 @@
+"""From a manifest and a live object to their differences."""

@@ -1,0 +1,1 @@
+"""From differences to causes, fixes and the printed report."""

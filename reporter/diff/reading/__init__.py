@@ -1,0 +1,1 @@
+"""The inputs: live objects, Applications, argocd-cm and ignore rules."""
