@@ -19,8 +19,9 @@ from reporter.notify.outbox import BlindEvent, DigestEvent, ObjectEvent, Outbox,
 from reporter.notify.pipeline import decide
 from reporter.render.templates import MESSAGE_TEMPLATES
 from reporter.render.views import plural
-from reporter.rules.findings import STUCK, Key, Scan, Scope, State
-from reporter.rules.kinds import KINDS, wanted_kinds
+from reporter.rules.findings import STUCK, Description, Key, State
+from reporter.rules.kinds import wanted_kinds
+from reporter.rules.scans import Scan, Scope
 from reporter.rules.times import format_time
 from reporter.state.editor import StateEditor
 from reporter.tracking.stored import StoredState
@@ -67,8 +68,8 @@ class Checklist:
 
     def _templates(self) -> Iterator[Line]:
         wiring, now = self._wiring, self._now
-        stored, scan = StoredState(cluster="sample"), Scan(now, 0, Scope())
-        decide(stored, scan, wiring.policy)
+        scan = Scan(now, 0, Scope())
+        stored = decide(StoredState(cluster="sample"), scan, wiring.policy).stored
         fleet = survey([cluster_of(stored, now, 1)], ["absent"], now)
         for sink, route in wiring.routes.items():
             alerts: list[ObjectEvent | BlindEvent] = list(_test_events("sample", now))
@@ -101,19 +102,20 @@ class Checklist:
         yield "ok", "cluster: read from files" if wiring.files else "cluster: reachable"
         if not scan.kinds:
             yield "note", "cluster: neither Argo CD nor Flux is installed"
-        results = {result.kind: result for result in scan.kinds}
         for kind in (
-            wanted_kinds(wiring.settings.kinds, deep=wiring.settings.deep) if scan.kinds else ()
+            wanted_kinds(wiring.kinds, wiring.settings.kinds, deep=wiring.settings.deep)
+            if scan.kinds
+            else ()
         ):
             topic = f"list {kind.plural}.{kind.group}"
-            if (result := results.get(kind.name)) is None:
+            if (result := scan.kinds.get(kind.name)) is None:
                 yield "note", f"{kind.name}: not installed"
             elif result.status == "ok":
                 found = plural(sum(result.counts().values()), "object")
                 yield "ok", f"{topic}: {found} in {result.api_version}"
             else:
                 where = ", ".join(sorted(result.refused)) or "all namespaces"
-                fix = f"forbidden in {where}; apply {KINDS[result.kind].rbac_file}"
+                fix = f"forbidden in {where}; apply {kind.rbac_file}"
                 yield self._failed(topic, ReporterError(result.error or f"{kind.name} is {fix}"))
 
     def _name(self) -> Iterator[Line]:
@@ -164,7 +166,9 @@ class Checklist:
     def _matches(self, topic: str, sink: str) -> Line:
         if self._scan is None:
             return "ok", f"{topic}: configured"
-        counts = [result.counts(sink) for result in self._scan.kinds if KINDS[result.kind].command]
+        counts = [
+            result.counts(sink) for result in self._scan.kinds.values() if result.kind.command
+        ]
         total = sum(sum(one.values()) for one in counts)
         stuck = sum(one[state] for one in counts for state in STUCK)
         words = f"{topic}: matches {plural(total, 'object')}, {stuck} stale or blocked"
@@ -195,18 +199,22 @@ class Checklist:
 
 
 def _test_events(cluster: str, now: int) -> tuple[ObjectEvent, ObjectEvent, ObjectEvent]:
+    detail = "a test from drift-reporter check; nothing is wrong"
+    said = Description(State.BLOCKED, "Test", detail=detail)
     blocked = ObjectEvent(
         id=event_id(secrets.token_hex()),
         type="blocked",
         time=now,
         origin=cluster,
         key=TEST_KEY,
-        state=State.BLOCKED,
-        reason="Test",
-        detail="a test from drift-reporter check; nothing is wrong",
+        description=said,
         opened=now,
         episode=(TEST_KEY, now, 0),
     )
-    ended = {"type": "resolved", "state": State.SYNCED, "closed": now, "outcome": "synced"}
-    stale = replace(blocked, type="stale", state=State.STALE, episode=(TEST_KEY, now, 1))
-    return stale, blocked, replace(blocked, id=event_id(blocked.id), **ended)
+    stale, synced = (replace(said, state=state) for state in (State.STALE, State.SYNCED))
+    ended = {"type": "resolved", "description": synced, "closed": now, "outcome": "synced"}
+    return (
+        replace(blocked, type="stale", description=stale, episode=(TEST_KEY, now, 1)),
+        blocked,
+        replace(blocked, id=event_id(blocked.id), **ended),
+    )

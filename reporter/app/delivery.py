@@ -12,7 +12,7 @@ from reporter.logs import log
 from reporter.notify.outbox import ObjectEvent, Outbox
 from reporter.notify.receipts import Receipt
 from reporter.sinks.base import Parcel, RejectedError, Sink
-from reporter.tracking.stored import EpisodeId
+from reporter.tracking.episodes import EpisodeId
 from reporter.transport.deadline import Deadline, Stop, in_background
 from reporter.transport.retry import with_retries
 

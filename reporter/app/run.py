@@ -12,8 +12,8 @@ from reporter.app.wiring import Wiring
 from reporter.errors import ReporterError, UsageError
 from reporter.logs import log
 from reporter.notify.outbox import Outbox, outbox_for
-from reporter.notify.pipeline import decide
-from reporter.rules.findings import Scan
+from reporter.notify.pipeline import Decision, decide
+from reporter.rules.scans import Scan
 from reporter.sinks.base import Sink
 from reporter.state.editor import StateEditor
 from reporter.tracking.stored import StoredState
@@ -38,7 +38,9 @@ def run_once(
     if editor.was_unreadable:
         log.warning("the state %s is unreadable; setting it aside, as a first run", outcome.state)
     outcome.first = not stored.last_scan
-    scan, outcome.errors = scan_and_decide(wiring, stored, now, budget.reading)
+    decision = scan_and_decide(wiring, stored, now, budget.reading)
+    stored, scan, outcome.errors = decision.stored, decision.scan, decision.errors
+    editor.stored = stored
     if stop.requested:
         raise ReporterError("stopped before anything was recorded or sent")
     outcome.kinds = [] if scan.error else stored.kinds
@@ -79,18 +81,16 @@ def _check_secrets(wiring: Wiring, deadline: Deadline, *, dry_run: bool) -> dict
     return {sink: str(one) for sink, one in wiring.require_a_sink(deadline, wiring.sinks).items()}
 
 
-def scan_and_decide(
-    wiring: Wiring, stored: StoredState, now: int, deadline: Deadline
-) -> tuple[Scan, list[str]]:
+def scan_and_decide(wiring: Wiring, stored: StoredState, now: int, deadline: Deadline) -> Decision:
     remembered = {key: episode.state for key, episode in stored.open_episodes().items()}
     scan = wiring.scanner().scan(now, deadline, remembered)
     warn_of_gaps(scan, wiring.source)
     for doubt in wiring.source.doubts if scan.kinds else ():
         log.warning("%s, so no episode closes as gone", doubt)
-    remarks = decide(stored, scan, wiring.policy)
-    for warning in remarks.warnings:
+    decision = decide(stored, scan, wiring.policy)
+    for warning in decision.warnings:
         log.warning("%s", warning)
-    return scan, remarks.errors
+    return decision
 
 
 def _outboxes(wiring: Wiring, stored: StoredState, scan: Scan) -> dict[Sink, Outbox]:

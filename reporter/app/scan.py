@@ -5,16 +5,18 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 
+from msgspec.structs import replace
+
 from reporter.cluster.source import ForbiddenError, Items, Listing, Source
 from reporter.config.settings import Settings
 from reporter.errors import ReporterError
 from reporter.logs import log
 from reporter.notify.routes import Policy
-from reporter.rules import argo_deep, flux_deep
-from reporter.rules.causes import assign_causes
 from reporter.rules.decoder import Decoder
-from reporter.rules.findings import Key, KindResult, Moment, Scan, Scope, State
-from reporter.rules.kinds import FLUX, KINDS, Kind, wanted_kinds
+from reporter.rules.findings import Finding, Key, Moment, State
+from reporter.rules.kinds import FLUX, Kind, Kinds, wanted_kinds
+from reporter.rules.references import follow_references
+from reporter.rules.scans import KindResult, Scan, Scope
 from reporter.transport.deadline import Deadline
 
 LISTS_AT_ONCE = 3
@@ -32,12 +34,14 @@ class Scanner:
         self,
         source: Source,
         settings: Settings,
+        kinds: Kinds,
         *,
         policy: Policy | None = None,
         progress: Progress | None = None,
     ) -> None:
         self._source = source
         self._settings = settings
+        self._kinds = kinds
         self._policy = policy or Policy()
         self._progress = progress or Progress()
 
@@ -46,28 +50,33 @@ class Scanner:
     ) -> Scan:
         """A failure is reported in the result. `remembered` objects are kept even when synced."""
         settings, remembered = self._settings, remembered or {}
-        kinds = wanted_kinds(settings.kinds, deep=settings.deep)
+        kinds = wanted_kinds(self._kinds, settings.kinds, deep=settings.deep)
         scope = Scope(settings.namespaces, settings.selector, tuple(kind.name for kind in kinds))
         scan = Scan(now, settings.drift_age, scope, absence=self._source.absence)
         try:
             versions = self._source.discover(kinds, deadline)
         except ReporterError as error:
-            scan.error = str(error)
-            return scan
+            return replace(scan, error=str(error))
         moment = Moment(now, settings.drift_age, settings.frozen_after)
         installed = [kind for kind in kinds if kind.name in versions]
         with ThreadPoolExecutor(LISTS_AT_ONCE) as pool:
-            scan.kinds += pool.map(
+            results = pool.map(
                 lambda kind: self._read(kind, versions[kind.name], moment, remembered, deadline),
                 installed,
             )
+            scan = replace(scan, kinds={result.kind.name: result for result in results})
         self._progress.finished = True
-        if settings.deep:
-            self._follow_references(scan, remembered)
-        for finding in scan.findings():
-            finding.audience = self._policy.audience(finding)
         _warn_of_annotations(scan)
-        return scan
+        if not settings.deep:
+            return scan
+        known_stale = {key for key, state in remembered.items() if state is State.STALE}
+        scan = follow_references(scan, known_stale, is_live=self._source.is_live)
+        # Routes go by the reason, which a reference may have changed.
+        unsynced = (one for one in scan.findings() if one.verdict.state is not State.SYNCED)
+        return scan.revised({finding.key: self._routed(finding) for finding in unsynced})
+
+    def _routed(self, finding: Finding) -> Finding:
+        return replace(finding, audience=self._policy.audience(finding))
 
     def _read(
         self,
@@ -77,7 +86,7 @@ class Scanner:
         remembered: Mapping[Key, State],
         deadline: Deadline,
     ) -> KindResult:
-        result = KindResult(kind.name, api_version)
+        result = KindResult(kind, api_version)
         decode = Decoder(kind, moment, deep=self._settings.deep)
         reduce = partial(self._judge_page, kind, decode, remembered)
         # A project or an owner explains an app whatever its own labels are.
@@ -88,20 +97,20 @@ class Scanner:
                 pages = self._source.read(listing, reduce, deadline)
             except ForbiddenError:
                 result.refused.add(namespace)
-                result.status = "failed" if result.error else "forbidden"
+                result = replace(result, status="failed" if result.error else "forbidden")
             except ReporterError as error:
-                result.status, result.error = "failed", result.error or str(error)
+                result = replace(result, status="failed", error=result.error or str(error))
             else:
                 result.listed.add(namespace)
                 for page in pages:
-                    result.findings += page.findings
+                    result.findings.extend(page.findings)
                     result.tally.update(page.tally)
         return result
 
     def _judge_page(
         self, kind: Kind, decode: Decoder, remembered: Mapping[Key, State], items: Items
     ) -> KindResult:
-        page = KindResult(kind.name, "")
+        page = KindResult(kind, "")
         may_be_referenced = self._settings.deep and (kind.reconciler == FLUX or not kind.command)
         for item in items:
             finding = decode(item)
@@ -111,31 +120,11 @@ class Scanner:
                 or finding.bad_annotations
                 or finding.key in remembered
             ):
-                page.findings.append(finding)
+                page.findings.append(self._routed(finding))
             else:
                 page.tally[self._policy.audience(finding), finding.verdict.manual] += 1
             self._progress.objects += 1
         return page
-
-    def _follow_references(self, scan: Scan, remembered: Mapping[Key, State]) -> None:
-        results = {result.kind: result for result in scan.kinds}
-        argo_deep.resolve(results)
-        objects = {
-            one.key: one for one in scan.findings() if KINDS[one.key.kind].reconciler == FLUX
-        }
-        known_stale = {key for key, state in remembered.items() if state is State.STALE}
-        # A dump shows that an object is missing only if it holds that kind from that namespace.
-        dumped = {key[:2] for key in objects}
-
-        def would_be_listed(key: Key) -> bool:
-            result = results.get(key.kind)
-            covered = result is not None and result.covers(key.namespace)
-            return (
-                covered and not scan.scope.selector and (self._source.is_live or key[:2] in dumped)
-            )
-
-        flux_deep.resolve(results, objects, known_stale, would_be_listed)
-        assign_causes(objects, would_be_listed)
 
 
 def _warn_of_annotations(scan: Scan) -> None:
@@ -152,8 +141,6 @@ def warn_of_gaps(scan: Scan, source: Source) -> None:
             log.info("neither Argo CD nor Flux is installed in this cluster")
         else:
             log.warning("the input holds no Argo CD or Flux object to judge")
-    for result in scan.kinds:
+    for name, result in scan.kinds.items():
         if result.status == "forbidden":
-            log.warning(
-                "listing %s is forbidden; see %s", result.kind, KINDS[result.kind].rbac_file
-            )
+            log.warning("listing %s is forbidden; see %s", name, result.kind.rbac_file)

@@ -19,7 +19,9 @@ from reporter.config.settings import DigestSettings, Settings
 from reporter.errors import UsageError
 from reporter.logs import log
 from reporter.notify.routes import Policy, Route
+from reporter.render.guides import Guides
 from reporter.render.templates import Templates
+from reporter.rules.kinds import KINDS
 from reporter.rules.redact import fingerprint
 from reporter.sinks import SINK_TYPES
 from reporter.sinks.base import Sink
@@ -41,6 +43,7 @@ class Wiring:
     def __init__(self, settings: Settings, files: Sequence[str] = ()) -> None:
         self.settings = settings
         self.files = files
+        self.kinds = KINDS
         self.progress = Progress()
         self._cleanup = ExitStack()
 
@@ -117,9 +120,13 @@ class Wiring:
         return Templates(folder)
 
     @cached_property
+    def guides(self) -> Guides:
+        return Guides(self.templates, self.kinds, self.settings.link)
+
+    @cached_property
     def sinks(self) -> list[Sink]:
         proxy = self.settings.proxy
-        sinks = [SINK_TYPES[one.type](one, self.templates, proxy) for one in self.settings.sinks]
+        sinks = [SINK_TYPES[one.type](one, self.guides, proxy) for one in self.settings.sinks]
         for sink in sinks:
             self._cleanup.callback(sink.close)
         return sinks
@@ -159,4 +166,6 @@ class Wiring:
 
     def scanner(self, *, routed: bool = True) -> Scanner:
         policy = self.policy if routed else None
-        return Scanner(self.source, self.settings, policy=policy, progress=self.progress)
+        return Scanner(
+            self.source, self.settings, self.kinds, policy=policy, progress=self.progress
+        )

@@ -33,7 +33,8 @@ def command(now: int | None, dry_run: bool, output: str | None, max_rows: int, *
             budget = Budget(wiring.settings.deadline, stop)
             with progress(wiring):
                 stored = StateEditor(wiring.store, wiring.cluster).open(budget.reading)
-                scan, errors = scan_and_decide(wiring, stored, now, budget.reading)
+                decision = scan_and_decide(wiring, stored, now, budget.reading)
+            stored, scan, errors = decision.stored, decision.scan, decision.errors
 
             def outbox(route: Route) -> Outbox:
                 digest = compose(stored, scan, wiring.policy, route)

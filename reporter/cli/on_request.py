@@ -47,7 +47,7 @@ def echo_digest(
         page = digest_page(digest, cluster) if isinstance(digest, Digest) else fleet_page(digest)
         click.echo(render_page(page, output, max_rows))
         return
-    messages = Messages(wiring.templates, wiring.settings.link)
+    messages = Messages(wiring.guides)
     if output == "json":
         echo_json(camel_case({"schema": SCHEMA} | messages.summary(digest, cluster, grouped=False)))
     else:

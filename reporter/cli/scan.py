@@ -13,7 +13,8 @@ from reporter.cli.common import echo_json, exit_code_for, progress, stop_on_sign
 from reporter.errors import ReporterError, UsageError
 from reporter.render.pages import render_page, scan_page
 from reporter.render.report import report_json, report_lines
-from reporter.rules.findings import Scan, State
+from reporter.rules.findings import State
+from reporter.rules.scans import Scan
 from reporter.transport.deadline import Deadline
 
 FOUND_EXIT_CODE = 3
@@ -60,7 +61,7 @@ def command(now: int | None, output: str, max_rows: int, fail_on: list[State], *
         click.echo(render_page(scan_page(scan, cluster), output, max_rows))
     elif scan.kinds:
         echo_report(scan, max_rows)
-    found = any(result.counts()[state] for result in scan.kinds for state in fail_on)
+    found = any(result.counts()[state] for result in scan.kinds.values() for state in fail_on)
     return exit_code_for(scan.errors()) or (FOUND_EXIT_CODE if found else 0)
 
 

@@ -14,7 +14,8 @@ from reporter.render.summaries import silence_view
 from reporter.render.views import plural
 from reporter.rules.redact import safe_name
 from reporter.rules.times import format_time
-from reporter.tracking.stored import Silence, StoredState
+from reporter.tracking.silences import Silence, Silences
+from reporter.tracking.stored import StoredState
 from reporter.transport.deadline import Deadline
 
 _VERBS = {"add": "add", "list": "list", "ls": "list", "remove": "remove", "rm": "remove"}
@@ -50,7 +51,9 @@ def command(
     added = [Silence(pattern, now + _seconds(length), safe_name(comment))] if verb == "add" else []
 
     def change(stored: StoredState) -> None:
-        stored.silences = [one for one in stored.silences if one.pattern != pattern] + added
+        stored.silences = Silences(
+            [one for one in stored.silences if one.pattern != pattern] + added
+        )
 
     with wire(flags) as wiring:
         deadline = Deadline(wiring.settings.deadline)
@@ -61,7 +64,7 @@ def command(
             log.warning("no run has used %s yet", wiring.store.name)
         if verb != "list":
             editor.update(change, deadline)
-    active = [silence_view(one) for one in editor.stored.silences if one.until > now]
+    active = [silence_view(one) for one in editor.stored.silences.active(now)]
     if output == "json":
         echo_json({"silences": active})
     elif added:

@@ -1,8 +1,7 @@
 """Notices when the reporter cannot see or cannot tell, and queues one event per spell."""
 
 from reporter.notify.routes import Policy
-from reporter.rules.findings import Scan
-from reporter.rules.kinds import KINDS
+from reporter.rules.scans import Scan
 from reporter.rules.times import is_past
 from reporter.tracking.stored import Spell, StoredState
 
@@ -13,25 +12,23 @@ FROZEN_STATUSES = "frozen"
 def lost_sight(stored: StoredState, scan: Scan) -> list[str]:
     """One error for each kind that is forbidden where an earlier run could read it."""
     errors = []
-    for result in scan.kinds:
-        before = set(stored.readable.get(result.kind, ()))
+    for name, result in scan.kinds.items():
+        before = set(stored.readable.get(name, ()))
         either_is_all = "" in before or ("" in result.refused and before)
         if result.refused and (either_is_all or before & result.refused):
             errors.append(
-                f"{result.kind} is forbidden, though an earlier run could read it; "
-                f"apply {KINDS[result.kind].rbac_file}, or leave it out with `kinds:`"
+                f"{name} is forbidden, though an earlier run could read it; "
+                f"apply {result.kind.rbac_file}, or leave it out with `kinds:`"
             )
     return errors
 
 
 def note_readable(stored: StoredState, scan: Scan) -> None:
     if not stored.last_scan:
-        stored.never_read = [result.kind for result in scan.kinds]
-    for result in scan.kinds:
+        stored.never_read = list(scan.kinds)
+    for name, result in scan.kinds.items():
         if result.listed:
-            stored.readable[result.kind] = sorted(
-                result.listed.union(stored.readable.get(result.kind, ()))
-            )
+            stored.readable[name] = sorted(result.listed.union(stored.readable.get(name, ())))
     stored.never_read = [kind for kind in stored.never_read if kind not in stored.readable]
 
 
@@ -40,12 +37,12 @@ def _troubles(stored: StoredState, scan: Scan, policy: Policy) -> dict[str, tupl
     now, troubles = scan.time, {}
     if scan.error:
         troubles[CLUSTER] = now, f"the cluster cannot be read: {scan.error}"
-    for result in scan.kinds:
+    for name, result in scan.kinds.items():
         if result.status != "ok":
             words = "it is forbidden" if result.status == "forbidden" else "its list fails"
-            troubles[f"kind/{result.kind}"] = now, f"{result.kind} cannot be read: {words}"
+            troubles[f"kind/{name}"] = now, f"{name} cannot be read: {words}"
         if frozen := result.remarks()["frozen"]:
-            words = f"{frozen} {result.kind} status(es) frozen; is the controller running?"
+            words = f"{frozen} {name} status(es) frozen; is the controller running?"
             troubles[FROZEN_STATUSES] = now, words
     for route in policy.routes:
         if since := stored.sinks[route.name].failing_since:
@@ -55,7 +52,7 @@ def _troubles(stored: StoredState, scan: Scan, policy: Policy) -> dict[str, tupl
 
 def update_spells(stored: StoredState, scan: Scan, policy: Policy) -> None:
     now, troubles = scan.time, _troubles(stored, scan, policy)
-    apps_unread = any(r.kind == "Application" and r.status != "ok" for r in scan.kinds)
+    apps_unread = "Application" in scan.kinds and scan.kinds["Application"].status != "ok"
     trackers = {name for name, record in stored.sinks.items() if record.tracks}
     ongoing = {spell.subject: spell for spell in stored.spells if not spell.ended}
     for subject, spell in ongoing.items():

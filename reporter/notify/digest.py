@@ -6,32 +6,22 @@ from datetime import UTC, date, datetime, timedelta
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reporter.notify.notices import waits_on_root
+from reporter.notify.inhibit import waits_on_root
 from reporter.notify.routes import Policy, Route
-from reporter.rules.findings import STUCK, Counts, Key, Scan, State
-from reporter.rules.kinds import KINDS
+from reporter.rules.findings import STUCK, Counts, Description, Key, State
+from reporter.rules.scans import Scan
 from reporter.rules.times import DAY
-from reporter.tracking.stored import (
-    Episode,
-    KindSummary,
-    Lost,
-    Silence,
-    SinkRecord,
-    StoredState,
-    Trend,
-)
+from reporter.tracking.episodes import Episode
+from reporter.tracking.silences import Silence
+from reporter.tracking.stored import KindSummary, Lost, SinkRecord, StoredState, Trend
 
 TREND_DAYS = 14
+_RESTING = "between episodes"
 
 
 class Row(Struct):
     key: Key
-    state: State
-    reason: str | None
-    revision: str | None
-    detail: str
-    cause: str | None
-    labels: dict[str, str]
+    description: Description
     opened: int
     closed: int = 0
     outcome: str | None = None
@@ -41,6 +31,10 @@ class Row(Struct):
     quiet: str | None = None
     """`silenced`, `ignored` or `flapping`."""
     silenced_until: int = 0
+
+    @property
+    def state(self) -> State:
+        return self.description.state
 
 
 class Digest(Struct):
@@ -63,11 +57,15 @@ class Digest(Struct):
 def summarize(scan: Scan, sink: str | None = None) -> list[KindSummary]:
     """Kinds that only explain others appear only when they could not be read."""
     return [
-        KindSummary(result.kind, result.status, result.counts(sink), result.remarks(sink)["frozen"])
-        if KINDS[result.kind].command
-        else KindSummary(result.kind, result.status, dict.fromkeys(State, 0))
-        for result in scan.kinds
-        if KINDS[result.kind].command or result.status != "ok"
+        KindSummary(
+            name,
+            result.status,
+            result.counts(sink) if result.kind.command else dict.fromkeys(State, 0),
+            result.remarks(sink)["frozen"],
+            result.kind.rbac_file if result.status == "forbidden" else "",
+        )
+        for name, result in scan.kinds.items()
+        if result.kind.command or result.status != "ok"
     ]
 
 
@@ -129,16 +127,11 @@ def _losses(stored: StoredState, policy: Policy, route: Route) -> dict[str, Lost
 
 
 def row_of(stored: StoredState, episode: Episode, now: int) -> Row:
-    until = stored.silenced_until(episode, now)
-    quiet = [("ignored", episode.ignored), ("silenced", until), ("flapping", episode.muted)]
+    until = stored.silences.until(episode, now)
+    quiet = [("ignored", episode.ignored), ("silenced", until), ("flapping", episode.flaps.muted)]
     return Row(
         key=episode.key,
-        state=episode.state,
-        reason=episode.reason,
-        revision=episode.revision,
-        detail=episode.detail,
-        cause=episode.cause,
-        labels=episode.labels,
+        description=episode.description,
         opened=episode.opened,
         closed=episode.closed,
         outcome=episode.outcome,
@@ -167,8 +160,8 @@ def compose(stored: StoredState, scan: Scan, policy: Policy, route: Route) -> Di
     own = [episode for episode in stored.episodes if sink is None or sink in episode.audience]
 
     def row(episode: Episode) -> Row:
-        shown = {key: value for key, value in episode.labels.items() if key in route.show_labels}
-        return replace(row_of(stored, episode, now), labels=shown, new=episode.stuck > since)
+        shown = route.shown(episode.description)
+        return replace(row_of(stored, episode, now), description=shown, new=episode.stuck > since)
 
     stuck = [row(one) for one in own if not one.closed and one.state in STUCK]
     stuck.sort(key=longest_first)
@@ -176,11 +169,13 @@ def compose(stored: StoredState, scan: Scan, policy: Policy, route: Route) -> Di
     ended = {one.key: row(one) for one in own if one.stuck and one.closed > since}
     # A flapping object can be caught between episodes; it is not hidden for that.
     resting = [
-        one for key, one in ended.items() if one.quiet == "flapping" and key not in stuck_keys
+        replace(one, description=replace(one.description, state=State.SYNCED, detail=_RESTING))
+        for key, one in ended.items()
+        if one.quiet == "flapping" and key not in stuck_keys
     ]
     kinds = summarize(scan, sink)
     before = record.digest_counts or {}
-    remarks = sum((result.remarks(sink) for result in scan.kinds), Counter[str]())
+    remarks = sum((result.remarks(sink) for result in scan.kinds.values()), Counter[str]())
     return Digest(
         time=now,
         since=since,
@@ -191,8 +186,7 @@ def compose(stored: StoredState, scan: Scan, policy: Policy, route: Route) -> Di
             if one.status == "ok" and one.kind in before
         },
         attention=[one for one in stuck if not one.quiet],
-        quiet=[one for one in stuck if one.quiet]
-        + [replace(one, state=State.SYNCED, detail="between episodes") for one in resting],
+        quiet=[one for one in stuck if one.quiet] + resting,
         recovered=sorted(ended.values(), key=lambda one: (one.opened - one.closed, one.key)),
         silences=list(stored.silences) if sink is None else [],
         manual=remarks["manual"],

@@ -1,4 +1,4 @@
-"""One view over many clusters' memories."""
+"""One view over many clusters' stored states."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -59,7 +59,7 @@ def _sum(many: Iterable[Counts]) -> Counts:
 
 
 def cluster_of(stored: StoredState, now: int, quiet_after: float) -> Cluster:
-    """Keeps only what the fleet view needs, so that the memory itself can be let go."""
+    """Keeps only what the fleet view needs, so that the state itself can be let go."""
     problems = [stored.last_error] if stored.last_error else []
     problems += [f"{one.kind} is forbidden" for one in stored.kinds if one.status == "forbidden"]
     problems += [f"{one.frozen} frozen {one.kind} status(es)" for one in stored.kinds if one.frozen]
@@ -88,7 +88,9 @@ def narrowed(cluster: Cluster, route: Route, policy: Policy) -> Cluster:
     def takes(row: Row) -> bool:
         if route.name in cluster.sinks:
             return route.name in row.audience
-        return route.name in policy.audience_of(row.key, row.labels, None, row.reason)
+        return route.name in policy.audience_of(
+            row.key, row.description.labels, None, row.description.reason
+        )
 
     criteria = filter(None, [route.match, route.exclude])
     needs_more = any(one.labels or one.projects for one in criteria)
@@ -126,7 +128,7 @@ def survey(clusters: Sequence[Cluster], expected: Sequence[str], now: int) -> Fl
         SharedRow(
             key=key,
             state=min((row.state for _, row in found), key=lambda one: one is not State.BLOCKED),
-            reasons=sorted({row.reason or "" for _, row in found}),
+            reasons=sorted({row.description.reason or "" for _, row in found}),
             opened=min(row.opened for _, row in found),
             clusters=sorted({name for name, _ in found}),
             quiet_in=sorted({name for name, row in found if row.quiet}),

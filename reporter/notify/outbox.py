@@ -1,16 +1,20 @@
-"""What a sink is handed: its outbox, built from what the memory says it is owed."""
+"""What a sink is handed: its outbox, built from what the state says it is owed."""
 
 from collections import defaultdict
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from reporter.notify.digest import Digest, compose
 from reporter.notify.fleet import Fleet
-from reporter.notify.notices import Withheld, waits_on_root
+from reporter.notify.inhibit import waits_on_root
+from reporter.notify.quiet import Quiet
 from reporter.notify.routes import Policy, Route
-from reporter.rules.findings import STUCK, Key, Scan, State
+from reporter.rules.findings import STUCK, Description, Key, State
 from reporter.rules.redact import fingerprint
-from reporter.tracking.stored import Episode, EpisodeId, Notice, Spell, StoredState, Told
+from reporter.rules.scans import Scan
+from reporter.tracking.episodes import Episode, EpisodeId, Notice
+from reporter.tracking.stored import Spell, StoredState
 
 
 class ObjectEvent(Struct, kw_only=True):
@@ -20,13 +24,8 @@ class ObjectEvent(Struct, kw_only=True):
     origin: str
     """The cluster's name when the episode opened."""
     key: Key
-    state: State
+    description: Description
     previous: State | None = None
-    reason: str | None = None
-    revision: str | None = None
-    detail: str = ""
-    cause: str | None = None
-    labels: dict[str, str] = {}
     opened: int
     closed: int = 0
     outcome: str | None = None
@@ -94,12 +93,13 @@ def event_id(*parts: object) -> str:
 def outbox_for(stored: StoredState, scan: Scan, policy: Policy, route: Route) -> Outbox:
     sink, now = route.name, scan.time
     outbox = Outbox(stored.cluster, now, gap=stored.gap)
-    waiting: dict[str | None, list[Key]] = defaultdict(list)
-    for episode in stored.open_episodes().values():
-        if episode.state in STUCK and sink in episode.audience and waits_on_root(episode):
-            withheld = episode.withheld.get(sink)
-            if withheld not in (Withheld.IGNORED, Withheld.SILENCED):
-                waiting[episode.cause].append(episode.key)
+    waiting: dict[Key | None, list[Key]] = defaultdict(list)
+    for episode in stored.episodes:
+        is_stuck_here = not episode.closed and sink in episode.audience and episode.state in STUCK
+        if is_stuck_here and waits_on_root(episode):
+            withheld = episode.told_to(sink).withheld
+            if withheld not in (Quiet.IGNORED, Quiet.SILENCED):
+                waiting[episode.root].append(episode.key)
 
     for spell in stored.spells:
         if sink in spell.owed or sink in spell.owed_end:
@@ -107,17 +107,18 @@ def outbox_for(stored: StoredState, scan: Scan, policy: Policy, route: Route) ->
         elif route.repeats and sink in spell.queued and not spell.ended:
             outbox.firing.append(_blind_event(stored, spell, now))
     for episode in stored.episodes:
-        owed = episode.owed_to(sink)
-        if owed and not episode.closed and (episode.ignored or stored.silenced_until(episode, now)):
-            owed = []
-        outbox.alerts += [_object_event(stored, episode, one, route, waiting) for one in owed]
-        is_open_there = not episode.closed and episode.told_to(sink) & Told.DELIVERED
-        if route.repeats and is_open_there and not owed:
-            current = episode.notice(str(episode.state), episode.changed)
+        told = episode.told_to(sink)
+        due = told.queue
+        if due and not episode.closed and (episode.ignored or stored.silences.until(episode, now)):
+            due = ()
+        outbox.alerts += [_object_event(stored, episode, one, route, waiting) for one in due]
+        if route.repeats and told.delivered and not (episode.closed or due):
+            current = episode.notice("stale", episode.changed)
             outbox.firing.append(_object_event(stored, episode, current, route, waiting))
-    if due := stored.sinks[sink].digest_due:
+    if scheduled := stored.sinks[sink].digest_due:
         digest = compose(stored, scan, policy, route)
-        outbox.digest = DigestEvent(id=event_id(stored.cluster, sink, due), time=now, digest=digest)
+        identifier = event_id(stored.cluster, sink, scheduled)
+        outbox.digest = DigestEvent(id=identifier, time=now, digest=digest)
     return outbox
 
 
@@ -138,34 +139,35 @@ def _object_event(
     episode: Episode,
     notice: Notice,
     route: Route,
-    waiting: dict[str | None, list[Key]],
+    waiting: dict[Key | None, list[Key]],
 ) -> ObjectEvent:
-    resolved = notice.transition == "resolved"
-    waits = not resolved and not episode.closed and waits_on_root(episode)
-    waits = waits and notice.cause == episode.cause
-    ended_as = State.SYNCED if episode.outcome == "synced" else State.UNKNOWN
+    told, origin = episode.told_to(route.name), stored.name_at(episode.opened_run)
+    # Labels are the object's latest, since a notice does not store its own.
+    said = route.shown(replace(notice.description, labels=episode.description.labels))
+    event_type, previous = str(said.state), notice.previous
+    if notice.transition == "resolved":
+        event_type, previous = "resolved", said.state
+        said = replace(said, state=State.SYNCED if episode.outcome == "synced" else State.UNKNOWN)
+    waits = (
+        not episode.closed and waits_on_root(episode) and said.cause == episode.description.cause
+    )
     return ObjectEvent(
-        id=event_id(stored.name_at(episode.opened_run), *episode.id, notice.transition),
-        origin=stored.name_at(episode.opened_run),
-        type="resolved" if resolved else str(notice.state),
+        id=event_id(origin, *episode.id, notice.transition),
+        origin=origin,
+        type=event_type,
         time=notice.at,
         key=episode.key,
-        state=ended_as if resolved else notice.state,
-        previous=notice.state if resolved else notice.previous,
-        reason=notice.reason,
-        revision=notice.revision,
-        detail=notice.detail,
-        cause=notice.cause,
-        labels={key: value for key, value in episode.labels.items() if key in route.show_labels},
+        description=said,
+        previous=previous,
         opened=episode.opened,
         closed=episode.closed,
         outcome=episode.outcome,
         existing=notice.existing,
-        flapping=episode.flapping,
+        flapping=episode.flaps.flapping,
         waits=waits,
-        waiting=[] if episode.closed else waiting[notice.cause if waits else str(episode.key)],
+        waiting=[] if episode.closed else waiting.get(episode.root if waits else episode.key, []),
         episode=episode.id,
         transition=notice.transition,
-        announced=bool(episode.told_to(route.name) & Told.DELIVERED),
-        thread=episode.threads.get(route.name),
+        announced=told.delivered,
+        thread=told.thread,
     )

@@ -4,11 +4,13 @@ from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from reporter.notify.backlog import without
 from reporter.notify.digest import Digest
 from reporter.notify.outbox import BlindEvent, DigestEvent, Event, ObjectEvent
-from reporter.notify.retention import drop_orphaned_closing
-from reporter.tracking.stored import Episode, SinkRecord, StoredState, Told
+from reporter.tracking.episodes import Episode
+from reporter.tracking.stored import SinkRecord, StoredState
 
 Result = Literal["delivered", "rejected", "unsure"]
 
@@ -28,42 +30,40 @@ def settle(stored: StoredState, receipts: Iterable[Receipt]) -> None:
         for event in receipt.events:
             if isinstance(event, ObjectEvent):
                 if event.episode in episodes:
-                    _settle_object(episodes[event.episode], event, receipt, record)
+                    episodes[event.episode] = _settled(
+                        episodes[event.episode], event, receipt, record
+                    )
             elif receipt.result == "unsure":
                 continue
             elif isinstance(event, BlindEvent):
                 _settle_spell(stored, event, receipt, record)
             else:
                 _settle_digest(event, receipt, record)
+    stored.episodes = list(episodes.values())
 
 
-def doubt_everything_owed(stored: StoredState) -> None:
+def doubt_everything_queued(stored: StoredState) -> None:
     """A run died holding the claim, so any of what it was to send may have arrived."""
-    for episode in stored.episodes:
-        for sink in {sink for notice in episode.notices for sink in notice.owed}:
-            episode.told[sink] = int(episode.told_to(sink) | Told.UNSURE)
+    stored.episodes = [
+        one.with_told({s: replace(told, unsure=True) for s, told in one.told.items() if told.queue})
+        for one in stored.episodes
+    ]
 
 
-def _settle_object(
-    episode: Episode, event: ObjectEvent, receipt: Receipt, record: SinkRecord
-) -> None:
-    sink = receipt.sink
-    notice = next(
-        (one for one in episode.owed_to(sink) if one.transition == event.transition), None
-    )
-    if notice is None:
-        return
+def _settled(episode: Episode, event: ObjectEvent, receipt: Receipt, record: SinkRecord) -> Episode:
+    told = episode.told_to(receipt.sink)
+    sent = [notice for notice in told.queue if notice.transition == event.transition]
+    if not sent:
+        return episode
     if receipt.result == "unsure":
-        episode.told[sink] = int(episode.told_to(sink) | Told.UNSURE)
-        return
-    episode.strike(notice, sink)
-    if receipt.result == "rejected":
+        told = replace(told, unsure=True)
+    elif receipt.result == "rejected":
         record.lost.rejected += 1
-        drop_orphaned_closing(episode, sink)
-        return
-    episode.told[sink] = int(episode.told_to(sink) & ~Told.UNSURE | Told.DELIVERED)
-    if receipt.thread:
-        episode.threads.setdefault(sink, receipt.thread)
+        told = without(told, sent)
+    else:
+        thread = told.thread or receipt.thread
+        told = without(replace(told, delivered=True, unsure=False, thread=thread), sent)
+    return episode.with_told({receipt.sink: told})
 
 
 def _settle_spell(

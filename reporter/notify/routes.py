@@ -1,13 +1,14 @@
-"""The operator's choices, as the core needs them: who hears what, and when."""
+"""The operator's choices, as the pure steps need them: who hears what, and when."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from cron.schedule import Schedule
-from reporter.rules.findings import Finding, Key, State
+from reporter.rules.findings import Description, Finding, Key, State
 from reporter.rules.times import DAY
 
 Globs = tuple[str, ...]
@@ -61,6 +62,13 @@ class Route:
     @property
     def takes_all(self) -> bool:
         return not (self.match or self.exclude or self.fallback)
+
+    def shown(self, description: Description) -> Description:
+        """With only the labels that this sink may print."""
+        if not description.labels:
+            return description
+        labels = {name: one for name, one in description.labels.items() if name in self.show_labels}
+        return replace(description, labels=labels)
 
     def takes(
         self, key: Key, labels: Mapping[str, str], project: str | None, reason: str | None

@@ -1,5 +1,9 @@
 """Follows sinks as they are added, renamed and removed."""
 
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
 from reporter.notify.routes import Policy
 from reporter.tracking.stored import Lost, SinkRecord, StoredState
 
@@ -35,7 +39,7 @@ def update_sink_records(stored: StoredState, policy: Policy, now: int, *, can_se
 def _rename(stored: StoredState, old: str, new: str | None) -> None:
     """Move everything that is recorded for a sink to a new name, or forget it."""
 
-    def in_list(names: list[str]) -> list[str]:
+    def in_list(names: Iterable[str]) -> list[str]:
         return list(filter(None, (new if name == old else name for name in names)))
 
     record = stored.sinks.pop(old)
@@ -47,14 +51,11 @@ def _rename(stored: StoredState, old: str, new: str | None) -> None:
     for spell in stored.spells:
         spell.queued, spell.owed = in_list(spell.queued), in_list(spell.owed)
         spell.owed_end = in_list(spell.owed_end)
-    for episode in stored.episodes:
-        episode.audience = tuple(in_list(list(episode.audience)))
-        episode.withheld.pop(old, None)
-        told, thread = episode.told.pop(old, None), episode.threads.pop(old, None)
-        if new and told:
-            episode.told[new] = told
-        if new and thread:
-            episode.threads[new] = thread
-        for notice in episode.notices:
-            notice.owed = in_list(notice.owed)
-        episode.notices = [notice for notice in episode.notices if notice.owed]
+    stored.episodes = [
+        replace(
+            episode,
+            audience=tuple(in_list(episode.audience)),
+            told={name: told for sink, told in episode.told.items() for name in in_list([sink])},
+        )
+        for episode in stored.episodes
+    ]

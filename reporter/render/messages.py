@@ -4,47 +4,31 @@ import json
 import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, partial
+from functools import cache
 from typing import Any
-from urllib.parse import quote
 
 from reporter.notify.digest import Digest
 from reporter.notify.fleet import Fleet
 from reporter.notify.outbox import BlindEvent, DigestEvent, Event, ObjectEvent, Outbox
 from reporter.render import views
+from reporter.render.guides import Guides
 from reporter.render.styles import PLAIN, Style
 from reporter.render.summaries import DIGEST_LISTS, FLEET_LISTS, digest_view, fleet_view
-from reporter.render.templates import JSON, TemplateError, Templates
+from reporter.render.templates import JSON, TemplateError
 from reporter.render.views import View
 from reporter.rules.times import format_time
 
 MAX_ROWS = 50
 MAX_JSON_ROWS = 100
 MAX_JSON_TEXT_CHARS = 4000
-_URL_STYLE = Style("url", partial(quote, safe=""))
-_URL = re.compile(r"https?://[^\s<>|\"`]{1,1000}")
 _NOT_IN_JSON = ("id", "type", "path", "age", "stands_for_root", "waiting_names")
 
 
 class Messages:
-    def __init__(self, templates: Templates, link: str | None = None, mention: str = "") -> None:
-        self._templates = templates
-        self._link_template = link
+    def __init__(self, guides: Guides, mention: str = "") -> None:
+        self._templates = guides.templates
+        self._guides = guides
         self._mention = mention
-
-    def linker(self, cluster: str) -> views.Linker:
-        def link(view: View) -> str | None:
-            if not self._link_template:
-                return None
-            variables = _URL_STYLE.escaped(view | {"cluster": cluster}) | {
-                "path": quote(view["path"])
-            }
-            # The names of labels are looked up, not printed.
-            variables["labels"] = {k: _URL_STYLE.escape(v) for k, v in view["labels"].items()}
-            source = self._link_template
-            return self._templates.try_render("link", source, PLAIN, variables, check=_url) or None
-
-        return link
 
     def chat(
         self, outbox: Outbox, style: Style, limit: int | None
@@ -62,12 +46,12 @@ class Messages:
         style: Style,
         limit: int | None,
     ) -> str:
-        shown, link = views.chat_events(events), self.linker(outbox.cluster)
+        shown, guide = views.chat_events(events), self._guides.of(outbox.cluster)
         entries = []
         for event in shown[:MAX_ROWS] if limit else shown:
-            view = views.event_view(event, outbox.now, link)
+            view = views.event_view(event, outbox.now, guide)
             waits = isinstance(event, ObjectEvent) and event.waits and event.waiting
-            entries.append(style.escaped(views.root_view(view, waits, link) if waits else view))
+            entries.append(style.escaped(views.root_view(view, waits, guide) if waits else view))
         counts = views.alert_counts(shown)
         variables = {
             "cluster": style.escape(outbox.cluster),
@@ -85,9 +69,9 @@ class Messages:
 
     def summary(self, digest: Digest | Fleet, cluster: str, *, grouped: bool) -> View:
         if isinstance(digest, Digest):
-            view = digest_view(digest, self.linker(cluster), grouped=grouped)
+            view = digest_view(digest, self._guides.of(cluster), grouped=grouped)
             return {"cluster": cluster} | view
-        return fleet_view(digest)
+        return fleet_view(digest, self._guides.kinds)
 
     def digest(
         self, event: DigestEvent, outbox: Outbox, style: Style, limit: int | None
@@ -121,7 +105,7 @@ class Messages:
             data = _page(view, lists, 0, MAX_JSON_ROWS)
             text = next(self.digest(event, outbox, PLAIN, MAX_JSON_TEXT_CHARS))
         else:
-            view = views.event_view(event, outbox.now, self.linker(outbox.cluster))
+            view = views.event_view(event, outbox.now, self._guides.of(outbox.cluster))
             view = {"cluster": outbox.cluster} | view
             text = self._templates.render("event.j2", PLAIN, view)[:MAX_JSON_TEXT_CHARS]
             data = {key: value for key, value in view.items() if key not in _NOT_IN_JSON}
@@ -172,11 +156,6 @@ def camel_case(value: Any) -> Any:
 @cache
 def _camel(key: str) -> str:
     return re.sub("_(.)", lambda found: found[1].upper(), key)
-
-
-def _url(text: str) -> None:
-    if text and not _URL.fullmatch(text):
-        raise TemplateError("its output is not an http or https URL")
 
 
 def _json(text: str) -> None:

@@ -12,7 +12,8 @@ from reporter.render.report import remark_lines, unsynced
 from reporter.render.summaries import digest_view, fleet_view, kind_view, needs_a_person
 from reporter.render.templates import bundled_text
 from reporter.render.views import View
-from reporter.rules.findings import FROZEN, STUCK, WORST_FIRST, Key, Scan, State, root_of
+from reporter.rules.findings import FROZEN, STUCK, WORST_FIRST, Key, State, root_of
+from reporter.rules.scans import Scan
 from reporter.rules.times import format_age, format_duration, format_time
 from reporter.tracking.stored import KindSummary
 
@@ -67,7 +68,7 @@ def _roots(caused: Iterable[tuple[Key, str | None]]) -> dict[str, list[str]]:
 
 
 def scan_page(scan: Scan, cluster: str) -> Page:
-    findings = [one for result in scan.kinds for one in unsynced(result)]
+    findings = [one for result in scan.kinds.values() for one in unsynced(result)]
     findings = [one for one in findings if one.verdict.reason != FROZEN]
     findings.sort(key=lambda one: WORST_FIRST.index(one.verdict.state))
     rows = [
@@ -76,7 +77,7 @@ def scan_page(scan: Scan, cluster: str) -> Page:
     ]
     stuck = sum(one.verdict.state in STUCK for one in findings)
     verdict = needs_a_person(stuck) if stuck else "nothing is stale or blocked"
-    if any(result.status != "ok" for result in scan.kinds):
+    if any(result.status != "ok" for result in scan.kinds.values()):
         verdict += ", of what could be read"
     return Page(
         title=f"GitOps drift: {cluster}",
@@ -84,13 +85,17 @@ def scan_page(scan: Scan, cluster: str) -> Page:
         subtitle=f"{format_time(scan.time)}, threshold {format_duration(scan.threshold)}",
         kinds=[kind_view(summary) for summary in summarize(scan)],
         tables=[Table("Not synced", ["State", "Kind", "Object", "Reason", "Detail"], rows)],
-        notes=[f"{result.kind}: {line}" for result in scan.kinds for line in remark_lines(result)],
+        notes=[
+            f"{result.kind.name}: {line}"
+            for result in scan.kinds.values()
+            for line in remark_lines(result)
+        ],
         roots=_roots((one.key, one.cause) for one in findings),
     )
 
 
 def digest_page(digest: Digest, cluster: str) -> Page:
-    view = digest_view(digest, lambda view: None, grouped=False)
+    view = digest_view(digest, lambda view: view, grouped=False)
 
     def table(title: str, rows: list[Row]) -> Table:
         cells = [
@@ -100,7 +105,7 @@ def digest_page(digest: Digest, cluster: str) -> Page:
                 row.key.path,
                 _age((row.closed or digest.time) - row.opened),
                 row.quiet or ("new" if row.new else None),
-                row.detail,
+                row.description.detail,
             )
             for row in rows
         ]
@@ -130,13 +135,13 @@ def digest_page(digest: Digest, cluster: str) -> Page:
             table("Kept quiet", digest.quiet),
         ],
         notes=notes,
-        roots=_roots((row.key, row.cause) for row in digest.attention),
+        roots=_roots((row.key, row.description.cause) for row in digest.attention),
         trend=view["trend"],
     )
 
 
 def fleet_page(fleet: Fleet) -> Page:
-    view = fleet_view(fleet)
+    view = fleet_view(fleet, {})
     clusters = [
         _cells(
             one["name"],
@@ -159,7 +164,10 @@ def fleet_page(fleet: Fleet) -> Page:
         for row in fleet.objects
     ]
     causes = {
-        (row.key, row.cause) for cluster in fleet.clusters for row in cluster.stuck if row.cause
+        (row.key, row.description.cause)
+        for cluster in fleet.clusters
+        for row in cluster.stuck
+        if row.description.cause
     }
     return Page(
         title="GitOps fleet",

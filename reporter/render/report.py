@@ -6,22 +6,22 @@ from typing import Any
 
 from reporter.notify.digest import summarize
 from reporter.render.summaries import kind_view, plain_counts
-from reporter.rules.findings import FROZEN, STUCK, WORST_FIRST, Finding, KindResult, Scan, State
-from reporter.rules.kinds import KINDS
+from reporter.rules.findings import FROZEN, STUCK, WORST_FIRST, Finding, State
+from reporter.rules.scans import KindResult, Scan
 from reporter.rules.times import format_duration, format_time
 
 SCHEMA = 1
 
 
 def unsynced(result: KindResult) -> list[Finding]:
-    if not KINDS[result.kind].command:
+    if not result.kind.command:
         return []
     rows = [finding for finding in result.findings if finding.verdict.state is not State.SYNCED]
     return sorted(rows, key=lambda one: (WORST_FIRST.index(one.verdict.state), one.key))
 
 
 def report_json(scan: Scan, cluster: str, show_labels: tuple[str, ...] = ()) -> dict[str, Any]:
-    results = {result.kind: result for result in scan.kinds}
+    results = scan.kinds
 
     def row(finding: Finding) -> dict[str, Any]:
         labels = {name: finding.labels[name] for name in show_labels if name in finding.labels}
@@ -42,7 +42,7 @@ def report_json(scan: Scan, cluster: str, show_labels: tuple[str, ...] = ()) -> 
         "threshold": format_duration(scan.threshold),
         "kinds": [
             {
-                "reconciler": KINDS[summary.kind].reconciler,
+                "reconciler": results[summary.kind].kind.reconciler,
                 "kind": summary.kind,
                 "apiVersion": results[summary.kind].api_version,
                 "status": summary.status,
@@ -61,8 +61,10 @@ def report_lines(scan: Scan, max_rows: int) -> Iterator[tuple[str, State | None]
         f"GITOPS DRIFT  (advisory — reconciler-reported; threshold {threshold}; no repo URLs)",
         None,
     )
-    results = {result.kind: result for result in scan.kinds}
-    for reconciler, group in groupby(summarize(scan), lambda one: KINDS[one.kind].reconciler):
+    results = scan.kinds
+    for reconciler, group in groupby(
+        summarize(scan), lambda one: results[one.kind].kind.reconciler
+    ):
         summaries = list(group)
         versions = dict.fromkeys(results[one.kind].api_version for one in summaries)
         yield f"  {reconciler} ({', '.join(versions)})", None

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 
-from reporter.notify.notices import Withheld
+from reporter.notify.quiet import Quiet
 from reporter.render.summaries import kind_view, silence_view
 from reporter.render.views import View, plural
 from reporter.rules.findings import STUCK, WORST_FIRST
 from reporter.rules.redact import safe_name
 from reporter.rules.times import format_age, format_time
-from reporter.tracking.stored import ANNOUNCED, Episode, StoredState, Told, pattern_covers
+from reporter.tracking.episodes import Episode
+from reporter.tracking.silences import pattern_covers
+from reporter.tracking.stored import StoredState
 
 _MEANINGS = {
     "queued": "it goes out when the sink takes it",
@@ -16,26 +18,26 @@ _MEANINGS = {
     "pending": "not stale or blocked yet",
     "recorded": "it was already so at the sink's silent first run",
     "dropped": "the receiver rejected it, or it expired",
-    Withheld.HELD: "it is announced at the next run if it stands",
-    Withheld.UNSUBSCRIBED: "the sink's events leave this state out",
-    Withheld.IGNORED: "by its drift-reporter/ignore annotation",
-    Withheld.FLAPPING: "quiet until it keeps one state for an hour",
-    Withheld.DELAYED: "by notify_after",
-    Withheld.GROUPED: "its root cause is announced in its place",
+    Quiet.HELD: "it is announced at the next run if it stands",
+    Quiet.UNSUBSCRIBED: "the sink's events leave this state out",
+    Quiet.IGNORED: "by its drift-reporter/ignore annotation",
+    Quiet.FLAPPING: "quiet until it keeps one state for an hour",
+    Quiet.DELAYED: "by notify_after",
+    Quiet.GROUPED: "its root cause is announced in its place",
 }
 
 
 def _standing(stored: StoredState, episode: Episode, sink: str, now: int) -> str:
     told = episode.told_to(sink)
-    silenced = not episode.closed and stored.silenced_until(episode, now)
-    if episode.owed_to(sink):
+    silenced = not episode.closed and stored.silences.until(episode, now)
+    if told.queue:
         return "silenced" if silenced else "queued"
-    if sink in episode.withheld:
-        return episode.withheld[sink]
-    if told & Told.DELIVERED:
+    if told.withheld:
+        return told.withheld
+    if told.delivered:
         return "sent"
-    if told & ANNOUNCED:
-        return "recorded" if told & Told.SILENTLY else "dropped"
+    if told.announced:
+        return "recorded" if told.silently else "dropped"
     if sink not in episode.audience:
         return "unmatched"
     if episode.closed:
@@ -51,7 +53,7 @@ def status_view(stored: StoredState, store: str, pattern: str | None, now: int) 
     if pattern:
         episodes = [one for one in stored.episodes if pattern_covers(pattern, one.key)]
     else:
-        episodes = [one for one in stored.episodes if not one.closed or one.notices]
+        episodes = [one for one in stored.episodes if not one.closed or one.has_queue]
     episodes.sort(key=lambda one: (bool(one.closed), WORST_FIRST.index(one.state), one.key))
     sinks = {name: record for name, record in stored.sinks.items() if not record.absent_since}
     return {
@@ -65,24 +67,24 @@ def status_view(stored: StoredState, store: str, pattern: str | None, now: int) 
         "sinks": [
             {
                 "name": name,
-                "queued": sum(len(episode.owed_to(name)) for episode in stored.episodes),
+                "queued": sum(len(episode.told_to(name).queue) for episode in stored.episodes),
                 "digestQueued": bool(record.digest_due),
                 "failingSince": _time(record.failing_since),
             }
             for name, record in sinks.items()
         ],
-        "silences": [silence_view(one) for one in stored.silences if one.until > now],
+        "silences": [silence_view(one) for one in stored.silences.active(now)],
         "episodes": [
             episode.key._asdict()
             | {
                 "state": str(episode.state),
                 "reason": episode.reason,
-                "detail": episode.detail,
-                "cause": episode.cause,
+                "detail": episode.description.detail,
+                "cause": episode.description.cause,
                 "firstSeen": format_time(episode.opened),
                 "closedAt": _time(episode.closed),
                 "outcome": episode.outcome,
-                "silencedUntil": _time(stored.silenced_until(episode, now)),
+                "silencedUntil": _time(stored.silences.until(episode, now)),
                 "sinks": {name: str(_standing(stored, episode, name, now)) for name in sinks},
             }
             for episode in episodes

@@ -6,8 +6,9 @@ from msgspec.structs import asdict
 
 from reporter.notify.digest import Digest, Row
 from reporter.notify.fleet import Cluster, Fleet, SharedRow
+from reporter.render.guides import kind_guide
 from reporter.render.views import (
-    Linker,
+    Guide,
     View,
     counts_text,
     identity,
@@ -18,9 +19,10 @@ from reporter.render.views import (
     waiting_view,
 )
 from reporter.rules.findings import Counts, Key, State
-from reporter.rules.kinds import KINDS
+from reporter.rules.kinds import Kinds
 from reporter.rules.times import format_age, format_time
-from reporter.tracking.stored import KindSummary, Lost, Silence
+from reporter.tracking.silences import Silence
+from reporter.tracking.stored import KindSummary, Lost
 
 DIGEST_LISTS = ("attention", "recovered", "quiet", "silences")
 FLEET_LISTS = ("unwell", "objects")
@@ -31,14 +33,14 @@ def plain_counts(counts: Counts) -> dict[str, int]:
     return {str(state): counts.get(state, 0) for state in State}
 
 
-def unreadable_words(kind: str, status: str) -> str:
-    if status == "failed":
+def _unreadable_words(summary: KindSummary) -> str:
+    if summary.status == "failed":
         return "its list failed"
-    return f"forbidden, see {KINDS[kind].rbac_file}" if kind in KINDS else "forbidden"
+    return f"forbidden, see {summary.grant}" if summary.grant else "forbidden"
 
 
 def kind_view(summary: KindSummary, changes: Counts | None = None) -> View:
-    problem = None if summary.status == "ok" else unreadable_words(summary.kind, summary.status)
+    problem = None if summary.status == "ok" else _unreadable_words(summary)
     words = counts_text(summary.counts, changes)
     if problem:
         words = f"{words}; incomplete: {problem}" if any(summary.counts.values()) else problem
@@ -100,7 +102,7 @@ def _lost_views(digest: Digest) -> list[View]:
     return views
 
 
-def digest_view(digest: Digest, link: Linker, *, grouped: bool) -> View:
+def digest_view(digest: Digest, guide: Guide, *, grouped: bool) -> View:
     now = digest.time
 
     def row_view(row: Row, waiting: Sequence[Key] = ()) -> View:
@@ -111,8 +113,8 @@ def digest_view(digest: Digest, link: Linker, *, grouped: bool) -> View:
             "silenced_until": until,
             "stands_for_root": False,
         }
-        view = object_view(row, now, link) | own | waiting_view([] if row.waits else waiting)
-        return root_view(view, waiting, link) if row.waits else view
+        view = object_view(row, now, guide) | own | waiting_view([] if row.waits else waiting)
+        return root_view(view, waiting, guide) if row.waits else view
 
     attention = under_roots(digest.attention) if grouped else [(r, []) for r in digest.attention]
     lost = _lost_views(digest)
@@ -155,8 +157,8 @@ def _cluster_view(cluster: Cluster, now: int) -> View:
     }
 
 
-def _shared_view(row: SharedRow, now: int) -> View:
-    return identity(row.key) | {
+def _shared_view(row: SharedRow, now: int, kinds: Kinds) -> View:
+    return kind_guide(kinds, identity(row.key)) | {
         "state": str(row.state),
         "reasons": row.reasons,
         "first_seen": format_time(row.opened),
@@ -166,7 +168,7 @@ def _shared_view(row: SharedRow, now: int) -> View:
     }
 
 
-def fleet_view(fleet: Fleet) -> View:
+def fleet_view(fleet: Fleet, kinds: Kinds) -> View:
     clusters = [_cluster_view(cluster, fleet.time) for cluster in fleet.clusters]
     unwell = [one for one in clusters if one["stuck"] or one["standing"] != "reporting"]
     silent = sum(one["standing"] not in ("reporting", "blind") for one in clusters)
@@ -182,5 +184,5 @@ def fleet_view(fleet: Fleet) -> View:
         "clusters": clusters,
         "unwell": unwell,
         "well": len(clusters) - len(unwell),
-        "objects": [_shared_view(row, fleet.time) for row in fleet.objects],
+        "objects": [_shared_view(row, fleet.time, kinds) for row in fleet.objects],
     }

@@ -4,27 +4,22 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import msgspec
+
 from reporter.notify.digest import Row
 from reporter.notify.outbox import BlindEvent, ObjectEvent
 from reporter.rules.findings import WORST_FIRST, Key, State, root_of
-from reporter.rules.kinds import command_for, reconciler_of
 from reporter.rules.times import format_age, format_time
 
 NAMES_SHOWN = 3
 
 View = dict[str, Any]
-Linker = Callable[[View], str | None]
+Guide = Callable[[View], View]
+"""Adds to an object's view where to look: its reconciler, a command and a link."""
 
 
 def identity(key: Key) -> View:
-    return {
-        "reconciler": reconciler_of(key.kind),
-        "kind": key.kind,
-        "namespace": key.namespace,
-        "name": key.name,
-        "path": key.path,
-        "command": command_for(key),
-    }
+    return {"kind": key.kind, "namespace": key.namespace, "name": key.name, "path": key.path}
 
 
 def period(opened: int, closed: int, now: int) -> View:
@@ -40,21 +35,13 @@ def waiting_view(keys: Sequence[Key]) -> View:
     return {"waiting": len(keys), "waiting_names": [key.path for key in keys[:NAMES_SHOWN]]}
 
 
-def object_view(item: ObjectEvent | Row, now: int, link: Linker) -> View:
-    view = identity(item.key) | period(item.opened, item.closed, now)
-    view |= {
-        "state": str(item.state),
-        "reason": item.reason,
-        "revision": item.revision,
-        "detail": item.detail,
-        "cause": item.cause,
-        "labels": dict(item.labels),
-        "outcome": item.outcome,
-    }
-    return view | {"link": link(view)}
+def object_view(item: ObjectEvent | Row, now: int, guide: Guide) -> View:
+    said = msgspec.to_builtins(item.description)
+    when = period(item.opened, item.closed, now)
+    return guide(identity(item.key) | when | said | {"outcome": item.outcome})
 
 
-def event_view(event: ObjectEvent | BlindEvent, now: int, link: Linker) -> View:
+def event_view(event: ObjectEvent | BlindEvent, now: int, guide: Guide) -> View:
     shared = {"id": event.id, "type": event.type}
     if isinstance(event, BlindEvent):
         own = {"subject": event.subject, "detail": event.detail}
@@ -66,10 +53,10 @@ def event_view(event: ObjectEvent | BlindEvent, now: int, link: Linker) -> View:
         "stands_for_root": False,
     }
     waiting = waiting_view([] if event.waits else event.waiting)
-    return shared | object_view(event, now, link) | own_facts | waiting
+    return shared | object_view(event, now, guide) | own_facts | waiting
 
 
-def root_view(view: View, waiting: Sequence[Key], link: Linker) -> View:
+def root_view(view: View, waiting: Sequence[Key], guide: Guide) -> View:
     """An entry for a root that this sink does not get itself, made from one that waits on it."""
     root = root_of(view["cause"])
     if root is None or len(waiting) < 2:
@@ -77,7 +64,7 @@ def root_view(view: View, waiting: Sequence[Key], link: Linker) -> View:
     view = view | identity(root) | waiting_view(waiting)
     view |= {"reason": None, "revision": None, "cause": None, "labels": {}}
     view |= {"stands_for_root": True, "detail": "not converged, and holding up others"}
-    return view | {"link": link(view)}
+    return guide(view)
 
 
 def chat_events(events: Sequence[ObjectEvent | BlindEvent]) -> list[ObjectEvent | BlindEvent]:
@@ -91,7 +78,7 @@ def chat_events(events: Sequence[ObjectEvent | BlindEvent]) -> list[ObjectEvent 
     def rank(event: ObjectEvent | BlindEvent) -> tuple[Any, ...]:
         if isinstance(event, BlindEvent):
             return bool(event.closed), -1
-        worst = WORST_FIRST.index(event.state)
+        worst = WORST_FIRST.index(event.description.state)
         return bool(event.closed), worst, event.existing, -len(event.waiting), event.key
 
     return sorted(latest.values(), key=rank)
@@ -109,12 +96,16 @@ def under_roots(rows: Sequence[Row]) -> list[tuple[Row, list[Key]]]:
     waiting: dict[str | None, list[Row]] = defaultdict(list)
     for row in rows:
         if row.waits:
-            waiting[row.cause].append(row)
+            waiting[row.description.cause].append(row)
     listed = {str(row.key) for row in rows if not row.waits}
     return [
-        (row, [other.key for other in waiting[row.cause if row.waits else str(row.key)]])
+        (
+            row,
+            [other.key for other in waiting[row.description.cause if row.waits else str(row.key)]],
+        )
         for row in rows
-        if not row.waits or (row.cause not in listed and waiting[row.cause][0] is row)
+        if not row.waits
+        or (row.description.cause not in listed and waiting[row.description.cause][0] is row)
     ]
 
 

@@ -1,4 +1,4 @@
-"""The privacy boundary: a field that no shape declares is skipped by the parser, never decoded."""
+"""The privacy boundary: the parser skips a field that no struct declares, and never decodes it."""
 
 from msgspec import Raw, Struct, field
 
@@ -12,7 +12,7 @@ Word = str | int | None
 
 
 class Allowed(Struct, frozen=True, rename="camel", gc=False):
-    pass
+    """The fields that may be read from one part of an object."""
 
 
 class Annotations(Allowed, frozen=True):

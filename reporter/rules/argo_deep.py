@@ -1,16 +1,13 @@
 """Deep checks for Argo CD: green that cannot be trusted, sync windows and rolling syncs."""
 
-from collections.abc import Sequence
-from functools import lru_cache
-
 from msgspec import Struct
 from msgspec.structs import replace
 
 from reporter.rules import argo
 from reporter.rules.allowed import Allowed, Metadata, Object, Scalar, Word, as_text
-from reporter.rules.findings import FROZEN, Finding, Key, KindResult, Moment, State, Verdict
-from reporter.rules.sync_windows import Destination, Window, is_open, next_opening, selected
-from reporter.rules.times import format_time, parse_time
+from reporter.rules.findings import FROZEN, Moment, State, Verdict
+from reporter.rules.sync_windows import Destination, Window
+from reporter.rules.times import parse_time
 
 
 class Owner(Allowed, frozen=True):
@@ -91,54 +88,3 @@ def windows_of(project: AppProject) -> tuple[Window, ...]:
 def is_rolling(application_set: ApplicationSet) -> bool:
     strategy = application_set.spec.strategy if application_set.spec else None
     return strategy is not None and strategy.type == "RollingSync"
-
-
-def resolve(results: dict[str, KindResult]) -> None:
-    """Revise the verdicts that a project or an owner explains."""
-    if "Application" not in results:
-        return
-    projects, sets = results.get("AppProject"), results.get("ApplicationSet")
-    windows = {one.key: one.links or () for one in projects.findings} if projects else {}
-    # An app outside Argo CD's namespace uses a project inside it.
-    windows_by_name = {key.name: found for key, found in windows.items()}
-    rolling = {one.key for one in sets.findings if one.links} if sets else set()
-    for app in results["Application"].findings:
-        link, namespace = app.links, app.key.namespace
-        if link and app.verdict.reason in ("OutOfSync", "SelfHealOff"):
-            own = windows.get(Key("AppProject", namespace, link.project))
-            found = windows_by_name.get(link.project) if own is None else own
-            if found is None and projects and projects.status != "ok":
-                app.verdict = replace(app.verdict, undecided=True)
-            elif found:
-                _hold_behind_window(app, found)
-        elif link and link.application_set and app.verdict.reason == "AutoSyncOff":
-            if Key("ApplicationSet", namespace, link.application_set) in rolling:
-                _wait(app, "RollingSync", "waiting for its rolling sync")
-            elif sets and sets.status != "ok" and not sets.covers(namespace):
-                app.verdict = replace(app.verdict, undecided=True)
-
-
-def _hold_behind_window(app: Finding, windows: Sequence[Window]) -> None:
-    chosen = selected(windows, app.key.name, app.links.destination)
-    if words := _closed_until(chosen, app.moment.now):
-        _wait(app, "SyncWindow", f"held by sync window until {words}")
-        app.verdict = replace(app.verdict, clock_paused=True)
-
-
-@lru_cache(maxsize=256)
-def _closed_until(windows: tuple[Window, ...], now: int) -> str | None:
-    if is_open(windows, now):
-        return None
-    opening = next_opening(windows, now)
-    return format_time(opening) if opening else "further notice"
-
-
-def _wait(app: Finding, reason: str, words: str) -> None:
-    differs = " ".join(filter(None, ["OutOfSync", app.verdict.revision]))
-    app.verdict = replace(
-        app.verdict,
-        state=State.PENDING,
-        reason=reason,
-        detail=f"{differs}, {words}",
-        tentative=False,
-    )

@@ -1,6 +1,6 @@
 """Follows references to the unconverged object at their root, in linear time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from reporter.rules.findings import (
     LACKS_DEPENDENCY,
@@ -18,11 +18,14 @@ MISSING_DEPENDENCY = "(missing dependency)"
 _URGENCY = {State.BLOCKED: 0, State.STALE: 0, State.PENDING: 1}
 
 
-def assign_causes(objects: dict[Key, Finding], would_be_listed: Callable[[Key], bool]) -> None:
+def find_causes(
+    objects: Mapping[Key, Finding], would_be_listed: Callable[[Key], bool]
+) -> dict[Key, str]:
     def is_missing(key: Key) -> bool:
         return key not in objects and would_be_listed(key)
 
     unconverged = {key: one for key, one in objects.items() if one.verdict.state in _URGENCY}
+    causes: dict[Key, str] = {}
     parents: dict[Key, Key] = {}
     for key, finding in unconverged.items():
         if not finding.links:
@@ -31,11 +34,11 @@ def assign_causes(objects: dict[Key, Finding], would_be_listed: Callable[[Key], 
         upstream = [other for other in (*sources, *dependencies) if other in unconverged]
         # Only where Flux says that it lacks one: any other failure shows that it had its source.
         if finding.verdict.reason in LACKS_SOURCE and any(map(is_missing, sources[-1:])):
-            finding.cause = MISSING_SOURCE
+            causes[key] = MISSING_SOURCE
         elif upstream:
             parents[key] = min(upstream, key=lambda one: _URGENCY[objects[one].verdict.state])
         elif finding.verdict.reason == LACKS_DEPENDENCY and any(map(is_missing, dependencies)):
-            finding.cause = MISSING_DEPENDENCY
+            causes[key] = MISSING_DEPENDENCY
 
     # The root that an object passes down to whatever waits on it.
     roots: dict[Key, Key] = {}
@@ -49,14 +52,14 @@ def assign_causes(objects: dict[Key, Finding], would_be_listed: Callable[[Key], 
         if key in path:
             walked, cycle = walked[: walked.index(key)], walked[walked.index(key) :]
             roots.update(dict.fromkeys(cycle, min(cycle)))
-            for member in cycle:
-                objects[member].cause = CYCLE
+            causes.update(dict.fromkeys(cycle, CYCLE))
         root = roots.get(key, key)
         for member in reversed(walked):
             # An upstream object that is only pending explains nothing but the wait for it.
             is_waiting = objects[member].verdict.reason in WAITING_REASONS
             if is_waiting or objects[root].verdict.state is not State.PENDING:
-                objects[member].cause = str(root)
+                causes[member] = str(root)
             else:
                 root = member
             roots[member] = root
+    return causes

@@ -14,7 +14,7 @@ from reporter.rules.redact import fingerprint, safe_name
 from reporter.rules.times import parse_duration, parse_time
 
 Item = allowed.Object | msgspec.Raw | bytes
-"""An object's JSON, or the object already decoded into the decoder's `shape`."""
+"""An object's JSON, or the object already decoded into the decoder's `fields`."""
 
 UID_CHARS = 8
 MALFORMED = Verdict(State.UNKNOWN, "Unreported", "a field has an unexpected type")
@@ -40,26 +40,23 @@ class Decoder:
 
     def _judged(self, decoded: allowed.Object) -> Finding:
         metadata = decoded.metadata
-        finding = self._identified(metadata.namespace, metadata.name, metadata.uid)
-        if metadata.labels:
-            finding.labels = {key: as_text(value) for key, value in metadata.labels.items()}
-        if metadata.annotations:
-            _apply_annotations(finding, metadata.annotations)
-        finding.verdict = self._reading.judge(decoded, finding.moment)
-        if self._reading.links:
-            finding.links = self._reading.links(decoded)
-            if isinstance(finding.links, Links):
-                finding.project = finding.links.project
-        return finding
-
-    def _identified(
-        self, namespace: allowed.Word, name: allowed.Word, uid: allowed.Word
-    ) -> Finding:
-        key = Key(
-            self._kind.name, safe_name(as_text(namespace)), safe_name(as_text(name)) or "(unnamed)"
+        options = _annotated(metadata.annotations, self._moment) if metadata.annotations else {}
+        moment = options.pop("moment", self._moment)
+        links = self._reading.links(decoded) if self._reading.links else None
+        return Finding(
+            self._key(metadata.namespace, metadata.name),
+            _short(metadata.uid),
+            self._reading.judge(decoded, moment),
+            moment,
+            {key: as_text(value) for key, value in (metadata.labels or {}).items()},
+            links=links,
+            project=links.project if isinstance(links, Links) else None,
+            **options,
         )
-        short_uid = fingerprint(uid, length=UID_CHARS) if uid else ""
-        return Finding(key, short_uid, MALFORMED, self._moment)
+
+    def _key(self, namespace: allowed.Word, name: allowed.Word) -> Key:
+        shown = safe_name(as_text(namespace)), safe_name(as_text(name)) or "(unnamed)"
+        return Key(self._kind.name, *shown)
 
     def _malformed(self, raw: msgspec.Raw | bytes) -> Finding:
         words: dict[str, Any] = dict.fromkeys(("namespace", "name", "uid"))
@@ -67,22 +64,31 @@ class Decoder:
             with contextlib.suppress(ValueError, KeyError, RecursionError):
                 metadata = msgspec.json.decode(raw, type=allowed.Unreadable).metadata
                 words[field] = msgspec.json.decode(metadata[field], type=str | int)
-        return self._identified(**words)
+        key = self._key(words["namespace"], words["name"])
+        return Finding(key, _short(words["uid"]), MALFORMED, self._moment)
 
 
-def _apply_annotations(finding: Finding, annotations: allowed.Annotations) -> None:
+def _short(uid: allowed.Word) -> str:
+    return fingerprint(uid, length=UID_CHARS) if uid else ""
+
+
+def _annotated(annotations: allowed.Annotations, moment: Moment) -> dict[str, Any]:
+    """The fields of a finding that our annotations set."""
+    fields: dict[str, Any] = {}
+    bad = []
     if annotations.drift_age is not None:
-        threshold = parse_duration(as_text(annotations.drift_age))
-        if threshold is None:
-            finding.bad_annotations += (allowed.DRIFT_AGE,)
+        if (threshold := parse_duration(as_text(annotations.drift_age))) is None:
+            bad.append(allowed.DRIFT_AGE)
         else:
-            finding.moment = msgspec.structs.replace(finding.moment, threshold=threshold)
+            fields["moment"] = msgspec.structs.replace(moment, threshold=threshold)
     if annotations.ignore is not None:
-        ignored = _TRUTH.get(as_text(annotations.ignore).lower())
-        finding.ignored = bool(ignored)
-        if ignored is None:
-            finding.bad_annotations += (allowed.IGNORE,)
+        if (ignored := _TRUTH.get(as_text(annotations.ignore).lower())) is None:
+            bad.append(allowed.IGNORE)
+        else:
+            fields["ignored"] = ignored
     if annotations.silence_until is not None:
-        finding.silenced_until = parse_time(annotations.silence_until) or 0
-        if not finding.silenced_until:
-            finding.bad_annotations += (allowed.SILENCE_UNTIL,)
+        if (until := parse_time(annotations.silence_until)) is None:
+            bad.append(allowed.SILENCE_UNTIL)
+        else:
+            fields["silenced_until"] = until
+    return fields | {"bad_annotations": tuple(bad)} if bad else fields

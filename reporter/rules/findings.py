@@ -1,12 +1,12 @@
-"""What a scan finds."""
+"""What the rules find out about one object."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container
 from enum import StrEnum
 from typing import Any, Literal, NamedTuple
 
-from msgspec import Struct, field
+from msgspec import Struct
 
+from reporter.rules.redact import safe_name
 from reporter.rules.times import format_age, is_past
 
 
@@ -62,7 +62,21 @@ def root_of(cause: str | None) -> Key | None:
     return Key(*parts) if len(parts) == len(Key._fields) else None
 
 
-class Verdict(Struct, frozen=True):
+class Description(Struct, frozen=True, gc=False):
+    """All that a message may say about an object. It is carried whole to the template."""
+
+    state: State
+    reason: str | None = None
+    revision: str | None = None
+    detail: str = ""
+    cause: str | None = None
+    labels: dict[str, str] = {}
+    """Only those under `show_labels`."""
+
+
+class Verdict(Struct, frozen=True, gc=False):
+    """What one sighting shows, with hints for the reporter's own clock."""
+
     state: State
     reason: str | None = None
     detail: str = ""
@@ -74,10 +88,13 @@ class Verdict(Struct, frozen=True):
     mid_pass: bool = False
     """Flux is trying just now, which hides why the last attempt failed."""
     clock_paused: bool = False
+    """It is not allowed to converge just now, so this time does not count against it."""
     patience: float = 0
     """The reporter's own clock waits at least this long, whatever the threshold."""
     last_success: int | None = None
+    """When it last finished a deploy."""
     heals: int = 0
+    """Argo CD's count of self-heals at this revision."""
     manual: bool = False
     """Synced, but with auto-sync off."""
 
@@ -102,7 +119,7 @@ class Moment(Struct, frozen=True):
         return undated if anchor is None else wording.format(format_age(self.now - anchor))
 
 
-class Finding(Struct):
+class Finding(Struct, frozen=True):
     key: Key
     uid: str
     verdict: Verdict
@@ -118,67 +135,13 @@ class Finding(Struct):
     project: str | None = None
     cause: str | None = None
     audience: tuple[str, ...] = ()
+    """The names of the sinks whose routes take it."""
 
-
-class Scope(Struct, frozen=True):
-    namespaces: tuple[str, ...] = ()
-    selector: str = ""
-    kinds: tuple[str, ...] = ()
-
-
-class KindResult(Struct):
-    kind: str
-    api_version: str
-    status: ListStatus = "ok"
-    error: str | None = None
-    findings: list[Finding] = []
-    """All that are not synced, and the synced ones that something still needs."""
-    tally: Counter[tuple[tuple[str, ...], bool]] = field(default_factory=Counter)
-    """The other synced objects, counted by audience and by `manual`."""
-    listed: set[str] = set()
-    """The namespaces whose list succeeded. The empty name stands for all."""
-    refused: set[str] = set()
-
-    def covers(self, namespace: str) -> bool:
-        return "" in self.listed or namespace in self.listed
-
-    def _verdicts(self, sink: str | None) -> Iterator[tuple[Verdict, int]]:
-        for (audience, manual), count in self.tally.items():
-            if sink is None or sink in audience:
-                yield Verdict(State.SYNCED, manual=manual), count
-        for finding in self.findings:
-            if sink is None or sink in finding.audience:
-                yield finding.verdict, 1
-
-    def counts(self, sink: str | None = None) -> Counts:
-        counts = dict.fromkeys(State, 0)
-        for verdict, count in self._verdicts(sink):
-            counts[verdict.state] += count
-        return counts
-
-    def remarks(self, sink: str | None = None) -> Counter[str]:
-        """How many objects are `manual`, `frozen` and `undecided`."""
-        remarks: Counter[str] = Counter()
-        for verdict, count in self._verdicts(sink):
-            remarks["manual"] += count * (verdict.manual and verdict.state is State.SYNCED)
-            remarks["frozen"] += count * (verdict.reason == FROZEN)
-            remarks["undecided"] += count * verdict.undecided
-        return remarks
-
-
-class Scan(Struct):
-    time: int
-    threshold: float
-    scope: Scope
-    kinds: list[KindResult] = []
-    error: str | None = None
-    """Discovery failed, so nothing is known."""
-    absence: Absence = "certain"
-
-    def findings(self) -> Iterator[Finding]:
-        for result in self.kinds:
-            yield from result.findings
-
-    def errors(self) -> list[str]:
-        failed = [result for result in self.kinds if result.status == "failed"]
-        return [self.error] if self.error else [f"cannot list {r.kind}: {r.error}" for r in failed]
+    def describe(self, shown_labels: Container[str]) -> Description:
+        verdict = self.verdict
+        labels = {
+            name: safe_name(value) for name, value in self.labels.items() if name in shown_labels
+        }
+        return Description(
+            verdict.state, verdict.reason, verdict.revision, verdict.detail, self.cause, labels
+        )

@@ -1,7 +1,6 @@
 """Deep checks for Flux: sources, what rests on them, and attempts inside their timeout."""
 
 import re
-from collections.abc import Callable, Collection
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -10,21 +9,15 @@ from reporter.rules import flux
 from reporter.rules.allowed import Allowed, Scalar, Word, as_text
 from reporter.rules.findings import (
     IN_FLIGHT_REASONS,
-    STUCK,
     SYNCED,
     UNREPORTED,
-    Finding,
     Key,
-    KindResult,
     Moment,
     State,
     Verdict,
 )
 from reporter.rules.redact import fingerprint, safe_name, safe_revision
 from reporter.rules.times import parse_duration, parse_time
-
-# Each kind comes after every kind that it can take its source from.
-SOURCES_FIRST = ("HelmChart", "Kustomization", "HelmRelease")
 
 
 class Reference(Allowed, frozen=True):
@@ -186,54 +179,3 @@ def release_links(release: HelmRelease) -> Links:
         sources=_keys(release, "", *sources),
         dependencies=_keys(release, "HelmRelease", *spec.depends_on or ()),
     )
-
-
-def resolve(
-    results: dict[str, KindResult],
-    objects: dict[Key, Finding],
-    known_stale: Collection[Key],
-    would_be_listed: Callable[[Key], bool],
-) -> None:
-    """Revise green verdicts that rest on a source which is stuck, or has moved on."""
-    for kind in filter(results.__contains__, SOURCES_FIRST):
-        for finding in results[kind].findings:
-            if not finding.links:
-                continue
-            finding.source_was_checked = all(
-                key in objects or would_be_listed(key) for key in finding.links.sources[-1:]
-            )
-            if finding.verdict.state is State.SYNCED:
-                finding.verdict = _through_sources(finding, results, objects, known_stale)
-
-
-def _through_sources(
-    finding: Finding,
-    results: dict[str, KindResult],
-    objects: dict[Key, Finding],
-    known_stale: Collection[Key],
-) -> Verdict:
-    own = finding.links.revision
-    undecided = False
-    for key in finding.links.sources:
-        source, listing = objects.get(key), results.get(key.kind)
-        if source is None:
-            undecided |= listing is not None and listing.status != "ok"
-            continue
-        state = source.verdict.state
-        undecided |= source.verdict.undecided or state is State.UNKNOWN
-        # A source that retries looks young again; the reporter's own clock knows better.
-        if state is State.PENDING and key in known_stale:
-            state = State.STALE
-        if state in STUCK:
-            paused = source.verdict.reason in ("Suspended", "SourceSuspended")
-            reason = "SourceSuspended" if paused else "SourceFailing"
-            detail = f"Ready, but its source is {'suspended' if paused else 'failing'}"
-            return Verdict(state, reason, detail, own.short if own else None)
-        offered = source.links.revision if source.links else None
-        comparable = finding.key.kind == "Kustomization" and own and offered
-        if comparable and offered and own.fingerprint != offered.fingerprint:
-            moment = finding.moment
-            detail = f"applied {own.short}, source at {offered.short}"
-            detail += moment.phrase(" for {}", offered.since, ", age unknown")
-            return Verdict(moment.state_since(offered.since), "BehindSource", detail, own.short)
-    return Verdict(State.SYNCED, undecided=True) if undecided else finding.verdict

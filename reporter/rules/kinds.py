@@ -1,7 +1,7 @@
 """The kinds that are read. A new kind is one line here, and its rules."""
 
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -34,6 +34,15 @@ class Kind:
     @property
     def rbac_file(self) -> str:
         return "deploy/rbac-gitops.yaml" if self.plain else "deploy/rbac-deep.yaml"
+
+    def command_for(self, key: Key) -> str:
+        in_namespace = f" -n {shlex.quote(key.namespace)}" if key.namespace else ""
+        return self.command.format(
+            name=shlex.quote(key.name), path=shlex.quote(key.path), in_namespace=in_namespace
+        )
+
+
+Kinds = Mapping[str, Kind]
 
 
 def _source(name: str, plural: str, word: str) -> Kind:
@@ -84,27 +93,15 @@ _TABLE = [
     _source("HelmRepository", "helmrepositories", "helm"),
     _source("HelmChart", "helmcharts", "chart"),
 ]
-KINDS = {kind.name: kind for kind in _TABLE}
+KINDS: Kinds = {kind.name: kind for kind in _TABLE}
+"""The built-in ones."""
 
 
-def wanted_kinds(named: Sequence[str], *, deep: bool) -> list[Kind]:
+def wanted_kinds(kinds: Kinds, named: Sequence[str], *, deep: bool) -> list[Kind]:
     """Naming only plain kinds keeps the deep kinds of their reconcilers; naming one is exact."""
-    available = [kind for kind in _TABLE if deep or kind.plain]
+    available = [kind for kind in kinds.values() if deep or kind.plain]
     chosen = [kind for kind in available if not named or kind.name in named]
     if any(not kind.plain for kind in chosen):
         return chosen
     reconcilers = {kind.reconciler for kind in chosen}
     return [k for k in available if k in chosen or (not k.plain and k.reconciler in reconcilers)]
-
-
-def reconciler_of(kind: str) -> str:
-    # State written by a later release can hold kinds that this one does not know.
-    return KINDS[kind].reconciler if kind in KINDS else ""
-
-
-def command_for(key: Key) -> str:
-    command = KINDS[key.kind].command if key.kind in KINDS else ""
-    in_namespace = f" -n {shlex.quote(key.namespace)}" if key.namespace else ""
-    return command.format(
-        name=shlex.quote(key.name), path=shlex.quote(key.path), in_namespace=in_namespace
-    )

@@ -1,5 +1,6 @@
 """What every sink is: something that turns an outbox into parcels."""
 
+import dataclasses
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -10,8 +11,8 @@ from reporter.config.values import Secret
 from reporter.errors import ReporterError
 from reporter.notify.outbox import Event, Outbox
 from reporter.notify.routes import Route
+from reporter.render.guides import Guides
 from reporter.render.messages import Messages
-from reporter.render.templates import Templates
 from reporter.transport.deadline import Deadline
 
 CHAT_EVENTS = ("stale", "blocked", "digest")
@@ -39,13 +40,13 @@ class Sink(ABC):
     repeats = False
     starts_silently = False
 
-    def __init__(
-        self, settings: SinkSettings, templates: Templates, proxy: Secret | None = None
-    ) -> None:
+    def __init__(self, settings: SinkSettings, guides: Guides, proxy: Secret | None = None) -> None:
         self.settings = settings
         self.name = settings.name
         self.proxy = proxy
-        self.messages = Messages(templates, settings.link, getattr(settings, "mention", ""))
+        self.messages = Messages(
+            dataclasses.replace(guides, link=settings.link), getattr(settings, "mention", "")
+        )
         self._is_open = False
 
     def route(self) -> Route:

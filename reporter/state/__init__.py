@@ -1,4 +1,4 @@
-"""Where the memory is kept between runs."""
+"""State stores: where the state is kept between runs."""
 
 import re
 from collections.abc import Callable

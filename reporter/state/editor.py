@@ -1,17 +1,17 @@
-"""The memory in its store: opened with care, and written only over the version that was read."""
+"""Opens the stored state, and writes it back only over the version that was read."""
 
 import secrets
 from collections.abc import Callable
 
 from reporter.errors import ReporterError, TransientError
 from reporter.logs import log
-from reporter.notify.retention import shed
+from reporter.notify.backlog import shed
 from reporter.state import codec
 from reporter.state.store import Blob, ConflictError, StateStore
 from reporter.tracking.stored import StoredState
 from reporter.transport.deadline import Deadline
 
-# Marks must still fit after a record did.
+# A run's first write leaves room spare, since its later ones add threads to what was sent.
 RECORD_SHARE = 0.97
 WRITE_ATTEMPTS = 8
 
@@ -58,7 +58,7 @@ class StateEditor:
         return stored
 
     def commit(self, deadline: Deadline, *, share: float = RECORD_SHARE) -> bool:
-        """False if someone else wrote first; `memory` is then theirs."""
+        """False if someone else wrote first; `stored` is then theirs."""
         self.stored.write = secrets.token_hex(8)
         data = self._encoded(int(self.store.max_bytes * share))
         for _ in range(WRITE_ATTEMPTS):

@@ -1,4 +1,6 @@
-"""What the reporter's own memory adds to a verdict that was made from one sighting."""
+"""What earlier sightings add to a verdict that was made from one."""
+
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -12,64 +14,80 @@ from reporter.rules.findings import (
     Verdict,
 )
 from reporter.rules.times import format_age, is_past
-from reporter.tracking.stored import Episode
+from reporter.tracking.episodes import Clock, Episode
 
 SIGHTINGS_NEEDED = 3
 # Not ArtifactFailed, which a retry loop reports as well.
 _WAITS_THAT_END = (*SOURCE_REASONS, LACKS_DEPENDENCY, "SourceNotReady")
 
 
-def second_opinion(
-    episode: Episode, finding: Finding, last_scan: int, *, own_clock: bool, may_hold: bool
-) -> Verdict:
-    """Also winds the episode's clock, and notes whether the verdict is held."""
-    verdict, now, threshold = finding.verdict, finding.moment.now, finding.moment.threshold
-    stands = episode.state is verdict.state and (
-        verdict.state is State.STALE or episode.reason == verdict.reason
-    )
-    episode.held = verdict.tentative and may_hold and threshold > 0 and not (episode.held or stands)
-    state = State.PENDING if episode.held else verdict.state
-    if _restarts(episode, finding, state):
-        episode.clock, episode.sightings = now, 1
-        return replace(verdict, state=state)
-    _tick(episode, now, last_scan, paused=verdict.clock_paused)
+class Opinion(NamedTuple):
+    verdict: Verdict
+    clock: Clock
+    held: bool
 
-    if verdict.mid_pass and episode.reason and _still_applies(episode.reason, finding):
+
+def second_opinion(
+    before: Episode | None, finding: Finding, last_scan: int, *, own_clock: bool, may_hold: bool
+) -> Opinion:
+    """The verdict that counts, given the open episode if there is one, and the clock after it."""
+    verdict, now = finding.verdict, finding.moment.now
+    held = may_hold and _is_doubtful(before, finding)
+    state = State.PENDING if held else verdict.state
+    if before and (restarted := _restarted(before, finding, state)):
+        return Opinion(replace(verdict, state=state), restarted, held)
+    clock = _ticked(before.clock if before else Clock(now), now, last_scan, verdict.clock_paused)
+
+    if verdict.mid_pass and before and before.reason and _still_applies(before.reason, finding):
         # Routes and delays go by the reason, which must not flicker with each retry.
-        verdict = replace(verdict, reason=episode.reason)
-    watched = now - episode.clock
+        verdict = replace(verdict, reason=before.reason)
+    watched = now - clock.since
     overdue = (
         own_clock
         and not verdict.clock_paused
-        and episode.sightings >= SIGHTINGS_NEEDED
-        and is_past(watched, max(threshold, verdict.patience))
+        and clock.sightings >= SIGHTINGS_NEEDED
+        and is_past(watched, max(finding.moment.threshold, verdict.patience))
     )
-    if state is not State.PENDING or not (overdue or episode.state is State.STALE):
-        return replace(verdict, state=state)
-    episode.held &= verdict.state is State.BLOCKED
+    was_stale = before is not None and before.state is State.STALE
+    if state is not State.PENDING or not (overdue or was_stale):
+        return Opinion(replace(verdict, state=state), clock, held)
+    # Our own clock settles that it is stale. Only whether it is blocked can still be in doubt.
+    held = held and verdict.state is State.BLOCKED
     detail = f"{verdict.detail}; seen differing for {format_age(watched)}"
-    return replace(verdict, state=State.STALE, detail=detail)
+    return Opinion(replace(verdict, state=State.STALE, detail=detail), clock, held)
 
 
-def _restarts(episode: Episode, finding: Finding, state: State) -> bool:
+def _is_doubtful(before: Episode | None, finding: Finding) -> bool:
+    """A tentative verdict is doubted once, unless it only says again what is already known."""
     verdict = finding.verdict
+    if not (verdict.tentative and finding.moment.threshold):
+        return False
+    if before is None:
+        return True
+    is_known = before.state is verdict.state and (
+        verdict.state is State.STALE or before.reason == verdict.reason
+    )
+    return not (before.held or is_known)
+
+
+def _restarted(before: Episode, finding: Finding, state: State) -> Clock | None:
+    """A new clock, if something has happened that gives the object a fresh start."""
+    verdict, clock, now = finding.verdict, before.clock, finding.moment.now
     # Time spent waiting is not time spent failing. Only once, or a loop could hide behind it.
-    waits_on = verdict.reason in WAITING_REASONS or (verdict.mid_pass and finding.cause)
-    freed = episode.reason in _WAITS_THAT_END and not (waits_on or episode.was_freed)
-    episode.was_freed |= freed
-    unblocked = episode.state is State.BLOCKED and state is not State.BLOCKED
-    succeeded = episode.clock < (verdict.last_success or 0) <= finding.moment.now
-    return freed or unblocked or succeeded
+    still_waits = verdict.reason in WAITING_REASONS or (verdict.mid_pass and finding.cause)
+    freed = before.reason in _WAITS_THAT_END and not (still_waits or clock.was_freed)
+    unblocked = before.state is State.BLOCKED and state is not State.BLOCKED
+    succeeded = clock.since < (verdict.last_success or 0) <= now
+    return Clock(now, 1, clock.was_freed or freed) if freed or unblocked or succeeded else None
 
 
-def _tick(episode: Episode, now: int, last_scan: int, *, paused: bool) -> None:
-    if episode.clock > now:
-        # The wall clock stepped back. What was stale still is.
-        episode.clock, episode.sightings = now, 0
+def _ticked(clock: Clock, now: int, last_scan: int, paused: bool) -> Clock:
+    if clock.since > now:
+        # The wall clock stepped back, so what we measured is void. What was stale still is.
+        clock = replace(clock, since=now, sightings=0)
     if paused:
-        episode.clock = min(now, episode.clock + max(0, now - last_scan))
-    else:
-        episode.sightings = min(episode.sightings + 1, SIGHTINGS_NEEDED)
+        return replace(clock, since=min(now, clock.since + max(0, now - last_scan)))
+    return replace(clock, sightings=min(clock.sightings + 1, SIGHTINGS_NEEDED))
 
 
 def _still_applies(reason: str, retrying: Finding) -> bool:

@@ -1,146 +1,40 @@
-"""What one run leaves for the next. These structs are the stored format.
+"""What one run leaves for the next.
 
-Fields may be added, with a default and at the end: older releases skip them. Anything else needs
-a new format number and a migration.
+Apart from episodes, which `state/episode_rows.py` packs, these structs are the stored format. A
+field may be added, with a default: older releases skip it. Anything else needs a new format number
+and a migration.
 """
 
-from enum import IntFlag
-from fnmatch import fnmatchcase
+from copy import deepcopy
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from reporter.rules.findings import Counts, Key, ListStatus, State
+from reporter.rules.findings import Counts, Key, ListStatus
+from reporter.tracking.episodes import Episode
+from reporter.tracking.silences import Silences
 
 FORMAT = 1
 
-EpisodeId = tuple[Key, int, int]
 Trend = dict[str, int]
 """By local date, the most objects that needed a person at once."""
-
-
-class Told(IntFlag):
-    """What one sink has been told, or is queued to be told, in one episode."""
-
-    STALE = 1
-    BLOCKED = 2
-    FAILURE_AFTER_PAUSE = 4
-    LAST_WAS_PAUSE = 8
-    CLOSED = 16
-    DELIVERED = 32
-    UNSURE = 64
-    """An announcement may have arrived without our knowing."""
-    SILENTLY = 128
-    NAMED_ROOT = 256
-    """It has been told of this object's root, through this object or another."""
-    WAS_PAUSED = 512
-
-
-ANNOUNCED = Told.STALE | Told.BLOCKED
-
-
-class Notice(Struct, array_like=True):
-    """A transition as it was recorded, kept until no sink is owed it."""
-
-    transition: str
-    """`stale`, `blocked`, `failure` or `resolved`. An episode has one id for each."""
-    at: int
-    state: State
-    previous: State | None
-    reason: str | None
-    revision: str | None
-    detail: str
-    cause: str | None
-    existing: bool
-    owed: list[str]
-
-
-class Episode(Struct, array_like=True):
-    key: Key
-    uid: str
-    opened: int
-    opened_run: int
-    state: State
-    previous: State | None
-    changed: int
-    changed_run: int
-    clock: int
-    sightings: int = 0
-    heals: int = 0
-    held: bool = False
-    stuck: int = 0
-    """When it was first stale or blocked."""
-    reason: str | None = None
-    revision: str | None = None
-    detail: str = ""
-    cause: str | None = None
-    shielded: int = 0
-    """When its root was last seen stuck."""
-    labels: dict[str, str] = {}
-    ignored: bool = False
-    silenced_until: int = 0
-    selector: str = ""
-    unseen: int = 0
-    """Since when no list has been able to show it."""
-    audience: tuple[str, ...] = ()
-    told: dict[str, int] = {}
-    withheld: dict[str, str] = {}
-    notices: list[Notice] = []
-    threads: dict[str, str] = {}
-    announced: int = 0
-    announced_before: list[int] = []
-    flapping: bool = False
-    muted: bool = False
-    closed: int = 0
-    outcome: str | None = None
-    was_freed: bool = False
-    """Its clock has restarted once because it stopped waiting."""
-
-    @property
-    def id(self) -> EpisodeId:
-        return self.key, self.opened, self.opened_run
-
-    def told_to(self, sink: str) -> Told:
-        return Told(self.told.get(sink, 0))
-
-    def notice(self, transition: str, at: int) -> Notice:
-        """A snapshot of how things stand."""
-        facts = self.state, self.previous, self.reason, self.revision, self.detail, self.cause
-        return Notice(transition, at, *facts, existing=False, owed=[])
-
-    def owed_to(self, sink: str) -> list[Notice]:
-        return [notice for notice in self.notices if sink in notice.owed]
-
-    def strike(self, notice: Notice, sink: str) -> None:
-        notice.owed.remove(sink)
-        self.notices = [other for other in self.notices if other.owed]
 
 
 class Spell(Struct):
     """A stretch of time in which the reporter cannot see, or cannot tell."""
 
     subject: str
+    """What is at fault: `cluster`, `frozen`, `kind/NAME` or `sink/NAME`."""
     since: int
     opened_run: int
     detail: str
     ended: int = 0
     queued: list[str] = []
+    """The sinks for which its beginning has ever been queued."""
     owed: list[str] = []
+    """Those of them to which that has yet to be sent."""
     owed_end: list[str] = []
-
-
-class Silence(Struct):
-    pattern: str
-    until: int
-    comment: str = ""
-
-    def covers(self, key: Key) -> bool:
-        return pattern_covers(self.pattern, key)
-
-
-def pattern_covers(pattern: str, key: Key) -> bool:
-    """A pattern is globs for `name`, `namespace/name` or `Kind/namespace/name`."""
-    globs = reversed(pattern.lower().split("/", 2))
-    return all(map(fnmatchcase, (part.lower() for part in reversed(key)), globs))
+    """The trackers to which its end has yet to be sent."""
 
 
 class Lost(Struct):
@@ -153,21 +47,31 @@ class Lost(Struct):
 
 class SinkRecord(Struct):
     added_run: int
+    """The first run with this sink that could read the cluster."""
     silent_start: bool
+    """What was stuck by that run is recorded and not announced."""
     digest_since: int
+    """The time of its last digest, or of its first run."""
     lost: Lost
     tracks: bool = False
+    """It keeps alerts open until they are resolved."""
     absent_since: int = 0
+    """Since when the config has lacked it."""
     failing_since: int = 0
     rejected_in_a_row: int = 0
+    """Events that it has refused since it last took one."""
     digest_checked: int = 0
-    """Zero unless it takes the digest."""
+    """Up to when the digest's schedule has been looked at. Zero unless it takes the digest."""
     digest_made_up: str = ""
+    """The date on which it got a digest that was due on an earlier one."""
     digest_lost: dict[str, Lost] = {}
     """By sink, the losses that its last digest had counted."""
     digest_due: int = 0
+    """The scheduled time of the digest that it is owed, if any."""
     digest_counts: dict[str, Counts] | None = None
+    """By kind, the counts in its last digest, against which the next shows changes."""
     trend: Trend = {}
+    """Of its own objects, if it does not take all."""
 
 
 class KindSummary(Struct):
@@ -175,10 +79,15 @@ class KindSummary(Struct):
     status: ListStatus
     counts: Counts
     frozen: int = 0
+    grant: str = ""
+    """If it is forbidden, where the permission to list it is to be found."""
 
 
-class Claim(Struct):
+class Claim(Struct, frozen=True):
+    """A run that is sending holds this, so that no other sends the same."""
+
     holder: str
+    """A random name for that run."""
     until: int
     until_wall: float
     """The same end on the real clock, which differs under `--now`."""
@@ -188,27 +97,38 @@ class StoredState(Struct, kw_only=True):
     format: int = FORMAT
     cluster: str
     former_names: list[tuple[str, int]] = []
-    """Each with the last run that was made under it."""
+    """The cluster's, each with the last run that was made under it."""
     write: str = ""
     """Random for each write, so that a writer can recognise its own."""
     run: int = 0
+    """How many runs have been recorded."""
     last_run: int = 0
     gap: int = 0
     """Seconds between the last two runs."""
     last_scan: int = 0
+    """The time of the last run that could read the cluster."""
     last_error: str | None = None
     after_loss: bool = False
+    """An unreadable state came before this one, so no sink may start silently."""
     claim: Claim | None = None
     scope: str = ""
+    """A hash of the last scan's namespaces, selector and kinds."""
     readable: dict[str, list[str]] = {}
+    """By kind, the namespaces in which some run could list it."""
     never_read: list[str] = []
+    """Kinds that have been installed, and unreadable, since the first run."""
     kinds: list[KindSummary] = []
+    """The last scan's counts."""
     trend: Trend = {}
     sinks: dict[str, SinkRecord] = {}
-    silences: list[Silence] = []
+    silences: Silences = Silences()
     spells: list[Spell] = []
     episodes: list[Episode] = []
     """Oldest first, which is what keeps each object's events in order."""
+
+    def copy(self) -> "StoredState":
+        """One that can be changed without changing this. Episodes never change, and are shared."""
+        return replace(deepcopy(replace(self, episodes=[])), episodes=list(self.episodes))
 
     def open_episodes(self) -> dict[Key, Episode]:
         return {episode.key: episode for episode in self.episodes if not episode.closed}
@@ -216,9 +136,3 @@ class StoredState(Struct, kw_only=True):
     def name_at(self, run: int) -> str:
         """What is open at a receiver under a former name must be closed under that name."""
         return next((name for name, last in self.former_names if run <= last), self.cluster)
-
-    def silenced_until(self, episode: Episode, now: int) -> int:
-        """Zero if it is not silenced."""
-        ends = [silence.until for silence in self.silences if silence.covers(episode.key)]
-        until = max([episode.silenced_until, *ends])
-        return until if until > now else 0

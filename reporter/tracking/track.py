@@ -1,184 +1,203 @@
-"""Opens, advances and closes episodes."""
+"""The first step: from an object's last episode and what a scan found, to its next episode."""
 
-from reporter.notify.routes import Policy
-from reporter.rules.findings import (
-    SOURCE_REASONS,
-    STUCK,
-    Finding,
-    Key,
-    KindResult,
-    Scan,
-    State,
-    Verdict,
-    root_of,
-)
-from reporter.rules.redact import fingerprint, safe_name
-from reporter.rules.times import HOUR
+from collections.abc import Container
+from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from reporter.rules.findings import SOURCE_REASONS, STUCK, Finding, Key, State, Verdict
+from reporter.rules.redact import fingerprint
+from reporter.rules.scans import Scan
+from reporter.rules.times import DAY
+from reporter.tracking import flapping
+from reporter.tracking.episodes import Episode
 from reporter.tracking.own_clock import second_opinion
-from reporter.tracking.stored import Episode, StoredState, Told
-
-FLAP_WINDOW = 6 * HOUR
-SETTLE_TIME = HOUR
 
 
-def scope_id(scan: Scan) -> str:
-    scope = scan.scope
-    return fingerprint(sorted(scope.namespaces), scope.selector, scope.kinds, length=12)
+class Run(Struct, frozen=True, kw_only=True):
+    """What tracking needs to know beyond the one object."""
+
+    scan: Scan
+    number: int
+    last_scan: int
+    """Zero at the first run that can read the cluster."""
+    same_scope: bool = True
+    """The last scan had the same namespaces, selector and kinds."""
+    never_read: Container[str] = ()
+    own_clock: bool = True
+    unseen_limit: float = DAY
+    """How long an episode stays open while no list can show its object."""
+    shown_labels: Container[str] = ()
+
+    @property
+    def now(self) -> int:
+        return self.scan.time
+
+    @property
+    def selector(self) -> str:
+        selector = self.scan.scope.selector
+        return fingerprint(selector, length=6) if selector else ""
 
 
-def advance(stored: StoredState, scan: Scan, policy: Policy) -> list[Episode]:
-    """Return the episodes seen unconverged. The scan's verdicts are revised to agree with them."""
-    return _Advance(stored, scan, policy).run()
+class Step(NamedTuple):
+    episode: Episode | None
+    """The object's latest, which may be closed."""
+    sighting: Finding | None = None
+    """If it was seen not to be synced: the finding, with the verdict that counts."""
 
 
-class _Advance:
-    def __init__(self, stored: StoredState, scan: Scan, policy: Policy) -> None:
-        self.stored = stored
-        self.scan = scan
-        self.policy = policy
-        self.now = scan.time
-        self.results: dict[str, KindResult] = {result.kind: result for result in scan.kinds}
-        self.selector = fingerprint(scan.scope.selector, length=6) if scan.scope.selector else ""
-        self.shown_labels = {label for route in policy.routes for label in route.show_labels}
-        self.last_closed = {one.key: one for one in stored.episodes if one.closed}
+class Tracked(NamedTuple):
+    episodes: list[Episode]
+    sightings: dict[Key, Finding]
 
-    def run(self) -> list[Episode]:
-        unvisited = self.stored.open_episodes()
-        sighted = []
-        for finding in self.scan.findings():
-            if episode := self._visit(finding, unvisited.pop(finding.key, None)):
-                sighted.append(episode)
-        if self.stored.scope == scope_id(self.scan):
-            for episode in unvisited.values():
-                self._miss(episode, en_masse=len(unvisited) > 1)
-        return sighted
 
-    def _visit(self, finding: Finding, episode: Episode | None) -> Episode | None:
-        if episode and episode.uid and finding.uid and episode.uid != finding.uid:
-            self._close(episode, "gone")
-            episode = None
-        verdict = finding.verdict
+def track_all(episodes: list[Episode], run: Run) -> Tracked:
+    by_id = {episode.id: episode for episode in episodes}
+    latest = {episode.key: episode for episode in episodes}
+    sightings = {}
+    for finding in run.scan.findings():
+        before = latest.pop(finding.key, None)
+        if before and _is_replaced(before, finding):
+            before = by_id[before.id] = _closed(before, "gone", run.now)
+        episode, sighting = track(before, finding, run)
         if episode:
-            episode.selector = self.selector
-            if self._may_still_rest_on_source(episode, finding):
-                return None
-            episode.unseen = 0
-        if verdict.state is State.UNKNOWN:
-            return None
-        if verdict.state is State.SYNCED:
-            if episode is None:
-                return None
-            if verdict.heals <= episode.heals:
-                self._close(episode, "synced")
-                return None
-            detail = "Synced for the moment, but self-heal keeps firing"
-            finding.verdict = Verdict(
-                State.PENDING, "OutOfSync", detail, episode.revision, heals=verdict.heals
-            )
-            finding.audience = self.policy.audience(finding)
-        elif verdict.undecided:
-            return None
-        episode = episode or self._open(finding)
-        self._sight(episode, finding)
+            by_id[episode.id] = episode
+        if sighting:
+            sightings[finding.key] = sighting
+    missing = [episode for episode in latest.values() if not episode.closed]
+    for episode in missing if run.same_scope else ():
+        by_id[episode.id] = track_absence(episode, run, with_others=len(missing) > 1)
+
+    stuck = {e.key for e in by_id.values() if not e.closed and (e.state in STUCK or e.held)}
+    return Tracked(
+        [
+            replace(episode, root_stuck=run.now)
+            if not episode.closed and episode.key in sightings and episode.root in stuck
+            else episode
+            for episode in by_id.values()
+        ],
+        sightings,
+    )
+
+
+def track(before: Episode | None, finding: Finding, run: Run) -> Step:
+    """`before` is the object's latest episode, open or closed."""
+    verdict = finding.verdict
+    says_nothing = verdict.state is State.UNKNOWN or (
+        verdict.undecided and verdict.state is not State.SYNCED
+    )
+    if before is None or before.closed:
+        is_well = says_nothing or verdict.state is State.SYNCED
+        return Step(before) if is_well else _sighted(before, finding, run)
+
+    listed = replace(before, selector=run.selector)
+    if before.reason in SOURCE_REASONS:
+        # Its trouble was its source, so its own green proves nothing.
+        is_retrying = verdict.mid_pass and verdict.state is State.PENDING
+        if verdict.undecided or (is_retrying and finding.cause):
+            return Step(listed)
+        if (is_retrying or verdict.state is State.SYNCED) and not finding.source_was_checked:
+            listed = _unseen(listed, run.now)
+            if run.now - listed.unseen <= run.unseen_limit:
+                return Step(listed)
+    seen = replace(listed, unseen=0)
+    if says_nothing:
+        return Step(seen)
+    if verdict.state is not State.SYNCED:
+        return _sighted(seen, finding, run)
+    if verdict.heals <= before.heals:
+        return Step(_closed(seen, "synced", run.now))
+    detail, revision = (
+        "Synced for the moment, but self-heal keeps firing",
+        before.description.revision,
+    )
+    fighting = Verdict(State.PENDING, "OutOfSync", detail, revision, heals=verdict.heals)
+    return _sighted(seen, replace(finding, verdict=fighting), run)
+
+
+def track_absence(episode: Episode, run: Run, *, with_others: bool) -> Episode:
+    """The scan does not hold the object. That closes its episode only if it would have."""
+    scan = run.scan
+    if scan.hides(episode.key) or scan.absence == "meaningless":
         return episode
+    result = scan.kinds.get(episode.key.kind)
+    would_show = (
+        result is not None
+        and result.covers(episode.key.namespace)
+        and run.selector in ("", episode.selector)
+    )
+    # A file may have been cut short, so several objects that vanish from one get a second look.
+    is_confirmed = scan.absence == "certain" or episode.unseen or not with_others
+    episode = _unseen(episode, run.now)
+    if (would_show and is_confirmed) or run.now - episode.unseen > run.unseen_limit:
+        return _closed(episode, "gone", run.now)
+    return episode
 
-    def _may_still_rest_on_source(self, episode: Episode, finding: Finding) -> bool:
-        """Green proves nothing about an object whose trouble was its source."""
-        verdict = finding.verdict
-        if episode.reason not in SOURCE_REASONS:
-            return False
-        is_mid_pass = verdict.mid_pass and verdict.state is State.PENDING
-        if verdict.undecided or (is_mid_pass and finding.cause):
-            return True
-        looks_well = is_mid_pass or verdict.state is State.SYNCED
-        return looks_well and not finding.source_was_checked and not self._is_long_unseen(episode)
 
-    def _is_long_unseen(self, episode: Episode) -> bool:
-        episode.unseen = min(episode.unseen or self.now, self.now)
-        return self.now - episode.unseen > self.policy.backlog_age
-
-    def _open(self, finding: Finding) -> Episode:
-        first_look = not self.stored.last_scan or finding.key.kind in self.stored.never_read
+def _sighted(before: Episode | None, finding: Finding, run: Run) -> Step:
+    now = run.now
+    ongoing = before if before and not before.closed else None
+    first_look = not ongoing and (not run.last_scan or finding.key.kind in run.never_read)
+    verdict, clock, held = second_opinion(
+        ongoing, finding, run.last_scan, own_clock=run.own_clock, may_hold=not first_look
+    )
+    finding = replace(finding, verdict=verdict)
+    description = finding.describe(run.shown_labels)
+    if ongoing:
+        episode = _in_state(ongoing, verdict.state, run, clock.sightings)
+        if ongoing.root and run.scan.hides(ongoing.root):
+            description = replace(description, cause=ongoing.description.cause)
+        elif description.cause != ongoing.description.cause:
+            told = {sink: replace(one, named_root=False) for sink, one in episode.told.items()}
+            episode = episode.with_told(told)
+    else:
         episode = Episode(
             key=finding.key,
-            uid=finding.uid,
-            opened=self.now,
-            opened_run=self.stored.run,
-            state=State.SYNCED,
-            previous=None,
-            changed=self.now,
-            # Zero marks what was already so when we first could look.
-            changed_run=0 if first_look else self.stored.run,
-            clock=self.now,
-            selector=self.selector,
+            opened=now,
+            opened_run=run.number,
+            description=description,
+            previous=None if first_look else State.SYNCED,
+            changed=now,
+            changed_run=0 if first_look else run.number,
+            clock=clock,
+            flaps=flapping.inherited(before, now),
+            selector=run.selector,
         )
-        if before := self.last_closed.get(finding.key):
-            times = filter(None, [*before.announced_before, before.announced])
-            episode.announced_before = [t for t in times if 0 <= self.now - t <= FLAP_WINDOW]
-            episode.muted = before.muted and 0 <= self.now - before.closed < SETTLE_TIME
-        self.stored.episodes.append(episode)
-        return episode
+    episode = replace(
+        episode,
+        uid=finding.uid or episode.uid,
+        description=description,
+        stuck=episode.stuck or (now if verdict.state in STUCK else 0),
+        clock=clock,
+        held=held,
+        heals=verdict.heals,
+        ignored=finding.ignored,
+        silenced_until=finding.silenced_until,
+    )
+    return Step(episode, finding)
 
-    def _sight(self, episode: Episode, finding: Finding) -> None:
-        first_look = episode.state is State.SYNCED and not episode.changed_run
-        was_held, reason = episode.held, finding.verdict.reason
-        finding.verdict = second_opinion(
-            episode,
-            finding,
-            self.stored.last_scan,
-            own_clock=self.policy.own_clock,
-            may_hold=not first_look,
-        )
-        if finding.verdict.reason != reason:
-            finding.audience = self.policy.audience(finding)
-        state = finding.verdict.state
-        episode.changed = min(episode.changed, self.now)
-        if state is not episode.state:
-            # A hold is our own hesitation, not a state that the object went through.
-            if not (was_held and episode.sightings <= 2 and episode.previous is State.SYNCED):
-                episode.previous = None if first_look else episode.state
-            episode.state, episode.changed = state, self.now
-            episode.changed_run = 0 if first_look else self.stored.run
-        elif self.now - episode.changed >= SETTLE_TIME:
-            episode.muted = False
-        if state in STUCK:
-            episode.stuck = episode.stuck or self.now
-        self._describe(episode, finding)
 
-    def _describe(self, episode: Episode, finding: Finding) -> None:
-        verdict = finding.verdict
-        episode.uid = finding.uid or episode.uid
-        episode.reason, episode.revision = verdict.reason, verdict.revision
-        episode.detail, episode.heals = verdict.detail, verdict.heals
-        episode.ignored, episode.silenced_until = finding.ignored, finding.silenced_until
-        episode.audience = finding.audience
-        episode.labels = {
-            label: safe_name(value)
-            for label, value in finding.labels.items()
-            if label in self.shown_labels
-        }
-        if finding.cause != episode.cause and not self._is_hidden(root_of(episode.cause)):
-            episode.cause = finding.cause
-            episode.told = {sink: told & ~Told.NAMED_ROOT for sink, told in episode.told.items()}
+def _in_state(episode: Episode, state: State, run: Run, sightings: int) -> Episode:
+    if state is episode.state:
+        changed = min(episode.changed, run.now)
+        flaps = flapping.settled(episode.flaps, run.now - changed)
+        return replace(episode, changed=changed, flaps=flaps)
+    # An episode that opened with a hold was pending only by our hesitation, and came from synced.
+    opened_held = episode.held and sightings <= 2 and episode.previous is State.SYNCED
+    previous = episode.previous if opened_held else episode.state
+    return replace(episode, previous=previous, changed=run.now, changed_run=run.number)
 
-    def _is_hidden(self, key: Key | None) -> bool:
-        """Whether a failed or forbidden list keeps us from seeing this object."""
-        result = self.results.get(key.kind) if key else None
-        return bool(key and result and result.status != "ok" and not result.covers(key.namespace))
 
-    def _miss(self, episode: Episode, *, en_masse: bool) -> None:
-        if self._is_hidden(episode.key) or self.scan.absence == "meaningless":
-            return
-        result = self.results.get(episode.key.kind)
-        would_show = (
-            result is not None
-            and result.covers(episode.key.namespace)
-            and self.selector in ("", episode.selector)
-        )
-        confirmed = self.scan.absence == "certain" or episode.unseen or not en_masse
-        if self._is_long_unseen(episode) or (would_show and confirmed):
-            self._close(episode, "gone")
+def _is_replaced(episode: Episode, finding: Finding) -> bool:
+    return (
+        not episode.closed and "" not in (episode.uid, finding.uid) and episode.uid != finding.uid
+    )
 
-    def _close(self, episode: Episode, outcome: str) -> None:
-        episode.closed, episode.outcome, episode.held = self.now, outcome, False
-        self.last_closed[episode.key] = episode
+
+def _unseen(episode: Episode, now: int) -> Episode:
+    return replace(episode, unseen=min(episode.unseen or now, now))
+
+
+def _closed(episode: Episode, outcome: str, now: int) -> Episode:
+    return replace(episode, closed=now, outcome=outcome, held=False)

@@ -6,7 +6,7 @@ import pytest
 
 from reporter.rules.times import DAY, MINUTE
 from tests.support.command import as_process, finish, start
-from tests.support.objects import blocked_app, suspended
+from tests.support.objects import blocked_app, kustomization, suspended
 from tests.support.receiver import answer, hang
 from tests.support.tools import wait_until
 
@@ -119,3 +119,20 @@ def test_a_claim_from_a_wrong_clock_is_void(world, hook):
     finish(process)
     hook.always, world.has_run = None, True
     assert "sent 1 blocked" in world.run(after=-DAY).out
+
+
+def test_a_page_that_was_sent_and_never_marked_is_closed_after_days_of_outage(world, pager):
+    world.run()
+    world.put(suspended("x"))
+    pager.on_request = lambda request: pager.accept(request) and hang
+    process = start(*world.arguments("run"))
+    wait_until(lambda: pager.open)
+    process.kill()
+    finish(process)
+    pager.on_request = lambda request: answer(403)
+    world.put(kustomization("x"))
+    world.run(code=1)
+    world.run(code=1, after=3 * DAY)
+    pager.on_request = lambda request: None
+    world.run()
+    assert pager.open == {}

@@ -82,11 +82,11 @@ def declared(kind_type, path=""):
 
 @pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
 def test_the_decoders_do_not_even_declare_what_is_private(kind):
-    deep = declared(msgspec.inspect.type_info(kind.deep.shape))
+    deep = declared(msgspec.inspect.type_info(kind.deep.fields))
     for private in ("message", "syncResult", "resources", "repoURL", "url", "path", "values"):
         assert not [path for path, _ in deep if private in path.split(".")]
     if kind.plain:
-        plain = declared(msgspec.inspect.type_info(kind.plain.shape))
+        plain = declared(msgspec.inspect.type_info(kind.plain.fields))
         assert {name for path, name in plain if path.startswith(".spec")} == {
             "BoolType",
             "NoneType",

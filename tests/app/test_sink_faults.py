@@ -176,3 +176,16 @@ def test_sinks_added_renamed_and_removed(world, hook, pager, serving):
     world.run(after=DAY + HOUR)
     memory = world.stored()
     assert (sorted(memory.sinks), memory.episodes) == (["pagerduty", "renamed"], [])
+
+
+def test_a_page_whose_reply_was_lost_is_closed_though_it_recovers_under_a_silence(world, pager):
+    world.run()
+    world.put(suspended("x"))
+    pager.on_request = lambda request: pager.accept(request) and drop
+    world.run(code=1)
+    assert pager.open
+    pager.on_request = lambda request: None
+    world.call("silence", "x", "--for", "4h")
+    world.put(kustomization("x"))
+    world.run()
+    assert pager.open == {}

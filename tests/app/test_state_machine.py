@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
+from reporter.state.in_memory import InMemoryStore
 
 from reporter.app.run import run_once
 from reporter.app.wiring import Wiring
@@ -18,12 +19,31 @@ from reporter.notify.routes import Match
 from reporter.rules.times import DAY, HOUR, MINUTE
 from reporter.sinks.base import Parcel, Sink
 from reporter.state import codec
-from reporter.state.in_memory import InMemoryStore
-from tests.support.objects import NOW, failing, kustomization, suspended
+from reporter.tracking.silences import Silence, Silences
+from reporter.tracking.stored import StoredState
+from tests.support.objects import NOW, failing, kustomization, suspended, waiting
 
 NAMES = ["a", "b"]
-MAKERS = {"synced": kustomization, "stale": failing, "blocked": suspended}
+STATES = {
+    "synced": "synced",
+    "stale": "stale",
+    "blocked": "blocked",
+    "pending": "pending",
+    "waiting": "stale",
+}
 SINKS = {"all": None, "only-a": Match(names=("a",))}
+CHAT = "chat"
+
+
+def made(name, state, now):
+    """`b` is the root for which `a` waits, and `b` itself waits for one that is fine."""
+    return {
+        "synced": kustomization(name),
+        "stale": failing(name),
+        "blocked": suspended(name),
+        "pending": kustomization(name, "False", "PruneFailed", at=now),
+        "waiting": waiting(name, "b" if name == "a" else "z"),
+    }[state]
 
 
 class Crash(BaseException):
@@ -58,21 +78,30 @@ class Delivery(RuleBasedStateMachine):
         self.now = NOW
         self.store = CrashingStore()
         self.objects = {}
-        self.health = dict.fromkeys(SINKS, "up")
+        self.health = defaultdict(lambda: "up")
         self.received = defaultdict(list)
         self.excused = False
         self.model = {}
         self.transitions = []
+        self.states = {}
+        self.clocks = {}
+        self.silences = {}
+        self.hushed = set()
 
     def receive(self, sink, event):
         if self.health[sink] == "down":
             raise ReporterError("down")
+        if event.type != "resolved" and not event.closed:
+            assert self.silences.get(event.key.name, 0) <= self.now
+        if sink == CHAT and event.waits:
+            assert event.description.cause == "Kustomization/flux/b"
+            assert self.objects["b"] == "pending", "a stuck root speaks for itself"
         self.received[sink].append(event)
         if self.health[sink] == "loses replies":
             self.excused = True
             raise TransientError("no reply", may_have_arrived=True)
 
-    @rule(name=st.sampled_from(NAMES), state=st.sampled_from([*MAKERS, None]))
+    @rule(name=st.sampled_from(NAMES), state=st.sampled_from([*STATES, None]))
     def change(self, name, state):
         self.objects[name] = state
         self.run(5 * MINUTE)
@@ -85,7 +114,7 @@ class Delivery(RuleBasedStateMachine):
 
     @rule(
         name=st.sampled_from(NAMES),
-        state=st.sampled_from(list(MAKERS)),
+        state=st.sampled_from(list(STATES)),
         writes=st.integers(0, 1),
         lands=st.booleans(),
     )
@@ -94,18 +123,26 @@ class Delivery(RuleBasedStateMachine):
         self.change(name, state)
         self.store.writes_left = float("inf")
 
+    @rule(name=st.sampled_from(NAMES), seconds=st.sampled_from([7 * MINUTE, 90 * MINUTE]))
+    def silence(self, name, seconds):
+        self.silences[name] = self.now + seconds
+        stored = codec.decode(self.store.data) if self.store.data else StoredState(cluster="c")
+        stored.silences = Silences(Silence(*one) for one in self.silences.items())
+        self.store.data = codec.encode(stored, self.store.max_bytes)
+
     @rule(after=st.sampled_from([5 * MINUTE, 2 * HOUR, 2 * DAY]))
     def run(self, after):
         self.now += after
         events = ("stale", "blocked", "resolved")
         sinks = [
-            SinkSettings(type="stdout", name=n, events=events, match=m) for n, m in SINKS.items()
+            SinkSettings(type="stdout", name=n, events=events, match=m)
+            for n, m in (SINKS | {CHAT: None}).items()
         ]
-        job = Wiring(Settings(cluster="c", sinks=tuple(sinks), digest=False))
-        job.sinks = [RecordingSink(one, job.templates) for one in sinks]
+        job = Wiring(Settings(cluster="c", deep=True, sinks=tuple(sinks), digest=False))
+        job.sinks = [RecordingSink(one, job.guides) for one in sinks]
         for sink in job.sinks:
-            sink.machine = self
-        estate = [MAKERS[state](name) for name, state in self.objects.items() if state]
+            sink.machine, sink.roots_only = self, sink.name == CHAT
+        estate = [made(name, state, self.now) for name, state in self.objects.items() if state]
         job.source = FileSource([Text("", msgspec.json.encode([kustomization("z"), *estate]))])
         job.store, before = self.store, self.store.data
         try:
@@ -117,12 +154,28 @@ class Delivery(RuleBasedStateMachine):
 
     def observe(self):
         """An independent model of which transitions a recorded run has seen."""
-        for name, state in self.objects.items():
-            if state in ("stale", "blocked"):
-                transition = (name, self.model.setdefault(name, self.now), state)
-                self.transitions += [transition] * (transition not in self.transitions)
-            else:
-                self.model.pop(name, None)
+        for name, kind in self.objects.items():
+            if self.silences.get(name, 0) > self.now and (name in self.model or kind != "synced"):
+                self.hushed.add((name, self.model.get(name, self.now)))
+            if kind in ("synced", None):
+                for known in (self.model, self.states, self.clocks):
+                    known.pop(name, None)
+                continue
+            opened = self.model.setdefault(name, self.now)
+            state = self.states[name] = self.effective_state(name, kind)
+            if state != "pending" and (name, opened, state) not in self.transitions:
+                self.transitions.append((name, opened, state))
+
+    def effective_state(self, name, kind):
+        """Pending turns stale at three sightings over an hour, since its last fresh start."""
+        clock = self.clocks.setdefault(name, {"sightings": [], "freed": False, "last": None})
+        freed = clock["last"] == "waiting" and kind != "waiting" and not clock["freed"]
+        restarts = freed or (clock["last"] == "blocked" and kind != "blocked")
+        sightings = [self.now] if restarts else [*clock["sightings"], self.now]
+        clock |= {"sightings": sightings, "freed": clock["freed"] or freed, "last": kind}
+        is_overdue = len(sightings) >= 3 and self.now - sightings[0] > HOUR
+        stays_stale = self.states.get(name) == "stale" and not restarts
+        return "stale" if kind == "pending" and (is_overdue or stays_stale) else STATES[kind]
 
     @invariant()
     def repeats_carry_the_same_id_and_need_an_excuse(self):
@@ -143,27 +196,33 @@ class Delivery(RuleBasedStateMachine):
     def the_state_stays_bounded(self):
         if self.store.data:
             episodes = codec.decode(self.store.data).episodes
-            assert len(episodes) <= len(NAMES) * (3 + 3 * len(SINKS))
+            assert len(episodes) <= len(NAMES) * (3 + 3 * (len(SINKS) + 1))
 
     def teardown(self):
-        self.health = dict.fromkeys(SINKS, "up")
+        self.health.clear()
         self.store.writes_left = float("inf")
-        for after in (5 * MINUTE, 2 * HOUR):
+        for after in (5 * MINUTE, 2 * HOUR, 2 * HOUR, 2 * HOUR):
             self.run(after)
-        memory = codec.decode(self.store.data)
+        stored = codec.decode(self.store.data)
         for sink, match in SINKS.items():
-            events, lost = self.received[sink], memory.sinks[sink].lost
+            events, lost = self.received[sink], stored.sinks[sink].lost
             wanted = {one for one in self.transitions if not match or one[0] == "a"}
             got = {(e.key.name, e.opened, e.type) for e in events if e.type != "resolved"}
             assert got <= wanted
             # Whatever did not arrive is one of the counted exceptions.
-            assert len(wanted - got) <= lost.expired + lost.flapping
+            assert (
+                len({one for one in wanted - got if one[:2] not in self.hushed})
+                <= lost.expired + lost.flapping
+            )
             open_there = {e.episode for e in events} - {
                 e.episode for e in events if e.type == "resolved"
             }
             really_open = {(n, at) for n, at in self.model.items() if not match or n == "a"}
             assert {(key.name, opened) for key, opened, _ in open_there} == really_open
-            assert {(n, at, self.objects[n]) for n, at in really_open} <= got
+            assert {(n, at, self.states[n]) for n, at in really_open} <= got
+        told = {(e.key.name, e.opened) for e in self.received[CHAT] if e.type != "resolved"}
+        is_grouped = self.objects.get("a") == "waiting" and "b" in self.model
+        assert {one for one in self.model.items() if one[0] == "b" or not is_grouped} <= told
         self.objects = {}
         for after in (5 * MINUTE, 2 * DAY):
             self.run(after)

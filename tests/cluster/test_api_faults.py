@@ -200,7 +200,7 @@ def test_a_list_is_split_rightly_even_where_items_look_like_boundaries(chunk_byt
     assert len(body) > 4 * BATCH_BYTES
     decode = Decoder(KINDS["AppProject"], Moment(NOW, 0), deep=True)
     page = Page(
-        (body[at : at + chunk_bytes] for at in range(0, len(body), chunk_bytes)), decode.shape
+        (body[at : at + chunk_bytes] for at in range(0, len(body), chunk_bytes)), decode.fields
     )
     assert [(one.key.name, one.verdict.state) for one in map(decode, page)] == [
         (str(n), "unknown" if n == 250 else "synced") for n in range(500)

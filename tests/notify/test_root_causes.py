@@ -188,3 +188,15 @@ def test_a_failure_under_a_suspended_source_is_announced_after_the_threshold(wor
     world.run()
     world.run_for(2 * HOUR, lambda: world.put(failing("k0", at=world.now)))
     assert pager.actions() == [("trigger", "repo"), ("trigger", "k0")]
+
+
+def test_a_delayed_root_is_quiet_for_a_sink_that_takes_only_its_dependants(world, slack):
+    world.config["sinks"][1] |= {
+        "match": {"kinds": ["Kustomization"]},
+        "notify_after": {"GitOperationFailed": "1h"},
+    }
+    world.put(BROKEN)
+    world.run()
+    assert slack.texts() == []
+    world.run(after=HOUR)
+    assert len(slack.texts()) == 1

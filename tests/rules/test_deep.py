@@ -1,6 +1,7 @@
 import pytest
+from msgspec.structs import replace
 
-from reporter.rules.causes import assign_causes
+from reporter.rules.causes import find_causes
 from reporter.rules.findings import Finding, Key, Moment, State, Verdict
 from reporter.rules.flux_deep import Links
 from reporter.rules.times import DAY, HOUR, MINUTE, format_time
@@ -105,9 +106,10 @@ def test_causes_take_linear_time(is_cycle, order):
             key: Finding(key, "", verdict, Moment(NOW, 0), links=Links(dependencies=(keys[n - 1],)))
             for n, key in order(list(enumerate(keys)))
         }
-        objects[keys[0]].links = objects[keys[0]].links if is_cycle else None
+        if not is_cycle:
+            objects[keys[0]] = replace(objects[keys[0]], links=None)
         CountedKey.lookups = 0
-        assign_causes(objects, lambda key: True)
+        find_causes(objects, lambda key: True)
         return CountedKey.lookups
 
     assert lookups(10_000) <= 10.1 * lookups(1_000)

@@ -3,7 +3,6 @@
 import gzip
 import json
 
-import msgspec
 import pytest
 
 from reporter.rules.times import HOUR
@@ -13,6 +12,10 @@ from tests.support.receiver import SlackApi
 from tests.support.tools import ROOT
 
 SAMPLE = (ROOT / "tests/data/state-format-1.gz").read_bytes()
+
+
+def as_json(data):
+    return json.loads(gzip.decompress(data))
 
 
 def holds(whole, part):
@@ -27,7 +30,7 @@ def holds(whole, part):
 @pytest.mark.parametrize("room", [2**20, 0], ids=["gzip", "xz"])
 def test_nothing_is_lost_by_opening_and_storing_it(room):
     stored_again = codec.decode(codec.encode(codec.decode(SAMPLE), room))
-    assert holds(json.loads(msgspec.json.encode(stored_again)), json.loads(gzip.decompress(SAMPLE)))
+    assert holds(as_json(codec.encode(stored_again, 2**20)), as_json(SAMPLE))
 
 
 def test_a_run_carries_on_from_it(world, hook, serving):

@@ -1,0 +1,85 @@
+"""The second step: for one sink, which episodes must keep quiet, and why."""
+
+from collections.abc import Iterable, Mapping
+
+from msgspec import Struct
+
+from reporter.notify.quiet import Quiet
+from reporter.notify.routes import Route
+from reporter.rules.findings import IN_FLIGHT_REASONS, WAITING_REASONS, Key
+from reporter.tracking.episodes import Episode
+from reporter.tracking.silences import Silences
+
+
+class Situation(Struct, frozen=True):
+    """All that is going on in one run, whichever sink asks."""
+
+    open: Mapping[Key, Episode]
+    silences: Silences
+    now: int
+    threshold: float
+
+
+def waits_on_root(episode: Episode) -> bool:
+    return episode.reason in WAITING_REASONS and episode.root is not None
+
+
+def inhibit(news: Iterable[Episode], route: Route, situation: Situation) -> dict[Key, Quiet]:
+    """Of the episodes that have news for this sink, those that may not tell it now."""
+    named = {one.root for one in situation.open.values() if one.told_to(route.name).named_root}
+    reasons = {}
+    for episode in news:
+        reason = _own_reason(episode, route, situation)
+        if reason is None and route.roots_only:
+            reason = _root_reason(episode, route, situation)
+        if reason is None and route.roots_only and waits_on_root(episode):
+            # The sink will not hear from the root, so the first dependant speaks for them all.
+            if episode.root in named and not episode.told_to(route.name).announced:
+                reason = Quiet.ROOT_NAMED
+            named.add(episode.root)
+        if reason:
+            reasons[episode.key] = reason
+    return reasons
+
+
+def _own_reason(episode: Episode, route: Route, situation: Situation) -> Quiet | None:
+    if episode.state not in route.events:
+        return Quiet.UNSUBSCRIBED
+    if episode.ignored:
+        return Quiet.IGNORED
+    if situation.silences.until(episode, situation.now):
+        return Quiet.SILENCED
+    if episode.held:
+        return Quiet.HELD
+    # Every sink gets the one announcement that says an object is flapping.
+    may_say_flapping = episode.flaps.announced and not episode.told_to(route.name).announced
+    if episode.flaps.muted and not may_say_flapping:
+        return Quiet.FLAPPING
+    return Quiet.DELAYED if _is_delayed(episode, route, situation.now) else None
+
+
+def _root_reason(episode: Episode, route: Route, situation: Situation) -> Quiet | None:
+    now, threshold = situation.now, situation.threshold
+    if episode.reason not in (*WAITING_REASONS, *IN_FLIGHT_REASONS):
+        return None
+    # Its root has just recovered. Give it time to follow.
+    if episode.root_stuck and 0 < now - episode.root_stuck < threshold:
+        return Quiet.GROUPED
+    root = situation.open.get(episode.root) if episode.root and waits_on_root(episode) else None
+    if root is None:
+        return None
+    # Whoever silences or delays a root does not want to hear of it through its dependants.
+    if situation.silences.until(root, now) or _is_delayed(root, route, now):
+        return Quiet.GROUPED
+    if route.name not in root.audience or root.ignored:
+        return None
+    # A root that retries looks younger than what waits on it, and turns stale later.
+    is_ahead_of_root = (
+        episode.root_stuck != now and episode.changed_run and now - episode.changed < threshold
+    )
+    return Quiet.GROUPED if root.held or root.state in route.events or is_ahead_of_root else None
+
+
+def _is_delayed(episode: Episode, route: Route, now: int) -> bool:
+    delays = route.notify_after
+    return now - episode.changed < delays.get(episode.reason or "", delays.get(episode.state, 0))

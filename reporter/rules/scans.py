@@ -1,0 +1,103 @@
+"""What one look at a cluster finds. A scan is never changed after it is made."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from reporter.rules.findings import (
+    FROZEN,
+    Absence,
+    Counts,
+    Finding,
+    Key,
+    ListStatus,
+    State,
+    Verdict,
+)
+from reporter.rules.kinds import Kind
+from reporter.rules.redact import fingerprint
+
+
+class Scope(Struct, frozen=True):
+    namespaces: tuple[str, ...] = ()
+    selector: str = ""
+    kinds: tuple[str, ...] = ()
+
+    @property
+    def id(self) -> str:
+        return fingerprint(sorted(self.namespaces), self.selector, self.kinds, length=12)
+
+
+class KindResult(Struct, frozen=True):
+    kind: Kind
+    api_version: str
+    status: ListStatus = "ok"
+    error: str | None = None
+    findings: list[Finding] = []
+    """All that are not synced, and the synced ones that something still needs."""
+    tally: Counter[tuple[tuple[str, ...], bool]] = field(default_factory=Counter)
+    """The other synced objects, counted by audience and by `manual`."""
+    listed: set[str] = set()
+    """The namespaces whose list succeeded. The empty name stands for all."""
+    refused: set[str] = set()
+    """The namespaces whose list was forbidden."""
+
+    def covers(self, namespace: str) -> bool:
+        return "" in self.listed or namespace in self.listed
+
+    def _verdicts(self, sink: str | None) -> Iterator[tuple[Verdict, int]]:
+        for (audience, manual), count in self.tally.items():
+            if sink is None or sink in audience:
+                yield Verdict(State.SYNCED, manual=manual), count
+        for finding in self.findings:
+            if sink is None or sink in finding.audience:
+                yield finding.verdict, 1
+
+    def counts(self, sink: str | None = None) -> Counts:
+        counts = dict.fromkeys(State, 0)
+        for verdict, count in self._verdicts(sink):
+            counts[verdict.state] += count
+        return counts
+
+    def remarks(self, sink: str | None = None) -> Counter[str]:
+        """How many objects are `manual`, `frozen` and `undecided`."""
+        remarks: Counter[str] = Counter()
+        for verdict, count in self._verdicts(sink):
+            remarks["manual"] += count * (verdict.manual and verdict.state is State.SYNCED)
+            remarks["frozen"] += count * (verdict.reason == FROZEN)
+            remarks["undecided"] += count * verdict.undecided
+        return remarks
+
+
+class Scan(Struct, frozen=True):
+    time: int
+    threshold: float
+    scope: Scope
+    kinds: dict[str, KindResult] = {}
+    error: str | None = None
+    """Discovery failed, so nothing is known."""
+    absence: Absence = "certain"
+
+    def findings(self) -> Iterator[Finding]:
+        for result in self.kinds.values():
+            yield from result.findings
+
+    def errors(self) -> list[str]:
+        failed = {name: one.error for name, one in self.kinds.items() if one.status == "failed"}
+        errors = [f"cannot list {name}: {error}" for name, error in failed.items()]
+        return [self.error] if self.error else errors
+
+    def hides(self, key: Key) -> bool:
+        """Whether a failed or forbidden list keeps us from seeing this object."""
+        result = self.kinds.get(key.kind)
+        return result is not None and result.status != "ok" and not result.covers(key.namespace)
+
+    def revised(self, revisions: Mapping[Key, Finding]) -> "Scan":
+        """A copy in which these findings stand in for those of the same objects."""
+        kinds = {
+            name: replace(result, findings=[revisions.get(one.key, one) for one in result.findings])
+            for name, result in self.kinds.items()
+        }
+        return replace(self, kinds=kinds)

@@ -1,0 +1,225 @@
+"""Episodes as format 1 keeps them: arrays and bit flags, so that 20,000 fit a ConfigMap.
+
+`tracking/episodes.py` says what each field means. A new one goes at the end of its row, with a
+default, where older releases skip it.
+"""
+
+import sys
+from collections.abc import Mapping
+from functools import lru_cache
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from reporter.rules.findings import Description, Key, State
+from reporter.tracking.episodes import Clock, Episode, Flaps, Notice, Told, Transition
+
+_TRANSITION_BITS: dict[Transition, int] = {"stale": 1, "blocked": 2, "failure": 4, "resolved": 16}
+_FIELD_BITS = {
+    "last_was_pause": 8,
+    "delivered": 32,
+    "unsure": 64,
+    "silently": 128,
+    "named_root": 256,
+    "was_paused": 512,
+}
+
+
+class _NoticeRow(Struct, array_like=True, gc=False):
+    """Sinks that have the same notice queued share one row."""
+
+    transition: Transition
+    at: int
+    state: State
+    previous: State | None
+    reason: str | None
+    revision: str | None
+    detail: str
+    cause: str | None
+    existing: bool
+    sinks: list[str]
+
+
+class _EpisodeRow(Struct, array_like=True, gc=False):
+    key: tuple[str, str, str]
+    uid: str
+    opened: int
+    opened_run: int
+    state: State
+    previous: State | None
+    changed: int
+    changed_run: int
+    clock_since: int
+    sightings: int = 0
+    heals: int = 0
+    held: bool = False
+    stuck: int = 0
+    reason: str | None = None
+    revision: str | None = None
+    detail: str = ""
+    cause: str | None = None
+    root_stuck: int = 0
+    labels: dict[str, str] = {}
+    ignored: bool = False
+    silenced_until: int = 0
+    selector: str = ""
+    unseen: int = 0
+    audience: tuple[str, ...] = ()
+    flags: dict[str, int] = {}
+    withheld: dict[str, str] = {}
+    notices: list[_NoticeRow] = []
+    threads: dict[str, str] = {}
+    announced: int = 0
+    announced_before: tuple[int, ...] = ()
+    flapping: bool = False
+    muted: bool = False
+    closed: int = 0
+    outcome: str | None = None
+    was_freed: bool = False
+
+
+_decode_row = msgspec.json.Decoder(_EpisodeRow).decode
+
+
+def unpack(data: msgspec.Raw) -> Episode:
+    row = _decode_row(data)
+    kind, namespace, name = row.key
+    return Episode(
+        key=Key(sys.intern(kind), sys.intern(namespace), name),
+        uid=row.uid,
+        opened=row.opened,
+        opened_run=row.opened_run,
+        description=_description(row, row.labels),
+        previous=row.previous,
+        changed=row.changed,
+        changed_run=row.changed_run,
+        stuck=row.stuck,
+        clock=Clock(row.clock_since, row.sightings, row.was_freed),
+        held=row.held,
+        heals=row.heals,
+        root_stuck=row.root_stuck,
+        flaps=Flaps(row.announced, row.announced_before, row.flapping, row.muted),
+        ignored=row.ignored,
+        silenced_until=row.silenced_until,
+        selector=row.selector,
+        unseen=row.unseen,
+        audience=_shared(row.audience),
+        told=_told(row),
+        closed=row.closed,
+        outcome=row.outcome,
+    )
+
+
+def pack(episode: Episode) -> msgspec.Raw:
+    said, clock, flaps, told = episode.description, episode.clock, episode.flaps, episode.told
+    row = _EpisodeRow(
+        key=episode.key,
+        uid=episode.uid,
+        opened=episode.opened,
+        opened_run=episode.opened_run,
+        state=said.state,
+        previous=episode.previous,
+        changed=episode.changed,
+        changed_run=episode.changed_run,
+        clock_since=clock.since,
+        sightings=clock.sightings,
+        heals=episode.heals,
+        held=episode.held,
+        stuck=episode.stuck,
+        reason=said.reason,
+        revision=said.revision,
+        detail=said.detail,
+        cause=said.cause,
+        root_stuck=episode.root_stuck,
+        labels=said.labels,
+        ignored=episode.ignored,
+        silenced_until=episode.silenced_until,
+        selector=episode.selector,
+        unseen=episode.unseen,
+        audience=episode.audience,
+        flags={sink: flags for sink, one in told.items() if (flags := _flags(one))},
+        withheld={sink: one.withheld for sink, one in told.items() if one.withheld},
+        notices=_notice_rows(told),
+        threads={sink: one.thread for sink, one in told.items() if one.thread},
+        announced=flaps.announced,
+        announced_before=flaps.before,
+        flapping=flaps.flapping,
+        muted=flaps.muted,
+        closed=episode.closed,
+        outcome=episode.outcome,
+        was_freed=clock.was_freed,
+    )
+    return msgspec.Raw(msgspec.json.encode(row))
+
+
+def _description(row: _EpisodeRow | _NoticeRow, labels: dict[str, str]) -> Description:
+    reason = row.reason and sys.intern(row.reason)
+    return Description(row.state, reason, row.revision, row.detail, row.cause, labels)
+
+
+@lru_cache(maxsize=256)
+def _shared(audience: tuple[str, ...]) -> tuple[str, ...]:
+    """One copy serves the thousands of episodes that have the same."""
+    return audience
+
+
+@lru_cache(maxsize=256)
+def _told_by_flags(flags: tuple[tuple[str, int], ...]) -> Mapping[str, Told]:
+    return {
+        sink: Told(
+            transitions=frozenset(name for name, bit in _TRANSITION_BITS.items() if bits & bit),
+            **{name: bool(bits & bit) for name, bit in _FIELD_BITS.items()},  # type: ignore[arg-type]
+        )
+        for sink, bits in flags
+    }
+
+
+def _told(row: _EpisodeRow) -> Mapping[str, Told]:
+    plain = _told_by_flags(tuple(row.flags.items()))
+    if not (row.withheld or row.notices or row.threads):
+        return plain
+    notices = [
+        (
+            Notice(
+                one.transition, one.at, _description(one, row.labels), one.previous, one.existing
+            ),
+            one.sinks,
+        )
+        for one in row.notices
+    ]
+    return {
+        sink: replace(
+            plain.get(sink) or Told(),
+            queue=tuple(notice for notice, sinks in notices if sink in sinks),
+            withheld=row.withheld.get(sink),
+            thread=row.threads.get(sink),
+        )
+        for sink in row.flags | row.withheld
+    }
+
+
+def _flags(told: Told) -> int:
+    bits = sum(_TRANSITION_BITS[name] for name in told.transitions)
+    return bits + sum(bit for name, bit in _FIELD_BITS.items() if getattr(told, name))
+
+
+def _notice_rows(told: Mapping[str, Told]) -> list[_NoticeRow]:
+    notices: list[Notice] = []
+    rows: list[_NoticeRow] = []
+    for sink, one in told.items():
+        index = 0
+        for notice in one.queue:
+            # A row is shared only where that keeps this sink's notices in their order.
+            index = [*notices, notice].index(notice, index)
+            if index == len(notices):
+                said = notice.description
+                facts = said.state, notice.previous, said.reason, said.revision, said.detail
+                notices.append(notice)
+                rows.append(
+                    _NoticeRow(
+                        notice.transition, notice.at, *facts, said.cause, notice.existing, []
+                    )
+                )
+            rows[index].sinks.append(sink)
+    return rows

@@ -1,0 +1,131 @@
+import pytest
+
+from reporter.notify.inhibit import Situation, inhibit
+from reporter.rules.times import DAY, HOUR
+from reporter.tracking.episodes import Flaps
+from reporter.tracking.silences import Silence, Silences
+from tests.support.episodes import episode, route, told
+from tests.support.objects import NOW
+
+CHAT = route(roots_only=True)
+SILENCES = Silences([Silence("hushed", NOW + 1), Silence("hushed", NOW - 1), Silence("x", NOW)])
+
+
+def reasons(news, to, *others):
+    everything = {one.key: one for one in (*others, *news)}
+    found = inhibit(news, to, Situation(everything, SILENCES, NOW, HOUR))
+    return [found.get(one.key) for one in news]
+
+
+SAYS_FLAPPING = Flaps(announced=NOW, muted=True)
+OWN = {
+    "nothing": (episode(), CHAT, None),
+    "another state": (episode(), route("blocked"), "unsubscribed"),
+    "ignored": (episode(ignored=True), CHAT, "ignored"),
+    "a silence": (episode(name="hushed"), CHAT, "silenced"),
+    "an annotation": (episode(silenced_until=NOW + 1), CHAT, "silenced"),
+    "an annotation that has ended": (episode(silenced_until=NOW), CHAT, None),
+    "held": (episode(held=True), CHAT, "held"),
+    "muted from the start": (episode(flaps=Flaps(muted=True)), CHAT, "flapping"),
+    "has yet to hear that it flaps": (episode(flaps=SAYS_FLAPPING), CHAT, None),
+    "has heard that it flaps": (
+        episode(flaps=SAYS_FLAPPING, told=told("blocked")),
+        CHAT,
+        "flapping",
+    ),
+    "delayed by state": (episode(), route(notify_after={"stale": DAY + 1}), "delayed"),
+    "the delay is over": (episode(), route(notify_after={"stale": DAY}), None),
+    "no delay": (episode(changed=NOW), CHAT, None),
+    "the reason's delay wins": (
+        episode(),
+        route(notify_after={"stale": DAY + 1, "BuildFailed": 0}),
+        None,
+    ),
+}
+
+
+@pytest.mark.parametrize(("subject", "to", "expected"), OWN.values(), ids=OWN)
+def test_an_episodes_own_reasons(subject, to, expected):
+    assert reasons([subject], to) == [expected]
+
+
+def waiting(name="x", cause="root", **fields):
+    return episode(reason="DependencyNotReady", name=name, cause=cause, **fields)
+
+
+def root(state="stale", reason="BuildFailed", name="root", **fields):
+    return episode(state, reason, name=name, **fields)
+
+
+UNDER_STUCK_ROOT, YOUNG = waiting(root_stuck=NOW), waiting(changed=NOW - HOUR + 1)
+ONLY_STALE = route("stale", roots_only=True)
+ROOTS = {
+    "the root is announced": (UNDER_STUCK_ROOT, root(), CHAT, "grouped"),
+    "machines get all": (UNDER_STUCK_ROOT, root(), route(), None),
+    "its own failure": (episode(cause="root", root_stuck=NOW - 1), root(), CHAT, None),
+    "a retry is no wait": (episode(reason="Reconciling", cause="root"), root(), CHAT, None),
+    "the root goes elsewhere": (UNDER_STUCK_ROOT, root(audience=()), CHAT, None),
+    "the root is ignored": (UNDER_STUCK_ROOT, root(ignored=True), CHAT, None),
+    "the root is silenced": (
+        waiting(cause="hushed"),
+        root(name="hushed", audience=()),
+        CHAT,
+        "grouped",
+    ),
+    "the root is delayed, and goes elsewhere": (
+        UNDER_STUCK_ROOT,
+        root("blocked", "Suspended", audience=()),
+        route(roots_only=True, notify_after={"Suspended": 2 * DAY}),
+        "grouped",
+    ),
+    "the root is held": (UNDER_STUCK_ROOT, root("pending", held=True), CHAT, "grouped"),
+    "the root's state is not taken": (
+        waiting(root_stuck=NOW, changed=NOW),
+        root("blocked"),
+        ONLY_STALE,
+        None,
+    ),
+    "ahead of a pending root": (YOUNG, root("pending"), CHAT, "grouped"),
+    "a threshold ahead of it": (waiting(changed=NOW - HOUR), root("pending"), CHAT, None),
+    "ahead of it at first sight": (
+        waiting(changed=NOW, changed_run=0),
+        root("pending"),
+        CHAT,
+        None,
+    ),
+    "the root has just recovered": (
+        waiting(cause=None, root_stuck=NOW - 1),
+        root(),
+        CHAT,
+        "grouped",
+    ),
+    "rolling out after it": (
+        episode(reason="Reconciling", root_stuck=NOW - HOUR + 1),
+        root(),
+        CHAT,
+        "grouped",
+    ),
+    "it recovered a threshold ago": (
+        waiting(cause=None, root_stuck=NOW - HOUR),
+        root(),
+        CHAT,
+        None,
+    ),
+}
+
+
+@pytest.mark.parametrize(("subject", "upstream", "to", "expected"), ROOTS.values(), ids=ROOTS)
+def test_a_root_speaks_for_what_waits_on_it(subject, upstream, to, expected):
+    assert reasons([subject], to, upstream) == [expected]
+
+
+def test_one_dependant_speaks_for_a_root_that_the_sink_does_not_get():
+    news = [waiting("hushed"), waiting("a"), waiting("b"), waiting("c", "another")]
+    assert reasons(news, CHAT) == ["silenced", None, "root named", None]
+    assert reasons(news, route()) == ["silenced", None, None, None]
+
+
+def test_a_root_that_was_named_in_an_earlier_run_is_not_named_again():
+    speaker = waiting("a", told=told("stale", named_root=True))
+    worse = waiting("c", told=told("blocked"))
+    assert reasons([waiting("b"), worse], CHAT, speaker) == ["root named", None]

@@ -1,0 +1,56 @@
+"""Values for the table tests of the three steps."""
+
+from msgspec.structs import replace
+
+from reporter.notify.routes import Route
+from reporter.rules.findings import Description, Finding, Key, Moment, State, Verdict
+from reporter.rules.kinds import KINDS
+from reporter.rules.scans import KindResult, Scan, Scope
+from reporter.rules.times import DAY, HOUR
+from reporter.tracking.episodes import Clock, Episode, Told
+from tests.support.objects import NOW
+
+RUN = 9
+
+
+def key(name="x"):
+    return Key("Kustomization", "flux", name)
+
+
+def episode(state="stale", reason="BuildFailed", *, name="x", cause=None, told=None, **fields):
+    """Opened a day ago, unless `fields` say otherwise. `told` is what the sink `s` knows."""
+    cause = str(key(cause)) if cause else None
+    old = Episode(
+        key=key(name),
+        opened=NOW - DAY,
+        opened_run=2,
+        description=Description(State(state), reason, cause=cause),
+        previous=State.SYNCED,
+        changed=NOW - DAY,
+        changed_run=2,
+        clock=Clock(NOW - DAY, 3),
+        audience=("s",),
+        told={"s": told} if told else {},
+    )
+    return replace(old, **fields)
+
+
+def told(*transitions, **fields):
+    return Told(frozenset(transitions), **fields)
+
+
+def finding(state="pending", reason="BuildFailed", *, name="x", threshold=HOUR, **fields):
+    """`fields` are those of the verdict or of the finding."""
+    hints = {one: fields.pop(one) for one in fields.keys() & set(Verdict.__struct_fields__)}
+    verdict = Verdict(State(state), None if state == "synced" else reason, **hints)
+    return replace(Finding(key(name), "", verdict, Moment(NOW, threshold)), **fields)
+
+
+def scan(*findings, status="ok", listed=("",), selector="", **fields):
+    result = KindResult(KINDS["Kustomization"], "v1", status, None, list(findings))
+    kinds = {"Kustomization": replace(result, listed=set(listed))}
+    return Scan(NOW, HOUR, Scope(selector=selector), kinds, **fields)
+
+
+def route(events="stale blocked resolved", **fields):
+    return Route("s", frozenset(events.split()), **fields)

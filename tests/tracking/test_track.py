@@ -1,0 +1,265 @@
+import pytest
+from msgspec.structs import replace
+
+from reporter.rules.findings import State
+from reporter.rules.times import DAY, HOUR, MINUTE
+from reporter.tracking.episodes import Clock, Flaps
+from reporter.tracking.track import Run, track, track_absence, track_all
+from tests.support.episodes import RUN, episode, finding, key, scan, told
+from tests.support.objects import NOW
+
+LAST_SCAN = NOW - 5 * MINUTE
+
+
+def run(seen=None, **fields):
+    return replace(Run(scan=seen or scan(), number=RUN, last_scan=LAST_SCAN), **fields)
+
+
+def pending(since, sightings=3, reason="BuildFailed", **fields):
+    return episode("pending", reason, clock=Clock(NOW - since, sightings), **fields)
+
+
+def holds(subject, expected):
+    assert {name: getattr(subject, name) for name in expected} == expected
+
+
+FRESH = Clock(NOW, 1)
+ON_SOURCE = episode(reason="SourceFailing")
+MUTED = Flaps(announced=NOW - HOUR, before=(NOW - 7 * HOUR, NOW - 6 * HOUR, NOW + 1), muted=True)
+STEPS = {
+    "opens": (
+        None,
+        finding(uid="1", ignored=True, silenced_until=7, heals=2),
+        {"opened": NOW, "opened_run": RUN, "changed": NOW, "changed_run": RUN, "stuck": 0}
+        | {"previous": "synced", "clock": FRESH, "state": "pending", "held": False}
+        | {"uid": "1", "ignored": True, "silenced_until": 7, "heals": 2},
+    ),
+    "opens stuck": (None, finding("blocked"), {"state": "blocked", "stuck": NOW}),
+    "opens held": (None, finding("stale", tentative=True), {"state": "pending", "held": True}),
+    "nothing is held at threshold zero": (
+        None,
+        finding("stale", tentative=True, threshold=0),
+        {"state": "stale"},
+    ),
+    "a hold is confirmed": (
+        pending(5 * MINUTE, 1, held=True),
+        finding("stale", tentative=True),
+        {"state": "stale", "held": False, "previous": "synced", "changed": NOW, "changed_run": RUN},
+    ),
+    "a later hold was a real pending": (
+        pending(10 * MINUTE, 2, held=True),
+        finding("stale", tentative=True),
+        {"state": "stale", "previous": "pending"},
+    ),
+    "a short pending was real too": (pending(0, 1), finding("stale"), {"previous": "pending"}),
+    "stale is not doubted again": (
+        episode(),
+        finding("stale", "Other", tentative=True),
+        {"held": False},
+    ),
+    "nor is the same block": (
+        episode("blocked"),
+        finding("blocked", tentative=True),
+        {"held": False},
+    ),
+    "another block is": (
+        episode("blocked"),
+        finding("blocked", "Other", tentative=True),
+        {"held": True},
+    ),
+    "the own clock ends doubt of stale": (
+        pending(2 * HOUR),
+        finding("stale", tentative=True),
+        {"state": "stale", "held": False},
+    ),
+    "but not of blocked": (
+        episode(),
+        finding("blocked", tentative=True),
+        {"state": "stale", "held": True},
+    ),
+    "at the threshold": (pending(HOUR), finding(), {"state": "pending", "changed": NOW - DAY}),
+    "past it": (pending(HOUR + 1, 2), finding(), {"state": "stale", "stuck": NOW}),
+    "too few sightings": (pending(HOUR + 1, 1), finding(), {"state": "pending"}),
+    "inside its timeout": (pending(2 * HOUR), finding(patience=2 * HOUR), {"state": "pending"}),
+    "the clock pauses": (
+        pending(2 * HOUR),
+        finding(clock_paused=True),
+        {"state": "pending", "clock": Clock(NOW - 2 * HOUR + 5 * MINUTE, 3)},
+    ),
+    "the wall clock stepped back": (
+        episode(clock=Clock(NOW + 1, 3), changed=NOW + 1),
+        finding(),
+        {"state": "stale", "clock": FRESH, "changed": NOW},
+    ),
+    "stale stays stale": (episode(clock=FRESH, stuck=5), finding(), {"state": "stale", "stuck": 5}),
+    "a success restarts": (
+        episode(),
+        finding(last_success=NOW),
+        {"state": "pending", "clock": FRESH},
+    ),
+    "an old success does not": (episode(), finding(last_success=NOW - DAY), {"state": "stale"}),
+    "nor one in the future": (episode(), finding(last_success=NOW + 1), {"state": "stale"}),
+    "unblocked": (episode("blocked"), finding(), {"state": "pending", "clock": FRESH}),
+    "freed": (
+        episode(reason="DependencyNotReady"),
+        finding(reason="Reconciling", mid_pass=True),
+        {"state": "pending", "clock": Clock(NOW, 1, was_freed=True)},
+    ),
+    "freed only once": (
+        episode(reason="DependencyNotReady", clock=Clock(NOW - DAY, 3, was_freed=True)),
+        finding(reason="Reconciling", mid_pass=True),
+        {"state": "stale", "reason": "Reconciling"},
+    ),
+    "still waiting, in mid-pass": (
+        episode(reason="DependencyNotReady"),
+        finding(reason="Reconciling", mid_pass=True, cause=str(key("root"))),
+        {"state": "stale", "reason": "DependencyNotReady"},
+    ),
+    "a retry keeps the failure": (
+        episode(),
+        finding(reason="Reconciling", mid_pass=True),
+        {"reason": "BuildFailed"},
+    ),
+    "in flight is no failure": (
+        episode(reason="Reconciling"),
+        finding(reason="RevisionNotApplied", mid_pass=True),
+        {"reason": "RevisionNotApplied"},
+    ),
+    "closes": (
+        episode(held=True),
+        finding("synced"),
+        {"closed": NOW, "outcome": "synced", "held": False},
+    ),
+    "self-heal has stopped": (episode(heals=4), finding("synced", heals=4), {"closed": NOW}),
+    "self-heal goes on": (episode(heals=4), finding("synced", heals=5), {"closed": 0, "heals": 5}),
+    "unknown": (episode(unseen=5), finding("unknown"), {"state": "stale", "unseen": 0}),
+    "undecided": (episode(), finding("blocked", undecided=True), {"state": "stale"}),
+    "green on a checked source": (
+        ON_SOURCE,
+        finding("synced", source_was_checked=True),
+        {"closed": NOW},
+    ),
+    "green on an unread source": (
+        ON_SOURCE,
+        finding("synced", undecided=True),
+        {"closed": 0, "unseen": 0},
+    ),
+    "green on an unlisted source": (ON_SOURCE, finding("synced"), {"closed": 0, "unseen": NOW}),
+    "for just the limit": (replace(ON_SOURCE, unseen=NOW - DAY), finding("synced"), {"closed": 0}),
+    "for longer": (replace(ON_SOURCE, unseen=NOW - DAY - 1), finding("synced"), {"closed": NOW}),
+    "a pass on a failing source": (
+        ON_SOURCE,
+        finding(mid_pass=True, cause=str(key("root")), source_was_checked=True),
+        {"reason": "SourceFailing", "root": None},
+    ),
+    "a failure of its own": (ON_SOURCE, finding("stale"), {"reason": "BuildFailed"}),
+    "another root has yet to be named": (
+        episode(cause="a", told=told("stale", named_root=True)),
+        finding(cause=str(key("b"))),
+        {"root": key("b"), "told": {"s": told("stale")}},
+    ),
+    "the same root stays named": (
+        episode(cause="a", told=told(named_root=True)),
+        finding(cause=str(key("a"))),
+        {"told": {"s": told(named_root=True)}},
+    ),
+    "flapping is inherited": (
+        episode(closed=NOW - HOUR + 1, flaps=MUTED),
+        finding(),
+        {"opened": NOW, "flaps": Flaps(before=(NOW - 6 * HOUR, NOW - HOUR), muted=True)},
+    ),
+    "an hour of green settles it": (
+        episode(closed=NOW - HOUR, flaps=Flaps(muted=True)),
+        finding(),
+        {"flaps": Flaps()},
+    ),
+    "so does an hour in one state": (
+        episode(changed=NOW - HOUR, flaps=Flaps(muted=True)),
+        finding(),
+        {"flaps": Flaps()},
+    ),
+    "less does not": (episode(changed=NOW - HOUR + 1, flaps=MUTED), finding(), {"flaps": MUTED}),
+}
+
+
+@pytest.mark.parametrize(("before", "found", "expected"), STEPS.values(), ids=STEPS)
+def test_track(before, found, expected):
+    holds(track(before, found, run()).episode, expected)
+
+
+@pytest.mark.parametrize("found", [finding("synced"), finding("unknown"), finding(undecided=True)])
+@pytest.mark.parametrize("before", [None, episode(closed=NOW - 1)])
+def test_nothing_opens(before, found):
+    assert track(before, found, run()) == (before, None)
+
+
+@pytest.mark.parametrize("first", [run(last_scan=0), run(never_read=["Kustomization"])])
+def test_what_is_there_at_first_sight_is_not_held_and_has_no_past(first):
+    step = track(None, finding("stale", tentative=True), first)
+    holds(step.episode, {"state": "stale", "previous": None, "changed_run": 0})
+
+
+def test_the_sighting_carries_the_verdict_that_counts():
+    found = finding(detail="not ready 1m", labels={"team": "a\n", "secret": "b"})
+    step = track(pending(2 * HOUR), found, run(shown_labels=["team"]))
+    assert step.sighting.verdict.state is State.STALE
+    assert step.episode.description.detail == "not ready 1m; seen differing for 2h"
+    assert step.episode.description.labels == {"team": "a?"}
+    assert track(pending(2 * HOUR), found, run(own_clock=False)).episode.state is State.PENDING
+
+
+def test_a_root_that_cannot_be_listed_stays_the_cause():
+    hidden = run(scan(status="failed", listed=()))
+    assert track(episode(cause="root"), finding(), hidden).episode.root == key("root")
+
+
+DOUBTFUL, FOR_TEAM = scan(absence="unconfirmed"), run(scan(selector="team"))
+ABSENCES = {
+    "a complete list": (episode(), run(), True, "gone"),
+    "a failed list": (episode(unseen=1), run(scan(status="failed", listed=())), False, None),
+    "a cut file": (episode(unseen=1), run(scan(absence="meaningless")), False, None),
+    "one from a file": (episode(), run(DOUBTFUL), False, "gone"),
+    "several from a file": (episode(), run(DOUBTFUL), True, None),
+    "several, a second time": (episode(unseen=NOW - 1), run(DOUBTFUL), True, "gone"),
+    "another namespace": (episode(unseen=NOW - DAY), run(scan(listed=["a"])), False, None),
+    "for too long": (episode(unseen=NOW - DAY - 1), run(scan(listed=["a"])), False, "gone"),
+    "another selector": (episode(), FOR_TEAM, False, None),
+    "the same selector": (episode(selector=FOR_TEAM.selector), FOR_TEAM, False, "gone"),
+    "no selector now": (episode(selector=FOR_TEAM.selector), run(), False, "gone"),
+}
+
+
+@pytest.mark.parametrize(("before", "during", "many", "outcome"), ABSENCES.values(), ids=ABSENCES)
+def test_absence(before, during, many, outcome):
+    assert track_absence(before, during, with_others=many).outcome == outcome
+
+
+def test_all_at_once():
+    before = [
+        episode(name="remade", uid="1"),
+        episode(name="deleted"),
+        episode(name="same", uid="1"),
+    ]
+    seen = scan(
+        finding(name="remade", uid="2"),
+        finding(name="same"),
+        finding("stale", name="doubted", tentative=True),
+        *(
+            finding(name=f"on-{n}", cause=str(key(n)))
+            for n in ("same", "doubted", "remade", "deleted")
+        ),
+    )
+    episodes, sightings = track_all(before, run(seen))
+    assert [(one.key.name, one.uid, one.outcome, one.root_stuck) for one in episodes] == [
+        ("remade", "1", "gone", 0),
+        ("deleted", "", "gone", 0),
+        ("same", "1", None, 0),
+        ("remade", "2", None, 0),
+        ("doubted", "", None, 0),
+        ("on-same", "", None, NOW),
+        ("on-doubted", "", None, NOW),
+        ("on-remade", "", None, 0),
+        ("on-deleted", "", None, 0),
+    ]
+    assert len(sightings) == 7
+    assert not track_all(before, run(seen, same_scope=False)).episodes[1].closed
