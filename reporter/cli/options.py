@@ -122,10 +122,11 @@ scan_options = combine(
         "--drift-age", metavar="DURATION", help="When pending turns stale.  [default: 1h]"
     ),
     click.option("--deep/--no-deep", default=None, help="Check green too, and name root causes."),
+    click.option("--consistent", is_flag=True, default=None, help="Always list from etcd."),
     click.option(
         "--cached/--no-cached",
         default=None,
-        help="List from the API server's cache: faster, but it may be behind.",
+        help="Always list from the API server's cache, however far behind it is.",
     ),
     click.option("--deadline", metavar="DURATION", help="Time limit for a run.  [default: 4m]"),
 )

@@ -58,7 +58,8 @@ class Settings(Struct, frozen=True, kw_only=True):
     selector: Selector = ""
     kinds: tuple[str, ...] = ()
     deep: bool = False
-    cached: bool = False
+    consistent: bool = False
+    cached: bool | None = None
 
     drift_age: Duration = HOUR
     frozen_after: Duration = 6 * HOUR

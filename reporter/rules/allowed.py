@@ -35,10 +35,15 @@ class Metadata(Identity, frozen=True):
     deletion_timestamp: Scalar = None
     labels: dict[str, Scalar] | None = None
     annotations: Annotations | None = None
+    resource_version: Scalar = None
 
 
 class Object(Allowed, frozen=True):
     metadata: Metadata
+
+
+class TooDeep(Object, frozen=True):
+    """Stands in for an object that is nested more deeply than a parser can follow."""
 
 
 class Unreadable(Allowed, frozen=True):

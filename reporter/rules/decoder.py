@@ -18,6 +18,7 @@ Item = allowed.Object | msgspec.Raw | bytes
 
 UID_CHARS = 8
 MALFORMED = Verdict(State.UNKNOWN, "Unreported", "a field has an unexpected type")
+TOO_DEEP = Verdict(State.UNKNOWN, "Unreported", "it is nested too deeply to be read")
 _TRUTH = {"true": True, "false": False}
 
 
@@ -30,12 +31,12 @@ class Decoder:
         self._decode = msgspec.json.Decoder(self.fields).decode
 
     def __call__(self, item: Item) -> Finding:
-        if isinstance(item, allowed.Object):
-            return self._judged(item)
         try:
-            decoded = self._decode(item)
+            decoded = item if isinstance(item, allowed.Object) else self._decode(item)
         except (ValueError, RecursionError):
             return self._malformed(item)
+        if isinstance(decoded, allowed.TooDeep):
+            return self._unknown(decoded.metadata, TOO_DEEP)
         return self._judged(decoded)
 
     def _judged(self, decoded: allowed.Object) -> Finding:
@@ -58,14 +59,17 @@ class Decoder:
         shown = safe_name(as_text(namespace)), safe_name(as_text(name)) or "(unnamed)"
         return Key(self._kind.name, *shown)
 
-    def _malformed(self, raw: msgspec.Raw | bytes) -> Finding:
+    def _malformed(self, raw: Any) -> Finding:
         words: dict[str, Any] = dict.fromkeys(("namespace", "name", "uid"))
         for field in words:
             with contextlib.suppress(ValueError, KeyError, RecursionError):
                 metadata = msgspec.json.decode(raw, type=allowed.Unreadable).metadata
                 words[field] = msgspec.json.decode(metadata[field], type=str | int)
-        key = self._key(words["namespace"], words["name"])
-        return Finding(key, _short(words["uid"]), MALFORMED, self._moment)
+        return self._unknown(allowed.Identity(**words), MALFORMED)
+
+    def _unknown(self, identity: allowed.Identity, verdict: Verdict) -> Finding:
+        key = self._key(identity.namespace, identity.name)
+        return Finding(key, _short(identity.uid), verdict, self._moment)
 
 
 def _short(uid: allowed.Word) -> str:

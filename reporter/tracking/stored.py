@@ -11,6 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reporter.rules.findings import Counts, Key, ListStatus
+from reporter.tracking.bookmarks import Bookmark
 from reporter.tracking.episodes import Episode
 from reporter.tracking.silences import Silences
 
@@ -125,6 +126,8 @@ class StoredState(Struct, kw_only=True):
     spells: list[Spell] = []
     episodes: list[Episode] = []
     """Oldest first, which is what keeps each object's events in order."""
+    bookmarks: dict[str, Bookmark] = {}
+    """By list, how far it had got, so that no later run reads an older one from a cache."""
 
     def copy(self) -> "StoredState":
         """One that can be changed without changing this. Episodes never change, and are shared."""

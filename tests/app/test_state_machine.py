@@ -7,7 +7,6 @@ import pytest
 from hypothesis import HealthCheck, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
-from reporter.state.in_memory import InMemoryStore
 
 from reporter.app.run import run_once
 from reporter.app.wiring import Wiring
@@ -19,6 +18,7 @@ from reporter.notify.routes import Match
 from reporter.rules.times import DAY, HOUR, MINUTE
 from reporter.sinks.base import Parcel, Sink
 from reporter.state import codec
+from reporter.state.in_memory import InMemoryStore
 from reporter.tracking.silences import Silence, Silences
 from reporter.tracking.stored import StoredState
 from tests.support.objects import NOW, failing, kustomization, suspended, waiting
