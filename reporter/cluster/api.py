@@ -77,6 +77,7 @@ class Api:
         query: Mapping[str, str] | None = None,
         headers: Mapping[str, str] | None = None,
         body: bytes | None = None,
+        retry: bool = True,
     ) -> T:
         """Hand the reply's chunks to `consume`, which is called afresh on each attempt."""
         wire = self._connect(deadline)
@@ -103,9 +104,10 @@ class Api:
             finally:
                 response.release_conn()
 
-        return with_retries(
-            lambda: wire.exchange(exchange, timeout=REQUEST_SECONDS, deadline=deadline), deadline
-        )
+        def attempt() -> T:
+            return wire.exchange(exchange, timeout=REQUEST_SECONDS, deadline=deadline)
+
+        return with_retries(attempt, deadline) if retry else attempt()
 
     def _connect(self, deadline: Deadline) -> Wire:
         from kubernetes.client import ApiClient, Configuration

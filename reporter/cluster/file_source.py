@@ -1,20 +1,24 @@
 """Dumps and manifests in place of a cluster."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
-from reporter.cluster.source import Items, Listing
+from reporter.cluster.source import Items, Listing, version_number
+from reporter.cluster.too_deep import stand_in_if_cut
 from reporter.documents.manifests import Manifests
+from reporter.documents.nesting import NestingError
 from reporter.documents.text import Text, expand, read_text
+from reporter.documents.yaml_reader import AliasBudget
 from reporter.logs import log
 from reporter.rules.allowed import as_text
 from reporter.rules.findings import Absence, Key
 from reporter.rules.kinds import KINDS, Kind
 from reporter.rules.redact import safe_name
 from reporter.rules.selectors import parse_selector
+from reporter.tracking.bookmarks import Bookmark
 from reporter.transport.deadline import Deadline
 
 T = TypeVar("T")
@@ -38,8 +42,13 @@ class FileSource:
         self.doubts: list[str] = []
         self._versions: dict[str, str] = {}
         self._objects: dict[Key, _Copy] = {}
+        self.bookmarks: dict[str, Bookmark] = {}
+        aliases = AliasBudget()
         for text in texts:
-            self._load(text)
+            try:
+                self._load(text, Manifests(text, aliases=aliases))
+            except NestingError:
+                self._load(text, Manifests(text, aliases=aliases, cut_deep=True))
         if self.doubts or not self._versions:
             self.absence = "meaningless"
 
@@ -47,8 +56,7 @@ class FileSource:
     def from_paths(cls, paths: Sequence[str]) -> "FileSource":
         return cls(map(read_text, expand(dict.fromkeys(paths))))
 
-    def _load(self, text: Text) -> None:
-        manifests = Manifests(text)
+    def _load(self, text: Text, manifests: Manifests) -> None:
         last: dict[str, Any] = {}
         unidentified = 0
         for last in manifests:
@@ -88,11 +96,10 @@ class FileSource:
         metadata.pop("managedFields", None)
         parts = (safe_name(_word(metadata.get(field))) for field in ("namespace", "name"))
         key = Key(value["kind"], *parts)
-        version = _word(metadata.get("resourceVersion"))
         copy = _Copy(
             msgspec.json.encode(value, order="sorted"),
             {name: _word(label) for name, label in _mapping(metadata.get("labels")).items()},
-            int(version) if version.isdecimal() and len(version) < 40 else None,
+            version_number(metadata.get("resourceVersion")),
         )
         earlier = self._objects.get(key, copy)
         if earlier.resource_version is not None and copy.resource_version is not None:
@@ -101,13 +108,16 @@ class FileSource:
             log.warning("%s: %s appears twice and differs; the later copy counts", text.name, key)
         self._objects[key] = copy
 
+    def resume(self, bookmarks: Mapping[str, Bookmark], now: int) -> None:
+        """A file has no cache that could be behind."""
+
     def discover(self, kinds: Sequence[Kind], deadline: Deadline) -> dict[str, str]:
         return {one.name: self._versions[one.name] for one in kinds if one.name in self._versions}
 
     def read(self, listing: Listing, reduce: Callable[[Items], T], deadline: Deadline) -> list[T]:
         selects = parse_selector(listing.selector)
         items = (
-            copy.json
+            stand_in_if_cut(copy.json)
             for key, copy in self._objects.items()
             if key.kind == listing.kind.name
             and listing.namespace in ("", key.namespace)

@@ -1,13 +1,14 @@
 """What a scan needs from a cluster, or from files that stand in for one."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple, Protocol, TypeVar
 
 from reporter.errors import ReporterError
-from reporter.rules.allowed import Object
+from reporter.rules.allowed import Object, Scalar
 from reporter.rules.decoder import Item
 from reporter.rules.findings import Absence
 from reporter.rules.kinds import Kind
+from reporter.tracking.bookmarks import Bookmark
 from reporter.transport.deadline import Deadline
 
 T = TypeVar("T")
@@ -24,6 +25,11 @@ class Listing(NamedTuple):
     fields: type[Object]
 
 
+def version_number(resource_version: Scalar) -> int | None:
+    text = str(resource_version)
+    return int(text) if text.isdecimal() and len(text) < 20 else None
+
+
 class ForbiddenError(ReporterError):
     pass
 
@@ -33,6 +39,11 @@ class Source(Protocol):
     doubts: list[str]
     """Why it may lack objects that exist."""
     is_live: bool
+    bookmarks: dict[str, Bookmark]
+    """What the next run needs, so as to read nothing older than this one did."""
+
+    def resume(self, bookmarks: Mapping[str, Bookmark], now: int) -> None:
+        """Read nothing older than the run that left these."""
 
     def discover(self, kinds: Sequence[Kind], deadline: Deadline) -> dict[str, str]:
         """The API version of each kind that is installed."""

@@ -7,13 +7,13 @@ from typing import Any
 
 import msgspec
 
-from reporter.documents.text import MAX_DEPTH, Text
+from reporter.documents.nesting import JSON_TOKEN, MAX_DEPTH, TOO_DEEP
+from reporter.documents.text import Text
 from reporter.documents.yaml_reader import quoted_key
 from reporter.errors import UsageError
 
 _START = re.compile(rb'\s*(?:\[\s*)*(?:\{\s*["}]|\]|[\[{]\s*\Z)')
 _SPACE = re.compile(r"\s*")
-_TOKEN = re.compile(rb'("(?:[^"\\]++|\\.)*+")(\s*:)?|[{}\[\]]')
 _NOT_BRACKETS = bytes(byte for byte in range(256) if byte not in b"{}[]")
 
 _Fields = dict[str, msgspec.Raw]
@@ -53,7 +53,7 @@ def _split(text: Text) -> Iterator[tuple[int, bytes]]:
     try:
         msgspec.json.decode(text.utf8, type=msgspec.Raw)
     except RecursionError:
-        raise _locate_fault(text) or text.error(None, "nested too deeply") from None
+        raise _locate_fault(text) or text.error(None, TOO_DEEP) from None
     except msgspec.DecodeError:
         yield from _split_concatenated(text)
     else:
@@ -117,12 +117,12 @@ def _may_be_too_deep(raw: bytes) -> bool:
 def _locate_fault(text: Text) -> UsageError | None:
     """Find the first duplicate key, or the place where the nesting passes its limit."""
     open_scopes: list[set[bytes]] = []
-    for token in _TOKEN.finditer(text.utf8):
+    for token in JSON_TOKEN.finditer(text.utf8):
         cause = None
         if token[0] in (b"{", b"["):
             open_scopes.append(set())
             if len(open_scopes) > MAX_DEPTH:
-                cause = f"nested deeper than the limit of {MAX_DEPTH} levels"
+                cause = TOO_DEEP
         elif token[0] in (b"}", b"]"):
             del open_scopes[-1:]
         elif token[2] and open_scopes:

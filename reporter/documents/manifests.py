@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from reporter.documents.json_reader import json_documents, looks_like_json
+from reporter.documents.nesting import CUT, TOO_DEEP, cut_json
 from reporter.documents.text import Text
-from reporter.documents.yaml_reader import yaml_documents
+from reporter.documents.yaml_reader import AliasBudget, yaml_documents
 
 _TABLE = re.compile(rb"\s*(NAMESPACE[ \t]+)?NAME[ \t]+[A-Z]")
 _SEPARATOR = re.compile(rb"^(---|#)", re.MULTILINE)
@@ -16,9 +17,18 @@ _GET_DUMP = "use kubectl get -o yaml or -o json"
 class Manifests:
     """The objects of one file. The attributes are complete once it has been iterated."""
 
-    def __init__(self, text: Text, *, like_kubectl: bool = False) -> None:
+    def __init__(
+        self,
+        text: Text,
+        *,
+        like_kubectl: bool = False,
+        aliases: AliasBudget | None = None,
+        cut_deep: bool = False,
+    ) -> None:
         self._text = text
         self._like_kubectl = like_kubectl
+        self._aliases = aliases
+        self._cut_deep = cut_deep
         self._is_json = looks_like_json(text) and not _SEPARATOR.search(text.utf8)
         self.typed_lists: list[tuple[str, str]] = []
         """The apiVersion and item kind of each list such as an ApplicationList."""
@@ -29,14 +39,21 @@ class Manifests:
         self._text.refuse_pasted_text()
         if _TABLE.match(self._text.utf8):
             raise self._text.error(1, f"this is kubectl's table output; {_GET_DUMP}")
-        documents = (
-            json_documents(self._text)
-            if self._is_json
-            else yaml_documents(self._text, like_kubectl=self._like_kubectl)
-        )
-        for line, document in documents:
+        for line, document in self._documents():
             self.ends_in_list = False
-            yield from self._flatten(line, document)
+            for manifest in self._flatten(line, document):
+                # Only what has a name can be reported in place of the file.
+                if self._cut_deep and "metadata" not in manifest and CUT in str(manifest):
+                    raise self._text.error(line, TOO_DEEP)
+                yield manifest
+
+    def _documents(self) -> Iterator[tuple[int, Any]]:
+        text = self._text
+        if self._is_json:
+            return json_documents(Text(text.name, cut_json(text.utf8)) if self._cut_deep else text)
+        return yaml_documents(
+            text, like_kubectl=self._like_kubectl, aliases=self._aliases, cut_deep=self._cut_deep
+        )
 
     def _flatten(self, line: int, value: Any) -> Iterator[dict[str, Any]]:
         if isinstance(value, list | Iterator):
@@ -44,6 +61,8 @@ class Manifests:
                 if item is not None:
                     yield from self._flatten(line, item)
             self.ends_in_list = self._is_json
+        elif value == CUT:
+            raise self._text.error(line, TOO_DEEP)
         elif not isinstance(value, dict):
             raise self._text.error(line, f"expected Kubernetes objects, found text; {_GET_DUMP}")
         elif "items" in value and str(value.get("kind", "List")).endswith("List"):

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
+from reporter.documents.nesting import TOO_DEEP, NestingError
 from reporter.errors import UsageError
 
 MAX_FILE_BYTES = 1024**3
-MAX_DEPTH = 200
 _CHUNK_BYTES = 1024**2
 _SUFFIXES = {".yaml", ".yml", ".json", ".jsonl", ".ndjson"}
 # UTF-32 first: its little-endian mark begins with that of UTF-16.
@@ -43,7 +43,8 @@ class Text:
         ):
             if re.match(rb"[- ]*(?:[\w./-]+:)?\xc2\xa0", row):
                 line, cause = number, "has a non-breaking space where a plain one is needed"
-        return UsageError(f"{self.name}:{line}: {cause}" if line else f"{self.name}: {cause}")
+        message = f"{self.name}:{line}: {cause}" if line else f"{self.name}: {cause}"
+        return NestingError(message) if cause == TOO_DEEP else UsageError(message)
 
     def refuse_pasted_text(self) -> None:
         """Name what a terminal or a web page leaves behind, where a parser would only say no."""

@@ -7,11 +7,13 @@ on deep nesting, turns dates into objects and quotes the input in its errors.
 import math
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import yaml
 
-from reporter.documents.text import MAX_DEPTH, Text
+from reporter.documents.nesting import CUT, MAX_CUT_DEPTH, MAX_DEPTH, TOO_DEEP
+from reporter.documents.text import Text
 from reporter.errors import UsageError
 
 MAX_ALIAS_BYTES = 64 * 1024**2
@@ -32,7 +34,6 @@ _KUBECTL_WORDS = _WORDS | {"y": True, "Y": True, "n": False, "N": False}
 _OCTAL = re.compile(r"[-+]?0[0-7]{1,22}")
 _PREFIXED = re.compile(r"[-+]?0(x[0-9a-fA-F]{1,16}|o[0-7]{1,22}|b[01]{1,64})")
 _KUBECTL_FLOAT = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
-_TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
 _CORE_TAG = "tag:yaml.org,2002:"
 _TEXT_TAGS = {"!", _CORE_TAG + "str", _CORE_TAG + "binary", _CORE_TAG + "timestamp"}
 _PRINTABLE_KEY = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]{0,39}")
@@ -43,15 +44,28 @@ def quoted_key(key: str) -> str:
     return f"'{key}'" if _PRINTABLE_KEY.fullmatch(key) else "(name withheld)"
 
 
+@dataclass
+class AliasBudget:
+    """How much aliases have expanded to. The files of one input share it."""
+
+    spent: int = 0
+
+
 def yaml_documents(
-    text: Text, *, like_kubectl: bool = False, lines: dict[KeyPath, int] | None = None
+    text: Text,
+    *,
+    like_kubectl: bool = False,
+    lines: dict[KeyPath, int] | None = None,
+    aliases: AliasBudget | None = None,
+    cut_deep: bool = False,
 ) -> Iterator[tuple[int, Any]]:
     """Yield the first line and the value of each document that is not empty.
 
     `like_kubectl` reads 0644, 1e3 and y as kubectl does; otherwise they stay text, as a revision
-    must. `lines`, if given, is filled with the line of every key and item.
+    must. `lines`, if given, is filled with the line of every key and item. `cut_deep` puts CUT in
+    place of what is nested too deeply.
     """
-    builder = _Builder(text, like_kubectl, lines)
+    builder = _Builder(text, like_kubectl, lines, aliases or AliasBudget(), cut_deep)
     try:
         yield from builder.documents()
     except yaml.MarkedYAMLError as error:
@@ -64,7 +78,7 @@ def yaml_documents(
 
 def _syntax_cause(text: Text, line: int | None, error: yaml.MarkedYAMLError) -> str:
     if "depth" in (error.problem or ""):
-        return _TOO_DEEP
+        return TOO_DEEP
     if "end of stream" in (error.problem or ""):
         return "not valid YAML: it ends inside a quoted string, so it may be truncated"
     rows = text.utf8.split(b"\n", line or 0)
@@ -78,15 +92,27 @@ def _line(event: Any) -> int:
 
 
 class _Builder:
-    def __init__(self, text: Text, like_kubectl: bool, lines: dict[KeyPath, int] | None) -> None:
+    def __init__(
+        self,
+        text: Text,
+        like_kubectl: bool,
+        lines: dict[KeyPath, int] | None,
+        aliases: AliasBudget,
+        cut_deep: bool,
+    ) -> None:
         self._text = text
         self._like_kubectl = like_kubectl
         self._words = _KUBECTL_WORDS if like_kubectl else _WORDS
         self._lines = lines
-        self._next: Any = _Parser(text.utf8).get_event
+        self._aliases = aliases
+        self._cut_deep = cut_deep
+        # The parser in C may give up at 1,000 levels. The other is slow, most of all on brackets.
+        if cut_deep and b"[" * MAX_CUT_DEPTH in text.utf8:
+            raise text.error(text.line_at(text.utf8.index(b"[" * MAX_CUT_DEPTH)), TOO_DEEP)
+        parser: Any = (yaml.SafeLoader if cut_deep else _Parser)(text.utf8)
+        self._next = parser.get_event
         self._anchors: dict[str, tuple[Any, int, int]] = {}
         self._size = 0
-        self._aliased_size = 0
         self._deepest = 0
 
     def documents(self) -> Iterator[tuple[int, Any]]:
@@ -99,10 +125,23 @@ class _Builder:
     def _error(self, event: Any, cause: str) -> UsageError:
         return self._text.error(_line(event), cause)
 
-    def _reach(self, event: Any, depth: int) -> None:
-        if depth > MAX_DEPTH:
-            raise self._error(event, _TOO_DEEP)
+    def _may_reach(self, event: Any, depth: int) -> bool:
+        if depth > MAX_DEPTH and not self._cut_deep:
+            raise self._error(event, TOO_DEEP)
         self._deepest = max(self._deepest, depth)
+        return depth <= MAX_DEPTH
+
+    def _skip_collection(self) -> str:
+        depth = 1
+        while depth:
+            event = self._next()
+            depth += isinstance(event, yaml.CollectionStartEvent)
+            depth -= isinstance(event, yaml.CollectionEndEvent)
+            if depth > MAX_CUT_DEPTH:
+                raise self._error(event, TOO_DEEP)
+            if getattr(event, "anchor", None) and not isinstance(event, yaml.AliasEvent):
+                self._anchors[event.anchor] = (CUT, len(CUT), 0)
+        return CUT
 
     def _value(self, event: Any, path: KeyPath) -> Any:
         if isinstance(event, yaml.AliasEvent):
@@ -122,7 +161,8 @@ class _Builder:
         if isinstance(event, yaml.ScalarEvent):
             self._size += len(event.value)
             return self._scalar(event)
-        self._reach(event, len(path) + 1)
+        if not self._may_reach(event, len(path) + 1):
+            return self._skip_collection()
         if isinstance(event, yaml.MappingStartEvent):
             return self._mapping(path)
         items: list[Any] = []
@@ -136,12 +176,13 @@ class _Builder:
         if event.anchor not in self._anchors:
             raise self._error(event, "an alias with no anchor; quote a value that starts with *")
         value, size, height = self._anchors[event.anchor]
-        self._reach(event, len(path) + height)
+        if not self._may_reach(event, len(path) + height):
+            return CUT
         self._size += size
-        self._aliased_size += size
-        if self._aliased_size > MAX_ALIAS_BYTES:
+        self._aliases.spent += size
+        if self._aliases.spent > MAX_ALIAS_BYTES:
             limit = MAX_ALIAS_BYTES // 1024**2
-            raise self._error(event, f"YAML aliases expand past the limit of {limit} MiB")
+            raise self._error(event, f"YAML aliases expand past the limit of {limit} MiB in all")
         return value
 
     def _mapping(self, path: KeyPath) -> dict[str, Any]:

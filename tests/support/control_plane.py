@@ -67,6 +67,8 @@ class ControlPlane:
         self.admin_token = secrets.token_hex(16)
         self.kubeconfig = self.write_kubeconfig("admin", self.admin_token)
         self._processes = []
+        self.servers = {}
+        """The latest process of each program."""
         self._namespaces = set()
         self._touched = set()
 
@@ -87,7 +89,18 @@ class ControlPlane:
         with (self.folder / f"{name}.log").open("w") as output:
             process = subprocess.Popen([program(name), *flags], stdout=output, stderr=output)
         self._processes.append(process)
+        self.servers[name] = process
         return process
+
+    def restart(self, name, meanwhile=lambda: None):
+        process = self.servers[name]
+        # etcd runs without fsync, and writes everything out only when it is asked to stop.
+        process.terminate() if name == "etcd" else process.kill()
+        process.wait()
+        self._processes.remove(process)
+        meanwhile()
+        self.spawn(name, *process.args[1:])
+        wait_until(self._ready, 120)
 
     def _start(self):
         key = rsa.generate_private_key(public_exponent=65537, key_size=2048)

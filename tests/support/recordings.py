@@ -66,6 +66,9 @@ class _Cluster:
     def __init__(self, recorded, time, edit):
         self._recorded, self._time, self._edit = recorded, time, edit
 
+    def resume(self, bookmarks, now):
+        self.bookmarks = bookmarks
+
     def discover(self, kinds, deadline):
         versions = self._recorded.versions
         return {kind.name: versions[kind.name] for kind in kinds if kind.name in versions}
