@@ -1,5 +1,6 @@
 """Logging to stderr. Only our own records pass: libraries log URLs, tokens and bodies."""
 
+import contextlib
 import json
 import logging
 import sys
@@ -20,7 +21,9 @@ class _StderrHandler(logging.Handler):
             line = json.dumps({"time": time, "level": level, "message": message})
         else:
             line = f"{level}: " + "".join(c if c.isprintable() else "?" for c in message)
-        sys.stderr.write(line + "\n")
+        # A log that cannot be written must not keep an alert from being sent.
+        with contextlib.suppress(OSError):
+            sys.stderr.write(line + "\n")
 
 
 def configure(level: str = "info", log_format: str = "text") -> None:

@@ -2,7 +2,6 @@
 
 import gc
 import importlib
-import io
 import os
 import sys
 from collections.abc import Sequence
@@ -11,7 +10,9 @@ from typing import NoReturn
 import click
 
 from reporter import __version__, logs
+from reporter.cli import streams
 from reporter.errors import ReporterError, describe
+from reporter.plain import WITHHELD, is_plain_path
 
 COMMANDS = {
     "scan": "Print the drift report. Stores nothing.",
@@ -28,6 +29,7 @@ COMMANDS = {
     "audit": "Review Argo CD's ignore rules and what they hide.",
 }
 INTERRUPTED = 130
+SHORTEST_SECRET = 6
 ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 
 
@@ -62,10 +64,12 @@ def invoke(arguments: Sequence[str] | None = None) -> int:
         return error.exit_code
     except click.NoSuchOption as error:
         is_early = error.ctx is not None and error.ctx.parent is None
-        logs.log.error("%s%s", error.format_message(), " Flags follow the command." * is_early)
+        logs.log.error(
+            "%s%s", _without_secrets(error, arguments), " Flags follow the command." * is_early
+        )
         return error.exit_code
     except click.ClickException as error:
-        logs.log.error("%s", " ".join(error.format_message().split()))
+        logs.log.error("%s", _without_secrets(error, arguments))
         return error.exit_code
     except click.Abort:
         return INTERRUPTED
@@ -74,16 +78,23 @@ def invoke(arguments: Sequence[str] | None = None) -> int:
         return error.exit_code if isinstance(error, ReporterError) else 1
 
 
+def _without_secrets(error: click.ClickException, arguments: Sequence[str] | None) -> str:
+    """click quotes what it refuses, which may be a webhook's URL or a token."""
+    given = [*(sys.argv[1:] if arguments is None else arguments)]
+    given += [value for name, value in os.environ.items() if name.startswith("DRIFT_REPORTER_")]
+    given += [part for value in given for part in value.split("=", 1)]
+    message = error.format_message()
+    for value in sorted(given, key=len, reverse=True):
+        if len(value) >= SHORTEST_SECRET and not is_plain_path(value):
+            message = message.replace(repr(value), WITHHELD).replace(value, WITHHELD)
+    return " ".join(message.split())
+
+
 def main() -> NoReturn:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
+    streams.prepare()
     # Start-up makes many objects and almost no garbage, and what is left at exit needs no sweep.
     gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
     code = invoke()
     gc.freeze()
-    try:
-        sys.stdout.flush()
-    except OSError:
-        # The reader has gone, as with `| head`. Keep Python from complaining at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    streams.finish()
     sys.exit(code)

@@ -1,17 +1,18 @@
-"""Raw requests to the Kubernetes API. The client library gives credentials and connections."""
+"""Raw requests to the Kubernetes API. The client library gives only the credentials."""
 
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, Self, TypeVar
+from typing import NamedTuple, Self, TypeVar
 from urllib.parse import urlencode
 
 import urllib3
 from isal import isal_zlib
 
 from reporter import __version__
-from reporter.cluster.target import Target
+from reporter.cluster.target import Access, Target
 from reporter.errors import ReporterError, TransientError
 from reporter.logs import log
+from reporter.transport.connections import PROXY_FORMS, pool_manager
 from reporter.transport.deadline import Deadline
 from reporter.transport.network import Wire, origin
 from reporter.transport.retry import is_transient_status, retry_after_seconds, with_retries
@@ -36,22 +37,27 @@ class ApiError(ReporterError):
         self.body = body
 
 
+class _Connection(NamedTuple):
+    access: Access
+    pools: urllib3.PoolManager
+    wire: Wire
+
+
 class Api:
     """Connects on first use. Build one per run, so that rotated credentials are picked up."""
 
     def __init__(self, target: Target) -> None:
         self.target = target
         self._lock = threading.Lock()
-        self._client: Any = None
-        self._wire: Wire | None = None
+        self._connection: _Connection | None = None
         self._peer = "the API server"
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._wire:
-            self._wire.close()
+        if self._connection:
+            self._connection.wire.close()
 
     def request(
         self,
@@ -80,15 +86,16 @@ class Api:
         retry: bool = True,
     ) -> T:
         """Hand the reply's chunks to `consume`, which is called afresh on each attempt."""
-        wire = self._connect(deadline)
-        url = self._client.configuration.host + path + (f"?{urlencode(query)}" if query else "")
+        access, pools, wire = self._connect(deadline)
+        url = access.url + path + (f"?{urlencode(query)}" if query else "")
 
         def exchange() -> T:
-            response = self._client.rest_client.pool_manager.request(
+            response = pools.request(
                 method,
                 url,
                 body=body,
-                headers=self._headers(body is not None) | dict(headers or {}),
+                headers=_headers(access, headers or {}, has_body=body is not None),
+                retries=False,
                 timeout=urllib3.Timeout(connect=CONNECT_SECONDS, read=REQUEST_SECONDS),
                 preload_content=False,
                 redirect=False,
@@ -109,36 +116,22 @@ class Api:
 
         return with_retries(attempt, deadline) if retry else attempt()
 
-    def _connect(self, deadline: Deadline) -> Wire:
-        from kubernetes.client import ApiClient, Configuration
-
+    def _connect(self, deadline: Deadline) -> _Connection:
         with self._lock:
-            if self._wire is None:
-                configuration = Configuration()
-                deadline.call(
-                    lambda: self.target.configure(configuration),
-                    timeout=CREDENTIAL_SECONDS,
-                    peer="the credential plugin",
+            if self._connection is None:
+                access = deadline.call(
+                    self.target.log_in, timeout=CREDENTIAL_SECONDS, peer="the credential plugin"
                 )
-                configuration.retries = False
-                configuration.connection_pool_maxsize = CONNECTIONS
-                self._client = ApiClient(configuration)
-                self._peer = f"the API server at {origin(configuration.host)}"
-                self._wire = Wire(self._client.rest_client.pool_manager, self._peer)
-            return self._wire
-
-    def _headers(self, has_body: bool) -> dict[str, str]:
-        headers = {
-            "Accept": "application/json",
-            "Accept-Encoding": "gzip",
-            "User-Agent": f"drift-reporter/{__version__}",
-        }
-        if has_body:
-            headers["Content-Type"] = "application/json"
-        # Asking the configuration each time is what refreshes an expired token.
-        if token := self._client.configuration.auth_settings().get("BearerToken"):
-            headers["Authorization"] = token["value"].strip()
-        return headers
+                self._peer = f"the API server at {origin(access.url)}"
+                options = {"server_hostname": access.server_name} if access.tls else {}
+                try:
+                    pools = pool_manager(access.proxy, access.tls, maxsize=CONNECTIONS, **options)
+                except ValueError:
+                    raise ReporterError(
+                        f"the kubeconfig's proxy-url, or else HTTPS_PROXY, is not {PROXY_FORMS}"
+                    ) from None
+                self._connection = _Connection(access, pools, Wire(pools, self._peer))
+            return self._connection
 
     def _refusal(self, response: urllib3.BaseHTTPResponse) -> ReporterError:
         status, body = response.status, response.read(_MAX_ERROR_BYTES)
@@ -148,7 +141,25 @@ class Api:
             return TransientError(message, status=status, retry_after=wait)
         if status == 401:
             message += ": the credentials are expired or invalid; log in again"
+        if status == 403 and b"cannot impersonate" in body:
+            return ReporterError(
+                f"{message}: the kubeconfig's user may not act `as` that other one"
+            )
         return ApiError(message, status, body)
+
+
+def _headers(access: Access, own: Mapping[str, str], *, has_body: bool) -> urllib3.HTTPHeaderDict:
+    # Each impersonated group is a header line of its own.
+    headers = urllib3.HTTPHeaderDict(access.headers)
+    headers["Accept"] = "application/json"
+    headers["Accept-Encoding"] = "gzip"
+    headers["User-Agent"] = f"drift-reporter/{__version__}"
+    if has_body:
+        headers["Content-Type"] = "application/json"
+    if authorization := access.authorization():
+        headers["Authorization"] = authorization
+    headers.update(own)
+    return headers
 
 
 def _chunks(response: urllib3.BaseHTTPResponse) -> Iterator[bytes]:

@@ -1,20 +1,39 @@
 """Which cluster to talk to, and as whom."""
 
 import os
-from collections.abc import Callable
+import ssl
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote, urlsplit
 
+from reporter.cluster.kubeconfig import PATH_KEYS, Context, read_context
 from reporter.errors import ReporterError
+from reporter.plain import shown_name, shown_path
+from reporter.transport.connections import proxy_from_environment, tls_context
 
 SERVICE_ACCOUNT_DIR = "/var/run/secrets/kubernetes.io/serviceaccount"
 
 
 @dataclass(frozen=True)
+class Access:
+    """Everything that a connection to the API server needs."""
+
+    url: str
+    tls: ssl.SSLContext | None
+    authorization: Callable[[], str | None]
+    """Asked before each request, which is what renews an expired token."""
+    proxy: str | None = None
+    server_name: str | None = None
+    headers: Sequence[tuple[str, str]] = ()
+
+
+@dataclass(frozen=True)
 class Target:
-    configure: Callable[[Any], None]
-    """Fills a kubernetes Configuration. It may run a credential plugin, so it can be slow."""
+    log_in: Callable[[], Access]
+    """It may run a credential plugin, so it can be slow."""
     context: str | None = None
     namespace: str = "default"
     in_cluster: bool = False
@@ -25,72 +44,132 @@ def find_target(kubeconfig: str | None = None, context: str | None = None) -> Ta
     paths = kubeconfig or os.environ.get("KUBECONFIG")
     if not paths and not context and os.environ.get("KUBERNETES_SERVICE_HOST"):
         return _pod_target()
-    return _kubeconfig_target(paths or "~/.kube/config", context)
+    chosen = read_context(paths or "~/.kube/config", context)
+    return Target(partial(_log_in, chosen), context=chosen.name, namespace=chosen.namespace)
 
 
 def _pod_target() -> Target:
-    from kubernetes.config.incluster_config import InClusterConfigLoader
-
     folder = Path(os.environ.get("DRIFT_REPORTER_SERVICE_ACCOUNT_DIR") or SERVICE_ACCOUNT_DIR)
     try:
         namespace = (folder / "namespace").read_text().strip()
     except OSError:
         raise ReporterError(
-            f"no ServiceAccount is mounted at {folder}; set automountServiceAccountToken: true"
+            f"no ServiceAccount is mounted at {shown_path(folder)}; "
+            "set automountServiceAccountToken: true"
         ) from None
 
-    def configure(configuration: Any) -> None:
+    def log_in() -> Access:
+        from kubernetes.client import Configuration
+        from kubernetes.config.incluster_config import InClusterConfigLoader
+
+        configuration = Configuration()
         try:
             loader = InClusterConfigLoader(str(folder / "token"), str(folder / "ca.crt"))
             loader.load_and_set(configuration)
+            tls = _tls(configuration)
         except Exception:
             raise ReporterError(f"the token or ca.crt in {folder} is missing or empty") from None
         # A pod's proxy variables are there for the sinks; its own API server is always direct.
-        configuration.proxy = None
+        return Access(configuration.host, tls, partial(_authorization, configuration))
 
-    return Target(configure, namespace=namespace, in_cluster=True)
+    return Target(log_in, namespace=namespace, in_cluster=True)
 
 
-def _kubeconfig_target(paths: str, context: str | None) -> Target:
-    from kubernetes.config.kube_config import KubeConfigLoader, KubeConfigMerger
-
-    try:
-        merger = KubeConfigMerger(paths)
-        names = [entry["name"] for entry in merger.config["contexts"]] if merger.paths else []
-    except Exception:
-        raise ReporterError(f"{paths} is not a readable kubeconfig") from None
-    if not names:
-        cause = "has no context" if merger.paths else "does not exist"
-        raise ReporterError(
-            f"no cluster is configured: {paths} {cause}; pass --kubeconfig or --from-file"
+def _log_in(context: Context) -> Access:
+    cluster, user = context.cluster.values, dict(context.user.values)
+    provider = user.get("auth-provider", {}).get("name")
+    if provider not in (None, "oidc", "gcp"):
+        raise context.mistake(
+            f"the auth-provider {shown_name(str(provider))} is not supported; use an exec plugin"
         )
-    # As in kubectl, the first file that names a context wins. The library would take the last.
-    current = (merger.config_files[path].get("current-context") for path in merger.paths)
-    chosen = context or next(filter(None, current), None)
-    if chosen is None:
-        raise ReporterError(f"{paths} has no current context; pass --context")
-    if chosen not in names:
-        raise ReporterError(
-            f"context '{chosen}' is not in {paths}; list them with kubectl config get-contexts"
-        )
+    if provider == "oidc":
+        del user["auth-provider"]
+    # kubectl prefers the file, which is the one that gets rotated. The library would not.
+    if os.access(user.get("tokenFile", ""), os.R_OK):
+        user.pop("token", None)
     try:
-        loader = KubeConfigLoader(merger.config, active_context=chosen, config_base_path=None)
+        configuration = _configuration(cluster | {"server": _server(context)}, user)
+        tls = _tls(configuration)
+    except ReporterError:
+        raise
     except Exception:
-        raise ReporterError(f"context '{chosen}' names a cluster that is not in {paths}") from None
-    details = loader.current_context["context"]
-    users = merger.config.value["users"]
-    user = next((u.value.get("user") for u in users if u["name"] == details.get("user")), None)
-    uses_plugin = bool(user and ("exec" in user or "auth-provider" in user))
+        raise context.mistake(_unloadable(cluster | user)) from None
+    # The library only logs a failed plugin, and would go on as an anonymous user.
+    uses_plugin = "exec" in user or "auth-provider" in user
+    if uses_plugin and not (configuration.api_key or configuration.cert_file):
+        raise context.mistake("its credential plugin failed; run kubectl to see why")
+    authorization: Callable[[], str | None] = partial(_authorization, configuration)
+    if provider == "oidc":
+        from reporter.cluster.oidc import OidcLogin
 
-    def configure(configuration: Any) -> None:
-        try:
-            loader.load_and_set(configuration)
-        except Exception:
-            raise ReporterError(f"the credentials of context '{chosen}' cannot be loaded") from None
-        # The library only logs a failed plugin, and would go on as an anonymous user.
-        if uses_plugin and not (configuration.api_key or configuration.cert_file):
-            raise ReporterError(
-                f"the credential plugin of context '{chosen}' failed; run kubectl to see why"
-            )
+        authorization = OidcLogin(context).authorization
+    url = configuration.host
+    return Access(
+        url,
+        tls,
+        authorization,
+        proxy=cluster.get("proxy-url") or proxy_from_environment(url),
+        server_name=cluster.get("tls-server-name"),
+        headers=list(_impersonation(context)),
+    )
 
-    return Target(configure, context=chosen, namespace=details.get("namespace") or "default")
+
+def _server(context: Context) -> str:
+    server = str(context.cluster.values["server"])
+    if urlsplit(server).scheme not in ("http", "https") or not urlsplit(server).hostname:
+        raise context.mistake("write its `server` as https://HOST:PORT")
+    return server
+
+
+def _configuration(cluster: dict[str, Any], user: dict[str, Any]) -> Any:
+    from kubernetes.client import Configuration
+    from kubernetes.config.kube_config import KubeConfigLoader
+
+    alone = {
+        "contexts": [{"name": "only", "context": {"cluster": "only", "user": "only"}}],
+        "clusters": [{"name": "only", "cluster": cluster}],
+        "users": [{"name": "only", "user": user}],
+    }
+    configuration = Configuration()
+    KubeConfigLoader(alone, active_context="only").load_and_set(configuration)
+    return configuration
+
+
+def _unloadable(values: dict[str, Any]) -> str:
+    for key in PATH_KEYS:
+        if key in values and not os.access(values[key], os.R_OK):
+            return f"its {key} {shown_path(values[key])} cannot be read"
+    return "its credentials cannot be loaded; check the certificates, the key and the token"
+
+
+def _tls(configuration: Any) -> ssl.SSLContext | None:
+    if urlsplit(configuration.host).scheme != "https":
+        return None
+    context = tls_context(configuration.ssl_ca_cert, verify=configuration.verify_ssl)
+    if configuration.cert_file:
+        # With no password at all, OpenSSL would ask the terminal for one.
+        context.load_cert_chain(configuration.cert_file, configuration.key_file, password="")
+    return context
+
+
+def _authorization(configuration: Any) -> str | None:
+    token = configuration.auth_settings().get("BearerToken")
+    return str(token["value"]).strip() if token else None
+
+
+def _impersonation(context: Context) -> Iterator[tuple[str, str]]:
+    user = context.user.values
+    if "as" not in user:
+        if stray := sorted(user.keys() & {"as-uid", "as-groups", "as-user-extra"}):
+            raise context.mistake(f"`{stray[0]}` needs `as`, the user to act as")
+        return
+    yield "Impersonate-User", str(user["as"])
+    if "as-uid" in user:
+        yield "Impersonate-Uid", str(user["as-uid"])
+    lists = {"Impersonate-Group": user.get("as-groups", [])}
+    for key, values in user.get("as-user-extra", {}).items():
+        lists[f"Impersonate-Extra-{quote(key, safe='')}"] = values
+    for header, values in lists.items():
+        if not isinstance(values, list):
+            raise context.mistake("write `as-groups`, and each key of `as-user-extra`, as a list")
+        yield from ((header, str(value)) for value in values)

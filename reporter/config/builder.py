@@ -10,6 +10,7 @@ import msgspec
 
 from reporter.config.settings import SinkSettings
 from reporter.config.values import Secret
+from reporter.documents.text import expand_home
 from reporter.documents.yaml_reader import KeyPath, quoted_key
 from reporter.errors import UsageError
 
@@ -105,7 +106,10 @@ class Builder:
         if wanted is str:
             return self._text(value, path)
         if wanted is Path:
-            return self._folder / Path(self._text(value, path)).expanduser()
+            try:
+                return self._folder / expand_home(self._text(value, path))
+            except ValueError as error:
+                raise self.mistake(path, str(error)) from None
         if wanted is bool:
             if (switch := _BOOLEANS.get(str(value).lower())) is None:
                 raise self.mistake(path, "expected true or false")

@@ -1,7 +1,6 @@
 """Gathers the settings. A flag wins over a variable, and a variable over the config file."""
 
 import os
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, get_args, get_origin
@@ -14,6 +13,7 @@ from reporter.config.settings import Settings
 from reporter.documents.text import Text, read_text
 from reporter.documents.yaml_reader import KeyPath, yaml_documents
 from reporter.logs import log
+from reporter.plain import is_plain_name
 from reporter.sinks import SINK_TYPES
 
 MAX_CONFIG_BYTES = 4 * 1024**2
@@ -29,7 +29,6 @@ _OTHER_VARIABLES = {
 }
 _FLAG_NAMES = {"cluster": "cluster-name", "namespaces": "namespace", "expected_clusters": "expect"}
 _SINK_VARIABLES = {"slack": "SLACK_WEBHOOK_URL", "webhook": f"{PREFIX}WEBHOOK_URL"}
-_PRINTABLE_KEY = re.compile(r"[A-Za-z_][-A-Za-z0-9_./]{0,39}")
 
 
 def _fits_a_variable(wanted: Any) -> bool:
@@ -100,7 +99,7 @@ class _Layers:
         dotted = "".join(
             f"[{part}]"
             if isinstance(part, int)
-            else "." + (part if _PRINTABLE_KEY.fullmatch(part) else "(name withheld)")
+            else "." + (part if all(map(is_plain_name, part.split("/"))) else "(name withheld)")
             for part in path
         )
         return f"{self._file}:{line}: {dotted.removeprefix('.')}"
@@ -109,7 +108,8 @@ class _Layers:
 def load_settings(config: str | None = None, flags: Mapping[str, Any] | None = None) -> Settings:
     layers = _Layers()
     if path := config or os.environ.get(f"{PREFIX}CONFIG"):
-        layers.add_file(read_text(path, max_bytes=MAX_CONFIG_BYTES))
+        given_as = "--config" if config else f"{PREFIX}CONFIG (text goes in {PREFIX}CONFIG_YAML)"
+        layers.add_file(read_text(path, max_bytes=MAX_CONFIG_BYTES, given_as=given_as))
         layers.folder = Path(path).parent
     elif inline := os.environ.get(f"{PREFIX}CONFIG_YAML"):
         layers.add_file(Text(f"{PREFIX}CONFIG_YAML", inline.encode()))

@@ -3,12 +3,12 @@
 import os
 import re
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Annotated, Literal
 
 from cron.schedule import Schedule, zone_named
 from reporter.documents.text import read_text
 from reporter.errors import UsageError
+from reporter.plain import is_plain_path, is_plain_variable
 from reporter.rules.selectors import parse_selector
 from reporter.rules.times import parse_duration
 from reporter.transport.deadline import Deadline
@@ -16,7 +16,6 @@ from reporter.transport.deadline import Deadline
 MAX_SECRET_BYTES = 64 * 1024
 _NAMESPACE = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
 _SINK_NAME = re.compile(r"[A-Za-z0-9][-A-Za-z0-9_.]{0,62}")
-_LOOKS_SECRET = re.compile(r"[A-Za-z0-9]{20}|xox[a-z]-|whsec_|..:")
 
 
 def duration(text: str) -> float:
@@ -97,14 +96,11 @@ class Secret:
             raise self.mistake("the secret is empty")
         return value
 
-    def _named(self) -> str:
-        """The secret itself is easily written where its name belongs."""
-        return "that it names" if _LOOKS_SECRET.search(self.reference) else self.reference
-
     def _read(self, deadline: Deadline) -> str:
         if self.source == "env":
             if self.reference not in os.environ:
-                raise self.mistake(f"the variable {self._named()} is not set; set it")
+                name = self.reference if is_plain_variable(self.reference) else "that it names"
+                raise self.mistake(f"the variable {name} is not set; set it")
             return os.environ[self.reference]
         if self.source == "file":
             return self._read_file()
@@ -119,6 +115,7 @@ class Secret:
             return read_text(self.reference, max_bytes=MAX_SECRET_BYTES).utf8.decode()
         except UsageError:
             cause = (
-                "is not a short text file" if Path(self.reference).exists() else "does not exist"
+                "is not a short text file" if os.path.lexists(self.reference) else "does not exist"
             )
-            raise self.mistake(f"the file {self._named()} {cause}, or cannot be read") from None
+            name = self.reference if is_plain_path(self.reference) else "that it names"
+            raise self.mistake(f"the file {name} {cause}, or cannot be read") from None

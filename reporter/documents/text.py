@@ -1,6 +1,7 @@
 """From paths to UTF-8 text."""
 
 import codecs
+import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
@@ -10,6 +11,7 @@ from typing import BinaryIO
 
 from reporter.documents.nesting import TOO_DEEP, NestingError
 from reporter.errors import UsageError
+from reporter.plain import is_plain_path
 
 MAX_FILE_BYTES = 1024**3
 _CHUNK_BYTES = 1024**2
@@ -56,13 +58,23 @@ class Text:
         return self.utf8.count(b"\n", 0, offset) + 1
 
 
+def expand_home(path: str) -> Path:
+    """Raises ValueError with the fix."""
+    try:
+        return Path(path).expanduser()
+    except RuntimeError:
+        raise ValueError(
+            "there is no home folder for ~ to stand for; write the whole path"
+        ) from None
+
+
 def expand(paths: Iterable[str]) -> Iterator[str]:
     """Replace each directory by the YAML and JSON files below it, hidden ones aside."""
     for path in paths:
         root = Path(path)
         if not path:
             raise UsageError("a path is empty; is a variable not set?")
-        if path == "-" or not root.is_dir():
+        if path == "-" or not os.path.isdir(path):  # noqa: PTH112 - Path's raises on long text
             yield path
             continue
         yield from (str(one) for one in files_below(root) if one.suffix.lower() in _SUFFIXES)
@@ -76,8 +88,8 @@ def files_below(root: Path) -> Iterator[Path]:
             yield child
 
 
-def read_text(path: str, *, max_bytes: int = MAX_FILE_BYTES) -> Text:
-    """Read a file, or standard input for `-`."""
+def read_text(path: str, *, max_bytes: int = MAX_FILE_BYTES, given_as: str = "an input") -> Text:
+    """Read a file, or standard input for `-`. `given_as` stands for a path that may be a secret."""
     name = "standard input" if path == "-" else path
     try:
         if path == "-":
@@ -88,6 +100,8 @@ def read_text(path: str, *, max_bytes: int = MAX_FILE_BYTES) -> Text:
             with Path(path).open("rb") as file:
                 data = file.read() if Path(path).is_file() else _read_up_to(file, max_bytes)
     except OSError as error:
+        if path != "-" and not is_plain_path(path):
+            raise UsageError(f"{given_as}: expected the path of a file, and this is none") from None
         raise UsageError(f"{name}: cannot be read: {error.strerror}") from None
     if data is None:
         raise UsageError(f"{name}: larger than the limit of {max_bytes // 1024**2} MiB")

@@ -15,6 +15,7 @@ import yaml
 from reporter.documents.nesting import CUT, MAX_CUT_DEPTH, MAX_DEPTH, TOO_DEEP
 from reporter.documents.text import Text
 from reporter.errors import UsageError
+from reporter.plain import is_plain_name
 
 MAX_ALIAS_BYTES = 64 * 1024**2
 _NODE_BYTES = 16
@@ -36,12 +37,11 @@ _PREFIXED = re.compile(r"[-+]?0(x[0-9a-fA-F]{1,16}|o[0-7]{1,22}|b[01]{1,64})")
 _KUBECTL_FLOAT = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _CORE_TAG = "tag:yaml.org,2002:"
 _TEXT_TAGS = {"!", _CORE_TAG + "str", _CORE_TAG + "binary", _CORE_TAG + "timestamp"}
-_PRINTABLE_KEY = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]{0,39}")
 
 
 def quoted_key(key: str) -> str:
     """Name a key in an error, unless it looks like a value that slipped to the wrong side."""
-    return f"'{key}'" if _PRINTABLE_KEY.fullmatch(key) else "(name withheld)"
+    return f"'{key}'" if is_plain_name(key) else "(name withheld)"
 
 
 @dataclass

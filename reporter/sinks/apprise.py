@@ -1,5 +1,6 @@
 """Teams, Discord, Mattermost, e-mail and the rest, through Apprise."""
 
+import json
 import logging
 import re
 from collections.abc import Iterator
@@ -17,6 +18,8 @@ from reporter.transport.deadline import Deadline
 from reporter.transport.retry import is_transient_status
 
 MESSAGE_CHARS = 10_000
+# Apprise declares 1,000 characters for Teams, which takes 28 KB of JSON, the card included.
+TEAMS_BYTES = 24_000
 _HTTP_STATUS = re.compile(r"error=([1-5][0-9][0-9])\b")
 
 
@@ -51,11 +54,19 @@ class AppriseSink(Sink):
         if not client.add(self._url) or len(client) != 1:
             raise self.settings.url.mistake("Apprise does not read this as exactly one service")
         client[0].socket_read_timeout = self.settings.timeout
+        if _is_teams(client[0]):
+            client[0].body_maxlen = MESSAGE_CHARS
         return client
 
     def parcels(self, outbox: Outbox) -> Iterator[Parcel]:
         limit = min(MESSAGE_CHARS, self._apprise[0].body_maxlen) if self._url else MESSAGE_CHARS
-        for events, text in self.messages.chat(outbox, FOREIGN_CHAT, limit):
+        messages = list(self.messages.chat(outbox, FOREIGN_CHAT, limit))
+        if self._url and _is_teams(self._apprise[0]):
+            # In JSON, a character outside ASCII takes six bytes or more.
+            while any(len(json.dumps(text)) > TEAMS_BYTES for _, text in messages):
+                limit //= 2
+                messages = list(self.messages.chat(outbox, FOREIGN_CHAT, limit))
+        for events, text in messages:
             yield Parcel(events, text, partial(self._notify, text))
 
     def _notify(self, text: str, deadline: Deadline) -> None:
@@ -76,3 +87,7 @@ class AppriseSink(Sink):
             raise TransientError(f"Apprise could not deliver to {peer}", may_have_arrived=True)
         message = f"{peer} answered HTTP {found[1]} through Apprise"
         raise (TransientError if is_transient_status(int(found[1])) else ReporterError)(message)
+
+
+def _is_teams(service: Any) -> bool:
+    return type(service).__name__ == "NotifyWorkflows"

@@ -1,19 +1,25 @@
 """One kept-alive connection to one URL. It follows no redirect and quotes no reply."""
 
 import re
-import ssl
-import urllib.request
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import unquote, urlsplit, urlunsplit
+from urllib.parse import urlsplit, urlunsplit
 
 import urllib3
 
 from reporter import __version__
 from reporter.config.values import Secret
 from reporter.errors import ReporterError, TransientError, UsageError
+from reporter.plain import shown_path
 from reporter.sinks.base import RejectedError, Sink
+from reporter.transport.connections import (
+    PROXY_FORMS,
+    pool_manager,
+    proxy_from_environment,
+    tls_context,
+    url_credentials,
+)
 from reporter.transport.deadline import Deadline
 from reporter.transport.network import Wire, origin
 from reporter.transport.retry import is_transient_status, retry_after_seconds
@@ -81,19 +87,6 @@ def header_value(secret: Secret, deadline: Deadline) -> str:
     return value
 
 
-def _credentials(url: str) -> str | None:
-    parts = urlsplit(url)
-    return f"{unquote(parts.username)}:{unquote(parts.password or '')}" if parts.username else None
-
-
-def _proxy_from_environment(url: str) -> str | None:
-    parts = urlsplit(url)
-    if urllib.request.proxy_bypass(parts.netloc.rpartition("@")[2]):
-        return None
-    proxy = urllib.request.getproxies().get(parts.scheme)
-    return proxy if not proxy or "://" in proxy else f"http://{proxy}"
-
-
 class Endpoint:
     def __init__(
         self,
@@ -118,22 +111,22 @@ class Endpoint:
         self._headers = urllib3.HTTPHeaderDict(
             urllib3.make_headers(
                 user_agent=f"drift-reporter/{__version__}",
-                basic_auth=_credentials(address),
+                basic_auth=url_credentials(address),
                 basic_auth_encoding="utf-8",
             )
         )
         self._headers.update(headers or {})
         try:
-            context = ssl.create_default_context(cafile=ca_file) if ca_file else None
+            context = tls_context(ca_file) if ca_file else None
         except OSError:
-            raise UsageError(f"ca_file: {ca_file} is missing or not a PEM certificate") from None
-        via = checked_url(proxy, deadline) if proxy else _proxy_from_environment(address)
-        try:
-            self._manager = _manager(via, context)
-        except ValueError:
             raise UsageError(
-                "the proxy variable does not hold an http:// or https:// URL"
+                f"ca_file: {shown_path(ca_file or '')} is not the path of a PEM certificate"
             ) from None
+        via = checked_url(proxy, deadline) if proxy else proxy_from_environment(address)
+        try:
+            self._manager = pool_manager(via, context)
+        except ValueError:
+            raise UsageError(f"the proxy variable does not hold {PROXY_FORMS}") from None
         self._wire = Wire(self._manager, self._peer)
 
     def request(
@@ -169,13 +162,6 @@ class Endpoint:
 
     def close(self) -> None:
         self._wire.close()
-
-
-def _manager(proxy: str | None, context: ssl.SSLContext | None) -> urllib3.PoolManager:
-    if proxy is None:
-        return urllib3.PoolManager(ssl_context=context)
-    headers = urllib3.make_headers(proxy_basic_auth=_credentials(proxy))
-    return urllib3.ProxyManager(origin(proxy), proxy_headers=headers, ssl_context=context)
 
 
 class HttpSink(Sink):

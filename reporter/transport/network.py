@@ -70,7 +70,9 @@ class Wire:
             return ReporterError(f"the TLS certificate of {peer} is not trusted; check the CA")
         if isinstance(error, exceptions.SSLError):
             return TransientError(f"TLS with {peer} failed", may_have_arrived=True)
-        if isinstance(error, exceptions.ProxyError):
+        if isinstance(error, exceptions.ProxyError) and "failed: 407" in str(error):
+            return ReporterError(f"the proxy to {peer} wants a valid user and password (HTTP 407)")
+        if isinstance(error, exceptions.ProxyError) or str(error).startswith("SOCKS"):
             return TransientError(f"the proxy did not connect us to {peer}")
         if isinstance(error, exceptions.NameResolutionError):
             return TransientError(f"the name of {peer} does not resolve")

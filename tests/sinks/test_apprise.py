@@ -1,9 +1,11 @@
 import email
 import email.policy
 
+import pytest
 from aiosmtpd.controller import Controller
 
 from reporter.rules.times import DAY
+from tests.support.certificates import OldAuthority
 from tests.support.objects import suspended
 from tests.support.receiver import Receiver, answer
 from tests.support.tools import free_port
@@ -24,6 +26,30 @@ def test_mattermost_gets_one_message_within_its_own_limit(world, serving):
     assert message["text"].startswith("prod-eu: 200 blocked")
     assert "@oncall" in message["text"]
     assert message["text"].endswith(f"… +{200 - message['text'].count('✗')} more")
+
+
+class Teams(Receiver):
+    def accept(self, request):
+        return answer(413) if len(request.body) > 28_000 else super().accept(request)
+
+
+@pytest.mark.parametrize(
+    ("options", "suffix", "named"),
+    [("", "", 50), ("&overflow=split", "", 50), ("", "\u8b66" * 100, 10)],
+    ids=["plain", "told to split", "outside ASCII"],
+)
+def test_a_teams_message_names_as_many_objects_as_fit_its_card(
+    world, serving, options, suffix, named
+):
+    teams = serving(Teams(OldAuthority(world.folder).server_context()))
+    url = f"workflows://127.0.0.1:{teams.port}/flow/CANARY?verify=no{options}"
+    world.config["sinks"] = [{"type": "apprise", "url": url}]
+    world.put(*(suspended(f"service-{n}{suffix}") for n in range(200)))
+    world.run()
+    [message] = teams.take()
+    text = message["attachments"][0]["content"]["body"][-1]["text"]
+    assert text.count("✗") >= named
+    assert text.endswith(f"+{200 - text.count('✗')} more")
 
 
 def test_real_smtp(world):

@@ -1,0 +1,159 @@
+"""The `oidc` auth-provider of a kubeconfig.
+
+Many issuers accept a refresh token only once. The client library spends it and forgets the new
+one, which logs the user out of kubectl, so here it is spent only where the next can be saved.
+"""
+
+import base64
+import contextlib
+import os
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any
+from urllib.parse import quote_plus, urlencode
+
+import msgspec
+import urllib3
+import yaml
+
+from reporter.cluster.kubeconfig import Context
+from reporter.transport.connections import pool_manager, proxy_from_environment, tls_context
+
+EXPIRY_MARGIN_SECONDS = 10
+REQUEST_SECONDS = 8
+_LOG_IN = "log in again"
+
+
+class _Claims(msgspec.Struct):
+    exp: float
+
+
+class _Discovery(msgspec.Struct):
+    token_endpoint: str
+
+
+class _Tokens(msgspec.Struct):
+    id_token: str
+    refresh_token: str | None = None
+
+
+class OidcLogin:
+    # A fleet's contexts, which are read side by side, can share one user.
+    _lock = threading.Lock()
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._file = context.user.file.resolve()
+        self._token = str(_provider_config(context.user.values).get("id-token"))
+
+    def authorization(self) -> str:
+        with self._lock:
+            if not _is_fresh(self._token):
+                try:
+                    self._token = self._renewed()
+                except OSError as error:
+                    raise self._context.mistake(
+                        f"the OIDC token has expired, and a new one cannot be saved "
+                        f"in {self._file}: {error.strerror}"
+                    ) from None
+            return f"Bearer {self._token}"
+
+    def _renewed(self) -> str:
+        with _locked(self._context.user.file), _draft_of(self._file) as draft:
+            # kubectl may have renewed it since the file was first read.
+            document = yaml.safe_load(self._file.read_bytes())
+            name = self._context.user.name
+            user = next(one["user"] for one in document["users"] if str(one["name"]) == name)
+            config = _provider_config(user)
+            if not _is_fresh(str(config.get("id-token"))):
+                tokens = self._refresh(config)
+                config["id-token"] = tokens.id_token
+                config["refresh-token"] = tokens.refresh_token or config["refresh-token"]
+                yaml.safe_dump(document, draft, sort_keys=False)
+                draft.flush()
+                os.fsync(draft.fileno())
+                Path(draft.name).replace(self._file)
+            return str(config["id-token"])
+
+    def _refresh(self, config: dict[str, Any]) -> _Tokens:
+        problem = "the OIDC token has expired, and"
+        for key in ("refresh-token", "idp-issuer-url", "client-id"):
+            if not config.get(key):
+                raise self._context.mistake(f"{problem} there is no {key}; {_LOG_IN}")
+        try:
+            reply = _request_tokens(config)
+            if reply.status != 200:
+                raise self._context.mistake(
+                    f"{problem} its issuer answered HTTP {reply.status}; {_LOG_IN}"
+                )
+            return msgspec.json.decode(reply.data, type=_Tokens)
+        except (urllib3.exceptions.HTTPError, OSError, ValueError):
+            raise self._context.mistake(
+                f"{problem} its issuer gave no new one; check idp-issuer-url and its certificate"
+            ) from None
+
+
+def _provider_config(user: dict[str, Any]) -> dict[str, Any]:
+    return user["auth-provider"].get("config") or {}
+
+
+def _is_fresh(token: str) -> bool:
+    try:
+        claims = base64.urlsafe_b64decode(token.split(".")[1] + "==")
+        return msgspec.json.decode(claims, type=_Claims).exp > time.time() + EXPIRY_MARGIN_SECONDS
+    except (IndexError, ValueError):
+        return False
+
+
+def _request_tokens(config: dict[str, Any]) -> urllib3.BaseHTTPResponse:
+    issuer = config["idp-issuer-url"].rstrip("/")
+    authority = base64.b64decode(config.get("idp-certificate-authority-data") or "").decode()
+    context = tls_context(config.get("idp-certificate-authority"), authority)
+    proxy = proxy_from_environment(issuer, but_loopback=True)
+    with pool_manager(proxy, context, retries=False, timeout=REQUEST_SECONDS) as http:
+        discovery = http.request("GET", f"{issuer}/.well-known/openid-configuration")
+        url = msgspec.json.decode(discovery.data, type=_Discovery).token_endpoint
+        form = {"grant_type": "refresh_token", "refresh_token": config["refresh-token"]}
+        headers = {"Content-Type": "application/x-www-form-urlencoded"}
+        client, secret = str(config["client-id"]), str(config.get("client-secret") or "")
+        # Issuers want the client named in a header or in the form. Like kubectl, try both.
+        basic = urllib3.make_headers(basic_auth=f"{quote_plus(client)}:{quote_plus(secret)}")
+        reply = http.request("POST", url, body=urlencode(form), headers=headers | basic)
+        if reply.status in (400, 401):
+            form |= {"client_id": client} | ({"client_secret": secret} if secret else {})
+            reply = http.request("POST", url, body=urlencode(form), headers=headers)
+        return reply
+
+
+@contextlib.contextmanager
+def _locked(file: Path) -> Iterator[None]:
+    """Takes the lock that kubectl takes before it writes the file."""
+    lock = file.with_name(f"{file.name}.lock")
+    try:
+        lock.touch(exist_ok=False)
+    except FileExistsError as error:
+        raise OSError(
+            error.errno, f"it is locked; if kubectl is not running, remove {lock}"
+        ) from None
+    try:
+        yield
+    finally:
+        lock.unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def _draft_of(file: Path) -> Iterator[IO[str]]:
+    """A file to put in its place, so that a crash cannot leave half a kubeconfig."""
+    with file.open("r+b"), tempfile.NamedTemporaryFile("w", dir=file.parent, delete=False) as draft:
+        try:
+            status = file.stat()
+            Path(draft.name).chmod(status.st_mode)
+            # Under sudo, the file must stay its owner's.
+            with contextlib.suppress(OSError):
+                os.chown(draft.name, status.st_uid, status.st_gid)
+            yield draft
+        finally:
+            Path(draft.name).unlink(missing_ok=True)

@@ -1,0 +1,257 @@
+"""Kubeconfigs, each given to the real kubectl as well."""
+
+import base64
+import json
+import os
+import ssl
+import subprocess
+import time
+from urllib.parse import parse_qs
+
+import pytest
+import yaml
+
+from reporter.cluster.api import Api
+from reporter.cluster.target import find_target
+from reporter.errors import ReporterError
+from reporter.transport.deadline import Deadline
+from tests.support.certificates import OldAuthority
+from tests.support.proxies import USERINFO, ForwardProxy
+from tests.support.receiver import Receiver, answer
+from tests.support.tools import program
+
+pytestmark = pytest.mark.usefixtures("no_backoff")
+
+REVIEWS = "/apis/authentication.k8s.io/v1/selfsubjectreviews"
+REVIEW = b'{"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"}'
+# Only the proxy can reach this name, which is reserved and never resolves.
+BEHIND_PROXY = {"server": "https://api.cluster.invalid", "tls-server-name": "kubernetes"}
+
+
+def ours():
+    with Api(find_target()) as api:
+        return json.loads(api.request("POST", REVIEWS, Deadline(20), body=REVIEW))["status"]
+
+
+def kubectl():
+    """None if it refuses."""
+    command = [program("kubectl"), "create", "--raw", REVIEWS, "-f-"]
+    result = subprocess.run(command, input=REVIEW, capture_output=True, timeout=60)
+    return None if result.returncode else json.loads(result.stdout)["status"]
+
+
+def user_of_both():
+    status = ours()
+    assert status == kubectl()
+    return status["userInfo"]
+
+
+def refusal():
+    with pytest.raises(ReporterError) as raised:
+        ours()
+    assert "CANARY" not in str(raised.value)
+    return str(raised.value)
+
+
+@pytest.fixture
+def write(control_plane, tmp_path, monkeypatch):
+    """Changes the admin's kubeconfig, and makes it the current one."""
+
+    def write(cluster=(), user=()):
+        config = yaml.safe_load(control_plane.kubeconfig.read_text())
+        config["clusters"][0]["cluster"].update(cluster)
+        config["users"][0]["user"].update(user)
+        path = tmp_path / "kubeconfig"
+        path.write_text(yaml.safe_dump(config))
+        monkeypatch.setenv("KUBECONFIG", str(path))
+        return path
+
+    return write
+
+
+class Mirror(Receiver):
+    """An API server that takes any token for the user's name."""
+
+    def accept(self, request):
+        user = {"username": request.headers.get("authorization")}
+        return answer(200, json.dumps({"status": {"userInfo": user}}))
+
+
+@pytest.fixture
+def authority(tmp_path):
+    return OldAuthority(tmp_path)
+
+
+def served_by(receiver, authority):
+    return {"server": receiver.origin, "certificate-authority": str(authority.file)}
+
+
+def test_impersonation(write):
+    extra = {"example.com/scope": ["a", "b"]}
+    write(user={"as": "jo", "as-uid": "7", "as-groups": ["x", "y,z"], "as-user-extra": extra})
+    groups = ["x", "y,z", "system:authenticated"]
+    assert user_of_both() == {"username": "jo", "uid": "7", "groups": groups, "extra": extra}
+
+
+def test_impersonation_that_is_not_allowed_is_named(write, account):
+    write(user={"token": account.token, "as": "admin"})
+    assert "may not act `as`" in refusal()
+
+
+@pytest.mark.parametrize(
+    ("cluster", "user", "words"),
+    [
+        ({}, {"as-groups": ["x"]}, "`as-groups` needs `as`"),
+        ({}, {"token": "", "auth-provider": {"name": "azure"}}, "auth-provider 'azure'"),
+        ({}, {"token": "", "tokenFile": "absent"}, "its tokenFile"),
+        ({"certificate-authority": "-----BEGIN\nCANARY"}, {}, "its certificate-authority"),
+        ({"certificate-authority": "", "certificate-authority-data": "Q0E="}, {}, "certificates"),
+        ({"proxy-url": "ftp://CANARY@127.0.0.1:1"}, {}, "proxy-url"),
+    ],
+)
+def test_what_kubectl_refuses_is_refused_by_name(write, cluster, user, words):
+    write(cluster, user)
+    assert words in refusal()
+    assert kubectl() is None
+
+
+def test_files_are_merged_and_paths_are_relative_to_each(
+    write, control_plane, tmp_path, monkeypatch
+):
+    later = write(user={"token": "CANARY-stale"})
+    (tmp_path / "empty").touch()
+    (tmp_path / "first").mkdir()
+    (tmp_path / "first/token").write_text(control_plane.admin_token + "\n")
+    user = {"token": "CANARY-stale", "tokenFile": "token", "client-key-data": "", "exec": None}
+    first = {"current-context": "", "clusters": None, "users": [{"name": "test", "user": user}]}
+    (tmp_path / "first/config").write_text(yaml.safe_dump(first))
+    files = [tmp_path / "empty", tmp_path / "absent", "", tmp_path / "first/config", later]
+    monkeypatch.setenv("KUBECONFIG", os.pathsep.join(map(str, files)))
+    assert user_of_both()["username"] == "admin"
+
+
+def test_a_plugin_beside_the_kubeconfig(write, control_plane, tmp_path):
+    version = "client.authentication.k8s.io/v1beta1"
+    status = {"token": control_plane.admin_token}
+    credential = {"apiVersion": version, "kind": "ExecCredential", "status": status}
+    (tmp_path / "login").write_text(f"#!/bin/sh\necho '{json.dumps(credential)}'\n")
+    (tmp_path / "login").chmod(0o700)
+    write(user={"token": "", "exec": {"apiVersion": version, "command": "./login", "env": None}})
+    assert user_of_both()["username"] == "admin"
+
+
+@pytest.mark.parametrize("scheme", ["http", "socks5"])
+@pytest.mark.parametrize("given_in", ["proxy-url", "HTTPS_PROXY"])
+def test_a_proxy_with_a_password(write, control_plane, serving, monkeypatch, scheme, given_in):
+    proxy = serving(ForwardProxy(control_plane.port))
+
+    def use(userinfo):
+        url = f"{scheme}://{userinfo}@{proxy.address}"
+        write(BEHIND_PROXY | ({"proxy-url": url} if given_in == "proxy-url" else {}))
+        monkeypatch.setenv("HTTPS_PROXY", url if given_in == "HTTPS_PROXY" else "")
+
+    use(USERINFO)
+    assert user_of_both()["username"] == "admin"
+    assert proxy.hosts == ["api.cluster.invalid"] * 2
+    use("me:CANARY-wrong")
+    assert "the proxy" in refusal()
+
+
+def test_an_old_authority_is_accepted_and_still_verified(write, serving, authority, tmp_path):
+    server = serving(Mirror(authority.server_context()))
+    write(served_by(server, authority), {"token": "t"})
+    assert user_of_both()["username"] == "Bearer t"
+    misnamed = serving(Mirror(authority.server_context("127.0.0.2")))
+    for untrusted in served_by(server, OldAuthority(tmp_path, "b")), served_by(misnamed, authority):
+        write(untrusted)
+        assert "is not trusted" in refusal()
+        assert kubectl() is None
+    unverified = {"certificate-authority": "", "insecure-skip-tls-verify": True}
+    write({"server": misnamed.origin} | unverified, {"token": "t"})
+    assert user_of_both()["username"] == "Bearer t"
+
+
+def test_a_client_certificate(write, serving, authority):
+    tls = authority.server_context()
+    tls.load_verify_locations(authority.file)
+    tls.verify_mode = ssl.CERT_REQUIRED
+    cluster, pem = served_by(serving(Mirror(tls)), authority), authority.issue("client")
+    key = base64.b64encode(pem.read_bytes()).decode()
+    write(cluster, {"token": "", "client-certificate": pem.name, "client-key-data": key})
+    assert user_of_both() == {"username": None}
+
+
+def id_token(number, seconds):
+    claims = json.dumps({"exp": int(time.time()) + seconds, "n": number}).encode()
+    return f"e30.{base64.urlsafe_b64encode(claims).decode().rstrip('=')}.c2ln"
+
+
+class Issuer(Receiver):
+    """Takes each refresh token once, and the client's name only from the form."""
+
+    lifetime = 3600
+
+    def __init__(self, tls):
+        super().__init__(tls)
+        self.issued = []
+
+    def accept(self, request):
+        if request.method == "GET":
+            return answer(200, json.dumps({"token_endpoint": f"{self.origin}/token"}))
+        form = parse_qs(request.body.decode())
+        if (form.get("client_id"), form["refresh_token"]) != (["cli"], [f"r{len(self.issued)}"]):
+            return answer(400, '{"error": "CANARY"}', Content_Type="application/json")
+        self.issued.append(id_token(len(self.issued), self.lifetime))
+        tokens = {"access_token": "a", "id_token": self.issued[-1]}
+        tokens["refresh_token"] = f"r{len(self.issued)}"
+        return answer(200, json.dumps(tokens), Content_Type="application/json")
+
+
+@pytest.fixture
+def issuer(serving, authority):
+    return serving(Issuer(authority.server_context()))
+
+
+@pytest.fixture
+def log_in(write, serving, authority, issuer):
+    def log_in(changes=()):
+        config = {"idp-issuer-url": issuer.origin, "client-id": "cli", "refresh-token": "r0"}
+        config |= {"id-token": id_token(-1, -60), "idp-certificate-authority": str(authority.file)}
+        provider = {"name": "oidc", "config": config | dict(changes)}
+        cluster = served_by(serving(Mirror(authority.server_context())), authority)
+        return write(cluster, {"token": "", "auth-provider": provider})
+
+    return log_in
+
+
+def test_a_renewed_oidc_login_is_shared_with_kubectl(log_in, issuer, tmp_path):
+    path = log_in()
+    path.chmod(0o640)
+    before = sorted(tmp_path.iterdir())
+    issuer.lifetime = -60
+    assert ours()["userInfo"]["username"] == f"Bearer {issuer.issued[-1]}"
+    assert (sorted(tmp_path.iterdir()), path.stat().st_mode & 0o777) == (before, 0o640)
+    assert kubectl()["userInfo"]["username"] == f"Bearer {issuer.issued[-1]}"
+    issuer.lifetime, expired = 3600, len(issuer.issued)
+    assert user_of_both()["username"] == f"Bearer {issuer.issued[expired]}"
+
+
+def test_a_refresh_token_is_not_spent_where_the_next_cannot_be_saved(log_in, issuer):
+    log_in().with_suffix(".lock").touch()
+    assert "cannot be saved" in refusal()
+    assert issuer.requests == []
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"refresh-token": "CANARY-spent"}, "its issuer answered HTTP 400; log in again"),
+        ({"refresh-token": ""}, "there is no refresh-token"),
+        ({"idp-certificate-authority": ""}, "its certificate"),
+    ],
+)
+def test_an_oidc_login_that_cannot_be_renewed(log_in, changes, words):
+    path = log_in(changes)
+    before = path.read_text()
+    assert words in refusal()
+    assert path.read_text() == before
