@@ -9,13 +9,25 @@ TOOL_PACKAGES := kubernetes-server kubernetes-client etcd kubernetes-helm kustom
 WITH_TOOLS := KUBEBUILDER_ASSETS="$(or $(KUBEBUILDER_ASSETS),$(CURDIR)/$(TOOLS)/bin)"
 TEST_FLAGS ?= -n 2 --dist loadfile
 
-.PHONY: demo test lint bench image-test constraints tools
+.PHONY: demo test lint bench image-test constraints tools schema test-lowest test-newest
 
 demo: $(VENV)/installed
 	@$(BIN)/drift-reporter demo
 
 test: $(VENV)/installed-dev tools
 	$(WITH_TOOLS) $(BIN)/python -m pytest $(TEST_FLAGS)
+
+# The oldest releases that pyproject.toml allows, and the newest, each in an environment of its own.
+test-lowest: RESOLUTION := lowest-direct
+test-newest: RESOLUTION := highest
+test-lowest test-newest: tools
+	rm -rf $(VENV)/$@
+	$(PYTHON) -m venv $(VENV)/$@
+	$(VENV)/$@/bin/python -m pip install --quiet --disable-pip-version-check uv
+	$(VENV)/$@/bin/uv pip compile --quiet --python $(VENV)/$@ --resolution $(RESOLUTION) --no-deps \
+		--extra apprise --extra aws --extra diff --output-file $(VENV)/$@/pins.txt pyproject.toml
+	$(VENV)/$@/bin/uv pip install --quiet --python $(VENV)/$@ --constraint $(VENV)/$@/pins.txt --editable '.[dev]'
+	$(WITH_TOOLS) $(VENV)/$@/bin/python -m pytest $(TEST_FLAGS)
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .
@@ -25,6 +37,9 @@ lint: $(VENV)/installed-dev
 
 bench: $(VENV)/installed-dev tools
 	$(WITH_TOOLS) $(BIN)/python -m benchmarks $(BENCH_FLAGS)
+
+schema: $(VENV)/installed
+	$(BIN)/python -m reporter.config.schema docs/config.schema.json deploy/chart/values.schema.json
 
 image-test:
 	PYTHON="$(PYTHON)" bash tests/deploy/image_test.sh

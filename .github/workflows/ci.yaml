@@ -17,6 +17,14 @@ jobs:
   checks:
     runs-on: ubuntu-24.04
     timeout-minutes: 30
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - {python: "3.11", targets: lint test}
+          - {python: "3.11", targets: test-lowest}
+          # 3.x is the newest release.
+          - {python: "3.x", targets: test-newest}
     env:
       # A missing server or browser fails its tests instead of skipping them.
       DRIFT_REPORTER_REQUIRE_TOOLS: "1"
@@ -24,9 +32,11 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+          # A test runs the first release against today's state.
+          fetch-depth: 0
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.11"
+          python-version: ${{ matrix.python }}
           cache: pip
           cache-dependency-path: constraints.txt
       # With it, make test installs the control plane, Helm and actionlint.
@@ -37,8 +47,7 @@ jobs:
         run: |
           sudo apt-get update -qq
           sudo apt-get install -y -qq --no-install-recommends prometheus-alertmanager
-      - run: make lint
-      - run: make test
+      - run: make ${{ matrix.targets }}
 
   packages:
     runs-on: ubuntu-24.04

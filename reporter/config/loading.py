@@ -122,10 +122,7 @@ def load_settings(config: str | None = None, flags: Mapping[str, Any] | None = N
         layers.add_default_sinks()
     sink_settings = {name: sink.settings_type for name, sink in SINK_TYPES.items()}
     builder = Builder(layers.locate, layers.folder, sink_settings)
-    settings = builder.struct(Settings, layers.values)
-    for mistake in cross_check(settings):
-        raise builder.mistake(*mistake)
-    return completed(settings)
+    return completed(builder.build(Settings, layers.values, cross_check))
 
 
 def unused_variables(settings: Settings) -> list[str]:

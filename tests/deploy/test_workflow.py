@@ -1,4 +1,6 @@
 import subprocess
+import tomllib
+from itertools import chain
 
 import pytest
 import yaml
@@ -24,8 +26,19 @@ def test_actionlint_accepts_the_workflow():
 
 
 def test_nothing_is_published_unless_the_checks_pass():
-    commands = {step.get("run") for job in JOBS["publish"]["needs"] for step in JOBS[job]["steps"]}
-    assert {"make lint", "make test"} <= commands
+    assert "checks" in JOBS["publish"]["needs"]
+    assert JOBS["checks"]["steps"][-1]["run"] == "make ${{ matrix.targets }}"
+    rows = JOBS["checks"]["strategy"]["matrix"]["include"]
+    targets = {target for row in rows for target in row["targets"].split()}
+    assert targets == {"lint", "test", "test-lowest", "test-newest"}
+    dry_run = subprocess.run(["make", "--dry-run", *targets], cwd=ROOT, capture_output=True)
+    assert dry_run.returncode == 0, dry_run.stderr
+
+
+def test_every_dependency_has_a_lowest_version_to_test():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = [one for name, one in project["optional-dependencies"].items() if name != "dev"]
+    assert [one for one in chain(project["dependencies"], *extras) if ">=" not in one] == []
 
 
 def test_the_tag_of_this_version_names_the_image(tmp_path):

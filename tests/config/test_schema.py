@@ -1,0 +1,55 @@
+import json
+import re
+
+import pytest
+import yaml
+from jsonschema import Draft7Validator
+
+from reporter.config.builder import ConfigError
+from reporter.config.loading import load_settings
+from reporter.config.schema import config_schema, with_config
+from tests.deploy.rendering import CHART
+from tests.support.tools import ROOT
+
+MANUAL = "\n".join(
+    (ROOT / "docs" / f"{name}.md").read_text()
+    for name in ("configuration", "routing", "sinks", "digest")
+)
+VALID = [
+    *re.findall(r"^```yaml\n(.*?)^```", MANUAL, re.MULTILINE | re.DOTALL),
+    "{drift_age: 0, deadline: 1H 30m, cluster: 7, digest: false, own_clock: 'no', link: null}",
+    "{namespaces: shop, sinks: {type: stdout, events: stale, match: {labels: {team: a}}}}",
+    "heartbeat: {aws_secret: a, key: b}",
+]
+INVALID = [
+    "drift_agee: 1h",
+    "drift_age: 30",
+    "drift_age: soon",
+    "own_clock: maybe",
+    "digest: {shedule: '@daily'}",
+    "heartbeat: {enw: A}",
+    "sinks: [{type: slak}]",
+    "sinks: [{type: webhook}]",
+    "sinks: [{type: stdout, url: {env: A}}]",
+    "sinks: [{type: stdout, events: [block]}]",
+    "sinks: [{type: stdout, match: {namespace: a}}]",
+]
+
+
+def test_the_committed_copies_are_current():
+    chart = json.loads((CHART / "values.schema.json").read_text())
+    assert chart == with_config(chart), "run make schema"
+    committed = json.loads((ROOT / "docs/config.schema.json").read_text())
+    assert committed == config_schema(), "run make schema"
+    Draft7Validator.check_schema(committed)
+
+
+@pytest.mark.parametrize("config", VALID + INVALID, ids=lambda config: config[:40])
+def test_the_schema_agrees_with_the_loader(config, monkeypatch):
+    monkeypatch.setenv("DRIFT_REPORTER_CONFIG_YAML", config)
+    try:
+        loads = bool(load_settings())
+    except ConfigError:
+        loads = False
+    is_valid = Draft7Validator(config_schema()).is_valid(yaml.safe_load(config))
+    assert is_valid == loads == (config in VALID)
