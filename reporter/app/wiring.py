@@ -67,7 +67,7 @@ class Wiring:
     def source(self) -> Source:
         if self.files:
             return FileSource.from_paths(self.files)
-        return ApiSource(self.api, cached=self.settings.cached)
+        return ApiSource(self.api, cached=bool(self.settings.cached))
 
     def require_input(self) -> None:
         """An empty file or an error message is a failed export, not an empty cluster."""
