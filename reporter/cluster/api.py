@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from typing import NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 from urllib.parse import urlencode
 
 import urllib3
@@ -123,7 +123,12 @@ class Api:
                     self.target.log_in, timeout=CREDENTIAL_SECONDS, peer="the credential plugin"
                 )
                 self._peer = f"the API server at {origin(access.url)}"
-                options = {"server_hostname": access.server_name} if access.tls else {}
+                options: dict[str, Any] = (
+                    {"server_hostname": access.server_name} if access.tls else {}
+                )
+                if access.tls and (access.proxy or "").startswith("https:"):
+                    # As with kubectl, the cluster's CA also vouches for the proxy.
+                    options["proxy_ssl_context"] = access.tls
                 try:
                     pools = pool_manager(access.proxy, access.tls, maxsize=CONNECTIONS, **options)
                 except ValueError:
@@ -149,8 +154,10 @@ class Api:
 
 
 def _headers(access: Access, own: Mapping[str, str], *, has_body: bool) -> urllib3.HTTPHeaderDict:
-    # Each impersonated group is a header line of its own.
-    headers = urllib3.HTTPHeaderDict(access.headers)
+    # Each impersonated group is a line of its own. Names are UTF-8, and urllib3 writes Latin-1.
+    headers = urllib3.HTTPHeaderDict(
+        [(name, value.encode().decode("latin-1")) for name, value in access.headers]
+    )
     headers["Accept"] = "application/json"
     headers["Accept-Encoding"] = "gzip"
     headers["User-Agent"] = f"drift-reporter/{__version__}"

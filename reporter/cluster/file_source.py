@@ -45,9 +45,11 @@ class FileSource:
         self.bookmarks: dict[str, Bookmark] = {}
         aliases = AliasBudget()
         for text in texts:
+            spent = aliases.spent
             try:
                 self._load(text, Manifests(text, aliases=aliases))
             except NestingError:
+                aliases.spent = spent
                 self._load(text, Manifests(text, aliases=aliases, cut_deep=True))
         if self.doubts or not self._versions:
             self.absence = "meaningless"

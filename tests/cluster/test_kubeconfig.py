@@ -88,9 +88,9 @@ def served_by(receiver, authority):
 
 def test_impersonation(write):
     extra = {"example.com/scope": ["a", "b"]}
-    write(user={"as": "jo", "as-uid": "7", "as-groups": ["x", "y,z"], "as-user-extra": extra})
+    write(user={"as": "jö", "as-uid": "7", "as-groups": ["x", "y,z"], "as-user-extra": extra})
     groups = ["x", "y,z", "system:authenticated"]
-    assert user_of_both() == {"username": "jo", "uid": "7", "groups": groups, "extra": extra}
+    assert user_of_both() == {"username": "jö", "uid": "7", "groups": groups, "extra": extra}
 
 
 def test_impersonation_that_is_not_allowed_is_named(write, account):
@@ -169,6 +169,15 @@ def test_an_old_authority_is_accepted_and_still_verified(write, serving, authori
     unverified = {"certificate-authority": "", "insecure-skip-tls-verify": True}
     write({"server": misnamed.origin} | unverified, {"token": "t"})
     assert user_of_both()["username"] == "Bearer t"
+
+
+def test_a_proxy_that_is_reached_over_tls(write, serving, authority):
+    server = serving(Mirror(authority.server_context()))
+    proxy = serving(ForwardProxy(server.port, authority.server_context()))
+    url = f"https://{USERINFO}@{proxy.address}"
+    write(served_by(server, authority) | {"proxy-url": url}, {"token": "t"})
+    assert user_of_both()["username"] == "Bearer t"
+    assert len(proxy.hosts) == 2
 
 
 def test_a_client_certificate(write, serving, authority):

@@ -16,8 +16,10 @@ class ForwardProxy(socketserver.ThreadingTCPServer):
 
     daemon_threads = True
 
-    def __init__(self, target_port):
+    def __init__(self, target_port, tls=None):
         super().__init__(("127.0.0.1", 0), _Tunnel)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.target_port = target_port
         self.address = f"127.0.0.1:{self.server_address[1]}"
         self.hosts = []
