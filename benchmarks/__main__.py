@@ -13,7 +13,9 @@ from msgspec.structs import replace
 from benchmarks import estate
 from benchmarks.process import measure, median
 from benchmarks.replay import Replay
+from reporter.rules.times import MINUTE
 from reporter.state import codec
+from reporter.tracking.bookmarks import CONSISTENT_EVERY
 from tests.support.control_plane import ControlPlane
 from tests.support.receiver import Receiver, SlackWebhook
 from tests.support.reporter_account import STATE_URL, ReporterAccount
@@ -22,7 +24,8 @@ from tests.support.world import World
 
 REPORTER = Path(sys.executable).with_name("drift-reporter")
 HELP, SMALL = "`--help`", "quiet `run` over 50 objects"
-RUN, CACHED = "quiet `run`", "quiet `run --cached`"
+RUN, CACHED, CONSISTENT = "quiet `run`", "quiet `run --cached`", "quiet `run --consistent`"
+AFTER_STORM = "the run after the storm"
 TABLE, AS_JSON = "`kubectl get -A`", "`kubectl get -A -o json`"
 REPLAYED, TENFOLD = (
     "quiet `run`, replayed pages",
@@ -52,20 +55,26 @@ class Bench:
         self.world.source_flags = ["--kubeconfig", kubeconfig or self.account.kubeconfig]
         return [REPORTER, *self.world.arguments(*arguments)]
 
+    def measure(self, command):
+        return measure(command, self.plane.servers.values())
+
     def record(self, commands):
         """Rounds take turns, so that a slow minute on the machine falls on every command."""
-        runs = [{name: measure(*one) for name, one in commands.items()} for _ in range(self.rounds)]
+        runs = [
+            {name: self.measure(one) for name, one in commands.items()} for _ in range(self.rounds)
+        ]
         for name in commands:
             self.show(name, median(run[name] for run in runs))
 
     def show(self, name, cost):
         self.costs[name] = cost
-        print(f"| {name} | {cost.wall:.2f} | {cost.cpu:.2f} | {cost.memory:.0f} |", flush=True)
+        figures = f"{cost.wall:.2f} | {cost.cpu:.2f} | {cost.memory:.0f} | {cost.server_cpu:.2f}"
+        print(f"| {name} | {figures} |", flush=True)
 
     def quiet(self, commands):
         """After a first run, which announces what is stuck. Later ones must have nothing to say."""
         self.account.empty_state()
-        measure(*next(iter(commands.values())))
+        self.measure(next(iter(commands.values())))
         told = len(self.hook.requests)
         self.record(commands)
         assert len(self.hook.requests) == told
@@ -90,14 +99,14 @@ class Bench:
         for _ in range(self.rounds):
             self.account.empty_state()
             self.hook.take(), self.slack.take()
-            costs.append(measure(*self.command("run")))
+            costs.append(self.measure(self.command("run")))
             assert (len(self.hook.take()), len(self.slack.take())) == (count, 1)
         self.show(f"storm: {count:,} webhook events and one Slack message", median(costs))
-        self.record({"the run after the storm": self.command("run")})
+        self.record({AFTER_STORM: self.command("run")})
 
     def fleet(self, count):
         self.world.config["state"] = str(self.world.state)
-        measure(*self.command("run"))
+        self.measure(self.command("run"))
         memory, states = self.world.stored(), self.folder / "fleet"
         states.mkdir()
         for n in range(count):
@@ -108,16 +117,16 @@ class Bench:
 
 
 def compare(costs):
-    run, cached, table, as_json = (costs[name] for name in (RUN, CACHED, TABLE, AS_JSON))
+    run, table, as_json = (costs[name] for name in (RUN, TABLE, AS_JSON))
     once, tenfold = costs[REPLAYED], costs[TENFOLD]
     print("\n| Figure | Target | Measured | |\n|---|--:|--:|---|")
     for name, target, measured in [
-        (f"CPU, of {AS_JSON}", 0.05, run.cpu / as_json.cpu),
+        (f"Wall time, of {TABLE}", 0.3, run.wall / table.wall),
+        (f"Server CPU, of {TABLE}", 0.3, run.server_cpu / table.server_cpu),
         (f"CPU, of {TABLE}", 0.5, run.cpu / table.cpu),
-        (f"Wall time, of {TABLE}", 1, run.wall / table.wall),
-        (f"Wall time with `--cached`, of {TABLE}", 0.35, cached.wall / table.wall),
-        ("Peak memory, MiB", 80, run.memory),
-        ("Peak memory with `--cached`, MiB", 80, cached.memory),
+        (f"CPU, of {AS_JSON}", 0.05, run.cpu / as_json.cpu),
+        ("Peak memory, MiB", 64, run.memory),
+        ("Peak memory with every object's episode open, MiB", 80, costs[AFTER_STORM].memory),
         ("Ten times the objects: CPU, times", 11, tenfold.cpu / once.cpu),
         ("Ten times the objects: memory, times", 1.5, tenfold.memory / once.memory),
         ("`--help`: CPU, s", 0.25, costs[HELP].cpu),
@@ -126,6 +135,12 @@ def compare(costs):
         print(
             f"| {name} | {target} | {measured:.3g} | {'met' if measured <= target else 'MISSED'} |"
         )
+    cycle = CONSISTENT_EVERY // (5 * MINUTE)
+    average = ((cycle - 1) * run.server_cpu + costs[CONSISTENT].server_cpu) / cycle
+    print(
+        f"\nEvery five minutes, one run in {cycle} is consistent. "
+        f"Server CPU then averages {average / table.server_cpu:.3g} of {TABLE}."
+    )
 
 
 @click.command()
@@ -133,7 +148,7 @@ def compare(costs):
 @click.option("--rounds", default=3, show_default=True, help="Each figure is a median of these.")
 def main(size, rounds):
     print(f"{size:,} objects, {os.cpu_count()} cores, Python {platform.python_version()}\n")
-    print("| Process | Wall, s | CPU, s | Peak, MiB |\n|---|--:|--:|--:|")
+    print("| Process | Wall, s | CPU, s | Peak, MiB | Server CPU, s |\n|---|--:|--:|--:|--:|")
     # An installed package has its bytecode; a checkout may not.
     for package in ("reporter", "cron"):
         compileall.compile_dir(ROOT / package, quiet=1)
@@ -146,9 +161,9 @@ def main(size, rounds):
         kubectl = [program("kubectl"), f"--kubeconfig={bench.account.kubeconfig}"]
         kubectl += [f"--cache-dir={folder}/cache", "get", WATCHED, "-A"]
         run = bench.command("run")
-        bench.quiet(
-            {RUN: run, CACHED: [*run, "--cached"], TABLE: kubectl, AS_JSON: [*kubectl, "-ojson"]}
-        )
+        # --cached drops the bookmarks, and --consistent then leaves new ones for the next round.
+        runs = {RUN: run, CACHED: [*run, "--cached"], CONSISTENT: [*run, "--consistent"]}
+        bench.quiet(runs | {TABLE: kubectl, AS_JSON: [*kubectl, "-ojson"]})
         bench.quiet({"quiet `run --deep`": [*run, "--deep"]})
         bench.replayed(REPLAYED, 1)
         bench.replayed(TENFOLD, 10)

@@ -6,6 +6,8 @@ import subprocess
 import sys
 from typing import NamedTuple
 
+import psutil
+
 # A child's peak memory starts at its parent's, so a small parent does the starting.
 _LAUNCHER = """
 import json, os, sys, time
@@ -23,14 +25,22 @@ class Cost(NamedTuple):
     wall: float
     cpu: float
     memory: float
+    server_cpu: float
 
 
-def measure(*command):
+def _cpu_so_far(processes):
+    times = [psutil.Process(one.pid).cpu_times() for one in processes]
+    return sum(one.user + one.system for one in times)
+
+
+def measure(command, servers):
+    """`server_cpu` is all that the servers spend meanwhile, their idling included."""
+    before = _cpu_so_far(servers)
     launcher = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)]
     result = subprocess.run(launcher, capture_output=True, text=True)
     if result.returncode:
         raise SystemExit(f"{command} failed: {result.stderr}")
-    return Cost(*json.loads(result.stdout))
+    return Cost(*json.loads(result.stdout), _cpu_so_far(servers) - before)
 
 
 def median(costs):

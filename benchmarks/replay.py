@@ -14,7 +14,7 @@ KINDS = ("Application", "Kustomization", "HelmRelease")
 
 
 class Replay(ApiProxy):
-    """Discovery and the state still go to the real server."""
+    """Discovery and the state go to the real server. With no list version, every run is paged."""
 
     def __init__(self, plane, copies):
         super().__init__(plane)
