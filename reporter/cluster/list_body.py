@@ -99,7 +99,7 @@ class Page:
                 break
             try:
                 items = self._decode(buffer[:cut] + b"]}").items
-            except msgspec.DecodeError:
+            except (msgspec.DecodeError, RecursionError):
                 continue
             del buffer[start : cut + 1]
             return items or []

@@ -6,6 +6,8 @@ import sys
 import pytest
 import yaml
 
+from reporter.cluster.list_body import Page
+from reporter.rules.allowed import Object
 from tests.support.objects import blocked_app, release, suspended
 
 DEPTH = 1100
@@ -52,6 +54,14 @@ def test_a_deeply_nested_release_on_the_server_is_one_unknown(
     live.run()
     live.run()
     assert {("blocked", "a"), ("blocked", "z")} <= set(hook.news())
+
+
+def test_a_batch_that_ends_inside_the_deep_part_is_not_taken_for_a_whole_one(monkeypatch):
+    monkeypatch.setattr("reporter.cluster.list_body.BATCH_BYTES", 1000)
+    lookalike = '[0,{"apiVersion":"v1","kind":"A"}]'
+    item = '{"apiVersion":"v1","kind":"A","metadata":{"name":"deep"},"spec":%s}'
+    body = f'{{"items":[{item % FLOW.replace(json.dumps("CANARY"), lookalike)}]}}'.encode()
+    assert [one.metadata.name for one in Page([body], Object)] == ["deep"]
 
 
 def test_the_alias_limit_counts_across_files(world):
