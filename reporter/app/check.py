@@ -41,7 +41,7 @@ class Checklist:
         self._errors: set[str] = set()
         self.exit_code = 0
 
-    def run(self, *, send_test: bool) -> Iterator[Line]:
+    def run(self, *, send_test: bool, offline: bool = False) -> Iterator[Line]:
         yield "ok", f"config: valid, with {plural(len(self._wiring.settings.sinks), 'sink')}"
         for name in unused_variables(self._wiring.settings):
             yield "note", f"config: the variable {name} has no effect"
@@ -54,6 +54,8 @@ class Checklist:
             "heartbeat": self._heartbeat,
             "digest": self._digest,
         }
+        if offline:
+            steps = {"templates": self._templates, "sinks": self._literals, "digest": self._digest}
         for topic, step in steps.items():
             try:
                 yield from step()
@@ -162,6 +164,21 @@ class Checklist:
                     yield self._failed(topic, ReporterError(f"the test alert failed: {problem}"))
                 else:
                     yield "ok", f"{topic}: took a test alert"
+
+    def _literals(self) -> Iterator[Line]:
+        """Opens the sinks whose settings are all in the config, which contacts nobody."""
+        for sink in self._wiring.sinks:
+            topic = f"sink {sink.name} ({sink.settings.type})"
+            sources = {one.source for one in [*sink.settings.secrets(), sink.proxy] if one}
+            if sources - {"plain"} or getattr(sink.settings, "ca_file", None):
+                yield "ok", f"{topic}: configured; its secrets and files were not read"
+                continue
+            try:
+                sink.open(self._deadline)
+            except ReporterError as error:
+                yield self._failed(topic, error)
+            else:
+                yield "ok", f"{topic}: configured"
 
     def _matches(self, topic: str, sink: str) -> Line:
         if self._scan is None:

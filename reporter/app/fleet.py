@@ -12,6 +12,7 @@ from reporter.config.settings import Settings
 from reporter.documents.text import files_below
 from reporter.errors import ReporterError, UsageError
 from reporter.notify.fleet import Cluster, cluster_of
+from reporter.plain import shown_path
 from reporter.rules.redact import safe_name
 from reporter.state import Location, codec, parse_location
 from reporter.state.configmap import ConfigMapStore
@@ -84,7 +85,7 @@ def _load_configmap(
 
 def _files(root: Path) -> Iterator[_Place]:
     if not root.exists():
-        raise UsageError(f"--state: {root} does not exist")
+        raise UsageError(f"--state: {shown_path(root)} does not exist")
     if not root.is_dir():
         yield root.name, FileStore(root).load
     for path in files_below(root):

@@ -83,11 +83,13 @@ def _check_secrets(wiring: Wiring, deadline: Deadline, *, dry_run: bool) -> dict
 
 def scan_and_decide(wiring: Wiring, stored: StoredState, now: int, deadline: Deadline) -> Decision:
     remembered = {key: episode.state for key, episode in stored.open_episodes().items()}
+    wiring.source.resume(stored.bookmarks, now)
     scan = wiring.scanner().scan(now, deadline, remembered)
     warn_of_gaps(scan, wiring.source)
     for doubt in wiring.source.doubts if scan.kinds else ():
         log.warning("%s, so no episode closes as gone", doubt)
     decision = decide(stored, scan, wiring.policy)
+    decision.stored.bookmarks = wiring.source.bookmarks
     for warning in decision.warnings:
         log.warning("%s", warning)
     return decision

@@ -16,9 +16,11 @@ from reporter.cluster.file_source import FileSource
 from reporter.cluster.source import Source
 from reporter.cluster.target import find_target
 from reporter.config.settings import DigestSettings, Settings
+from reporter.documents.text import expand_home
 from reporter.errors import UsageError
 from reporter.logs import log
 from reporter.notify.routes import Policy, Route
+from reporter.plain import shown_path
 from reporter.render.guides import Guides
 from reporter.render.templates import Templates
 from reporter.rules.kinds import KINDS
@@ -67,7 +69,7 @@ class Wiring:
     def source(self) -> Source:
         if self.files:
             return FileSource.from_paths(self.files)
-        return ApiSource(self.api, cached=bool(self.settings.cached))
+        return ApiSource(self.api, cached=self.settings.cached, consistent=self.settings.consistent)
 
     def require_input(self) -> None:
         """An empty file or an error message is a failed export, not an empty cluster."""
@@ -109,14 +111,19 @@ class Wiring:
         else:
             context = self.api.target.context
             name = f"context-{plain_name(context) or fingerprint(context, length=12)}"
-        home = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
+        try:
+            home = expand_home(os.environ.get("XDG_STATE_HOME") or "~/.local/state")
+        except ValueError:
+            raise UsageError("there is no home folder to keep the state in; pass --state") from None
         return Location("file", "", str(home / "drift-reporter" / f"{name}.state"))
 
     @cached_property
     def templates(self) -> Templates:
         folder = self.settings.templates
-        if folder and not folder.is_dir():
-            raise UsageError(f"templates: {folder} is not a folder; create it or remove the key")
+        if folder and not os.path.isdir(folder):  # noqa: PTH112 - Path's raises on long text
+            raise UsageError(
+                f"templates: {shown_path(folder)} is not a folder; create it or remove the key"
+            )
         return Templates(folder)
 
     @cached_property

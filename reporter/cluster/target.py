@@ -108,7 +108,7 @@ def _log_in(context: Context) -> Access:
         url,
         tls,
         authorization,
-        proxy=cluster.get("proxy-url") or proxy_from_environment(url),
+        proxy=cluster.get("proxy-url") or proxy_from_environment(url, but_loopback=True),
         server_name=cluster.get("tls-server-name"),
         headers=list(_impersonation(context)),
     )

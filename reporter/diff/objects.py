@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from reporter.diff.paths import Object, mapping_at, text_at, value_at
 from reporter.documents.manifests import Manifests
 from reporter.documents.text import Text, expand, read_text
+from reporter.documents.yaml_reader import AliasBudget
 
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
@@ -65,11 +66,12 @@ def is_hook(manifest: Object) -> bool:
 
 
 def read_objects(paths: Iterable[str]) -> list[Object]:
-    return [manifest for path in expand(paths) for manifest in _checked(read_text(path))]
+    aliases = AliasBudget()
+    return [one for path in expand(paths) for one in _checked(read_text(path), aliases)]
 
 
-def _checked(text: Text) -> Iterator[Object]:
-    for number, manifest in enumerate(Manifests(text, like_kubectl=True), 1):
+def _checked(text: Text, aliases: AliasBudget) -> Iterator[Object]:
+    for number, manifest in enumerate(Manifests(text, like_kubectl=True, aliases=aliases), 1):
         if fault := _fault(manifest):
             raise text.error(None, f"object {number} {fault}")
         yield manifest

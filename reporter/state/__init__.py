@@ -5,12 +5,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from reporter.documents.text import expand_home
+
 if TYPE_CHECKING:
     from reporter.cluster.api import Api
     from reporter.state.store import StateStore
 
 _CONFIGMAP = re.compile(r"([a-z0-9][-a-z0-9]*)/([a-z0-9][-a-z0-9.]*)")
 _S3 = re.compile(r"([a-z0-9][-a-z0-9.]*)/?(.*)")
+_MAX_NAME = 255
 _FORMS = "write configmap://NAMESPACE/NAME, file:///PATH or s3://BUCKET/KEY"
 
 
@@ -27,8 +30,10 @@ def parse_location(url: str) -> Location:
         if url.startswith(("configmap:", "s3:", "file:")):
             raise ValueError(_FORMS)
         scheme, rest = "file", url
-    if scheme == "file" and rest:
-        return Location(scheme, "", str(Path(rest).expanduser().absolute()))
+    # A file's text, or a key, given in place of a path, would be repeated in every error.
+    is_path = rest.isprintable() and all(len(part) <= _MAX_NAME for part in rest.split("/"))
+    if scheme == "file" and rest and is_path:
+        return Location(scheme, "", str(expand_home(rest).absolute()))
     pattern = {"configmap": _CONFIGMAP, "s3": _S3}.get(scheme)
     if not (pattern and (found := pattern.fullmatch(rest))):
         raise ValueError(_FORMS)

@@ -64,6 +64,9 @@ def test_a_quiet_run_is_discovery_three_lists_one_read_and_one_write(live, clust
     live.run()
     proxy.requests.clear()
     live.run()
+    # One list of a single object asks for etcd's revision.
+    [probe] = [request for request in proxy.requests if request.path.endswith("?limit=1")]
+    proxy.requests.remove(probe)
     assert sorted(
         (one.method, one.path.split("?")[0].split("/")[-1]) for one in proxy.requests
     ) == [
@@ -195,5 +198,3 @@ def test_the_api_honours_no_proxy_while_sinks_use_the_proxy(live, cluster, hook,
     monkeypatch.setenv("NO_PROXY", "localhost,127.0.0.0/8")
     live.run()
     assert [request.path for request in hook.requests] == ["http://hooks.invalid/alerts"]
-    monkeypatch.delenv("NO_PROXY")
-    assert "proxy" in live.call("scan", "--deadline", "1s", code=1).err

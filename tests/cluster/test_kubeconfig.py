@@ -157,6 +157,19 @@ def test_a_proxy_with_a_password(write, control_plane, serving, monkeypatch, sch
     assert "the proxy" in refusal()
 
 
+def test_only_a_proxy_url_applies_to_loopback(write, control_plane, serving, monkeypatch):
+    proxy = serving(ForwardProxy(control_plane.port))
+    url = f"http://{USERINFO}@{proxy.address}"
+    monkeypatch.setenv("HTTPS_PROXY", url)
+    write()
+    user_of_both()
+    assert proxy.hosts == []
+    monkeypatch.setenv("NO_PROXY", "*")
+    write({"proxy-url": url})
+    user_of_both()
+    assert proxy.hosts == ["127.0.0.1"] * 2
+
+
 def test_an_old_authority_is_accepted_and_still_verified(write, serving, authority, tmp_path):
     server = serving(Mirror(authority.server_context()))
     write(served_by(server, authority), {"token": "t"})

@@ -8,7 +8,7 @@ from jsonschema import Draft7Validator
 from reporter.config.builder import ConfigError
 from reporter.config.loading import load_settings
 from reporter.config.schema import config_schema, with_config
-from tests.deploy.rendering import CHART
+from tests.deploy.rendering import CHART, helm
 from tests.support.tools import ROOT
 
 MANUAL = "\n".join(
@@ -53,3 +53,16 @@ def test_the_schema_agrees_with_the_loader(config, monkeypatch):
         loads = False
     is_valid = Draft7Validator(config_schema()).is_valid(yaml.safe_load(config))
     assert is_valid == loads == (config in VALID)
+
+
+@pytest.mark.parametrize(
+    ("values", "key"),
+    [
+        ({"config": {"drift_agee": "1h"}}, "drift_agee"),
+        ({"fleet": {"config": {"quiet_afterr": "1h"}}}, "quiet_afterr"),
+        ({"config": {"sinks": [{"type": "slack", "urll": "https://CANARY"}]}}, "urll"),
+    ],
+)
+def test_the_chart_refuses_a_misspelt_key(values, key):
+    result = helm("template", CHART, values={"cluster": "a"} | values, check=False)
+    assert (result.returncode, key in result.stderr, "CANARY" in result.stderr) == (1, True, False)

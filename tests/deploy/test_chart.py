@@ -163,7 +163,7 @@ def test_the_overlay_example_sets_the_image_and_the_config(tmp_path):
         ({"slack": {"webhookUrl": URL}, "existingSecret": "ours"}, "not both"),
         ({"slack": {"webhookUrl": URL}, "config": {"sinks": [{"type": "stdout"}]}}, "is unused"),
         ({"config": {"deep": True}}, "config.deep: set the chart's own value"),
-        ({"config": {"deadline": 240}}, "config.deadline"),
+        ({"config": {"deadline": 240}}, "deadline"),
         ({"config": {"state": "/var/state"}}, "config.state"),
         ({"config": {"sinks": [{"type": "slack", "url": URL}]}}, "sinks[0].url would land in"),
         ({"config": {"heartbeat": URL}}, "config.heartbeat would land in"),
