@@ -10,8 +10,8 @@ from reporter.diff import command_options, terminal
 from reporter.diff.auditing.checks import Flag
 from reporter.diff.auditing.evidence import Audit, audit
 from reporter.diff.auditing.output import as_json, as_text
-from reporter.diff.comparing.comparison import Options
 from reporter.diff.comparing.jq_paths import Jq
+from reporter.diff.comparing.subject import Options
 from reporter.diff.objects import Ref
 from reporter.diff.paths import Object
 from reporter.diff.reading import applications, argocd_cm

@@ -7,12 +7,12 @@ import click
 
 from reporter.cli.options import cluster_options, log_options
 from reporter.diff import command_options, terminal
-from reporter.diff.comparing.comparison import Options
-from reporter.diff.comparing.engine import compare_all, locate_manifests
 from reporter.diff.comparing.hiding import fault_in
 from reporter.diff.comparing.jq_paths import Jq
+from reporter.diff.comparing.subject import Options
+from reporter.diff.engine import diff
 from reporter.diff.explaining.output import View, as_json, as_text
-from reporter.diff.objects import Ref, read_objects
+from reporter.diff.objects import read_objects
 from reporter.diff.paths import Object
 from reporter.diff.reading import applications, argocd_cm
 from reporter.diff.reading.api_reader import Cluster
@@ -50,7 +50,7 @@ class _Request:
     help="How to predict an apply. Auto picks as Argo CD would.",
 )
 @click.option("--manager", metavar="NAME", help="The field manager that applies the manifests.")
-@click.option("--app", metavar="NAME|FILE", help="Use this Application's rules and options.")
+@click.option("--app", metavar="NAME|FILE", help="Explain this Application's sync status.")
 @command_options.ignore_option
 @command_options.argocd_cm_option
 @click.option("--ignore-aggregated-roles", is_flag=True, help="Skip aggregated ClusterRole rules.")
@@ -74,8 +74,8 @@ def command(
 ) -> int:
     """Compare rendered manifests (files, directories or -) with live objects.
 
-    With --app and no manifests, compare each of the app's resources with its own last-applied
-    copy. Exits 0 if all is the same, 1 if not, and 2 on any error.
+    With --app, start from Argo CD's verdict and compare as it does; manifests are then optional.
+    Exits 0 if all is the same, 1 if not, and 2 on any error.
     """
     view = View(full, include_ignored, explain)
     try:
@@ -92,7 +92,7 @@ def command(
         log.error("%s", message)
     if report.errors:
         return ERROR
-    return SAME if all(result.status == "synced" for result in report.results) else DIFFERENT
+    return DIFFERENT if report.differs else SAME
 
 
 def _compare(request: _Request, cluster: Cluster, jq: Jq) -> Report:
@@ -115,14 +115,10 @@ def _compare(request: _Request, cluster: Cluster, jq: Jq) -> Report:
         options.settings = argocd_cm.settings_in_cluster(cluster, [options.app.ref.namespace])
     options.settings.ignore_aggregated_roles |= request.ignore_aggregated_roles
     _check_rules(options)
-    report = Report()
-    if manifests:
-        compare_all(locate_manifests(manifests, options, report), options, report)
-    else:
-        compare_all(dict.fromkeys(_resources(options)), options, report)
-    for ref in options.app.to_prune if options.app else []:
-        log.warning("%s is no longer in Git, and keeps the app OutOfSync until it is pruned", ref)
-    return report
+    app = options.app
+    if app and not (manifests or app.resources or app.sync_status):
+        raise UsageError(f"{app.ref} lists no resources in its status; give its manifests")
+    return diff(manifests, options)
 
 
 def _check_flags(request: _Request) -> None:
@@ -158,10 +154,3 @@ def _check_rules(options: Options) -> None:
             if matcher.method == JQ or rule in options.extra_rules:
                 raise UsageError(f"{matcher} {fault}")
             log.warning("%s %s", matcher, fault)
-
-
-def _resources(options: Options) -> list[Ref]:
-    assert options.app
-    if options.app.resources:
-        return options.app.resources
-    raise UsageError(f"{options.app.ref} lists no resources in its status; give its manifests")

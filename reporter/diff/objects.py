@@ -10,6 +10,7 @@ from reporter.documents.text import Text, expand, read_text
 from reporter.documents.yaml_reader import AliasBudget
 
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+HOOK = "argocd.argoproj.io/hook"
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,12 @@ def annotation(manifest: Object, name: str) -> str:
     return text_at(manifest, "metadata", "annotations", name)
 
 
+def options_in(manifest: Object, sort: str) -> set[str]:
+    """The entries of an argocd.argoproj.io/sync-options or compare-options annotation."""
+    text = annotation(manifest, f"argocd.argoproj.io/{sort}-options")
+    return {option.strip() for option in text.split(",")}
+
+
 def last_applied(live: Object) -> Object | None:
     try:
         applied = json.loads(annotation(live, LAST_APPLIED))
@@ -60,7 +67,7 @@ def last_applied(live: Object) -> Object | None:
 
 def is_hook(manifest: Object) -> bool:
     """Hooks run during a sync and are not kept, so they have nothing to drift from."""
-    if argo_hook := annotation(manifest, "argocd.argoproj.io/hook"):
+    if argo_hook := annotation(manifest, HOOK):
         return argo_hook != "Skip"
     return annotation(manifest, "helm.sh/hook") not in ("", "crd-install")
 

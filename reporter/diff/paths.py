@@ -27,6 +27,11 @@ def value_at(value: Any, *path: str | int) -> Any:
     return value
 
 
+def has(value: Any, *path: str | int) -> bool:
+    """Whether a field is there, even as a null."""
+    return path[-1] in mapping_at(value, *path[:-1])
+
+
 def mapping_at(value: Any, *path: str | int) -> Object:
     found = value_at(value, *path)
     return found if isinstance(found, dict) else {}

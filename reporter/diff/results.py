@@ -4,9 +4,11 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from reporter.diff.comparing.ownership import Manager
 from reporter.diff.objects import Ref
+from reporter.diff.ownership import Manager
 from reporter.diff.paths import Object, Path
+from reporter.diff.reading.api_reader import Conflict
+from reporter.diff.reading.applications import Application
 from reporter.diff.reading.ignore_rules import Matcher
 
 
@@ -16,6 +18,19 @@ class Mode(StrEnum):
     SERVER_SIDE = "server-side"
     TWO_WAY = "two-way"
     OWNERS = "owners"
+
+    @property
+    def is_client_side(self) -> bool:
+        return self in (Mode.THREE_WAY, Mode.TWO_WAY)
+
+
+class Status(StrEnum):
+    SYNCED = "synced"
+    MODIFIED = "modified"
+    MISSING = "missing"
+    EXTRANEOUS = "extraneous"
+    """No longer in Git, and waiting to be pruned."""
+    UNKNOWN = "unknown"
 
 
 class Op(StrEnum):
@@ -37,6 +52,8 @@ class Cause(StrEnum):
     WEBHOOK = "webhook"
     UNKNOWN_FIELD = "unknown-field"
     FOREIGN_ITEM = "foreign-item"
+    TRACKING = "tracking"
+    SERVER_METADATA = "server-metadata"
     CHANGED = "changed"
 
 
@@ -45,11 +62,16 @@ class Explanation:
     cause: Cause
     text: str
     fix: str
+    converges: bool | None = False
+    """Whether a sync alone settles it. None if that cannot be told."""
     rule: Object | None = None
     """An ignoreDifferences entry that hides the difference."""
+    limits: str | None = None
+    """What the rule costs, and what it does not do."""
+    alternative: str | None = None
 
 
-@dataclass
+@dataclass(eq=False)
 class Change:
     """One difference. None stands for a value that is not there."""
 
@@ -68,9 +90,13 @@ class Change:
     """The list around this place that both sides have, and that an apply replaces as one."""
     order: tuple[int, ...] = ()
     """For a reorder, the live indexes in the order of the manifest."""
+    literal: bool = False
+    """Found by Argo CD's way of comparing, in which spelling counts, and not by meaning."""
     hint: Cause | None = None
     """A cause that the values alone suggest."""
     owner: Manager | None = None
+    on_both_sides: bool = False
+    """Argo CD asks who owns a field only if the manifest and the live object both have it."""
     hidden_by: list[Matcher] = field(default_factory=list)
     explanation: Explanation | None = None
 
@@ -78,21 +104,9 @@ class Change:
     def ignored(self) -> bool:
         return bool(self.hidden_by)
 
-
-@dataclass(frozen=True)
-class Note:
-    """A difference that is not drift, but that Argo CD may flag."""
-
-    path: Path
-    cause: Cause
-    likely: bool
-    """False if Argo CD normally absorbs it too."""
-
-
-@dataclass(frozen=True)
-class Conflict:
-    field: str
-    manager: str
+    @property
+    def adds_item(self) -> bool:
+        return self.op is Op.ADD and isinstance(self.path[-1], int)
 
 
 @dataclass
@@ -100,26 +114,35 @@ class Result:
     """The verdict on one object. Its values are masked, and so safe to print."""
 
     ref: Ref
+    status: Status = Status.SYNCED
     mode: Mode | None = None
-    """None if the object is missing."""
+    """None if nothing was compared."""
     shown: Object = field(default_factory=dict)
     """The live object or, if there is none, the manifest."""
     changes: list[Change] = field(default_factory=list)
-    notes: list[Note] = field(default_factory=list)
+    notes: list[Change] = field(default_factory=list)
+    """Differences that do not count: those only Argo CD sees, or with an app, those it does not."""
+    explanation: Explanation | None = None
+    """Why it is not synced, where no change says so."""
+    has_manifest: bool = True
     conflicts: list[Conflict] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     writers: dict[Matcher, list[Manager]] = field(default_factory=dict)
     """For each pointer or expression, the other managers of the fields that it covers."""
 
-    @property
-    def status(self) -> str:
-        if self.mode is None:
-            return "missing"
-        return "synced" if all(change.ignored for change in self.changes) else "modified"
-
 
 @dataclass
 class Report:
+    app: Application | None = None
     results: list[Result] = field(default_factory=list)
     hooks: list[Ref] = field(default_factory=list)
+    skipped: dict[Ref, str] = field(default_factory=dict)
+    """What Argo CD leaves out of the app's sync status, and why."""
     errors: list[str] = field(default_factory=list)
+    secret_values: set[str] = field(default_factory=set, repr=False)
+    """What to mask, should Argo CD's messages quote it."""
+
+    @property
+    def differs(self) -> bool:
+        app_differs = self.app is not None and self.app.sync_status not in ("", "Synced")
+        return app_differs or any(result.status is not Status.SYNCED for result in self.results)

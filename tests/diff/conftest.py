@@ -5,7 +5,9 @@ import pytest
 import yaml
 
 from tests.diff.support import WIDGET_CRD
+from tests.support.argo_cd import ArgoCd
 from tests.support.command import in_process
+from tests.support.control_plane import ControlPlane
 from tests.support.tools import wait_until
 
 
@@ -54,6 +56,24 @@ def online(control_plane):
 
 @pytest.fixture(scope="session")
 def widgets(control_plane):
+    install_widgets(control_plane)
+
+
+def install_widgets(control_plane):
     control_plane.kubectl("apply", "-f-", stdin=json.dumps(WIDGET_CRD))
     schema = "/openapi/v3/apis/diff.example.test/v1"
     wait_until(lambda: control_plane.request("GET", schema).status == 200)
+
+
+@pytest.fixture(scope="session")
+def argo(tmp_path_factory):
+    """On a control plane of its own, where no other test's Applications are."""
+    settings = {
+        "resource.exclusions": "[{apiGroups: [''], kinds: [PodTemplate]}]",
+        "application.resourceTrackingMethod": "annotation",
+    }
+    folder = tmp_path_factory.mktemp("argo-cd")
+    with ControlPlane(tmp_path_factory.mktemp("argo-cluster")) as cluster:
+        install_widgets(cluster)
+        with ArgoCd(cluster, folder, settings=settings, resync_seconds=0) as running:
+            yield running

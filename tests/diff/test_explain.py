@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.diff.support import GONE, POD, WEB, applied, custom, edited, managed, sample
+from tests.diff.support import GONE, POD, WEB, WIDGET_CRD, applied, custom, edited, managed, sample
 from tests.support.command import in_process
 
 DEPLOYMENT = sample("Deployment")
@@ -100,11 +100,48 @@ def test_notes_say_what_argo_cd_may_still_flag(compare):
     (found,) = compare(DEPLOYMENT, live, "--explain")["objects"]
     assert found["status"] == "synced"
     assert {n["path"]: (n["cause"], "may flag" in n["explanation"]) for n in found["notes"]} == {
-        f"{WEB}/resources/limits/cpu": ("number-format", False),
         f"{WEB}/resources/limits/memory": ("number-format", True),
-        f"{POD}/initContainers": ("null", False),
-        f"{POD}/hostNetwork": ("default", False),
     }
+
+
+def test_leaving_a_field_out_comes_with_the_safe_order_unless_the_apply_is_server_side(explained):
+    client = explained(DEPLOYMENT, managed(SCALED, "autoscaler", REPLICAS))
+    assert "leave" not in client["fix"]
+    assert "kubectl apply edit-last-applied deployment.apps/web -n shop" in client["alternative"]
+    assert client["syncOptions"] == ["RespectIgnoreDifferences=true"]
+    live = managed(edited(DEPLOYMENT, {"/spec/replicas": 5}), "argocd-controller", {}, "Apply")
+    server = explained(DEPLOYMENT, managed(live, "autoscaler", REPLICAS))
+    assert server["alternative"] == "leave the field out of the manifest"
+
+
+def test_an_immutable_field_holds_up_the_whole_object(compare):
+    desired = edited(DEPLOYMENT, {"/spec/selector/matchLabels/v": "2", "/spec/replicas": 3})
+
+    def fixes(manifest):
+        found = compare(manifest, applied(DEPLOYMENT), "--explain")["objects"][0]["changes"]
+        return {change["path"]: change["fix"] for change in found}
+
+    assert "immutable" in fixes(desired)["/spec/selector/matchLabels/v"]
+    assert "fails until /spec/selector/matchLabels/v" in fixes(desired)["/spec/replicas"]
+    option = "/metadata/annotations/argocd.argoproj.io~1sync-options"
+    recreated = edited(desired, {option: "Force=true,Replace=true"})
+    assert set(fixes(recreated).values()) == {"sync to apply it"}
+
+
+def test_a_crd_can_make_a_field_immutable(save):
+    label = "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/label"
+    crd = edited(WIDGET_CRD, {f"{label}/x-kubernetes-validations": [{"rule": "self == oldSelf"}]})
+    desired = save(edited(sample("Widget"), {"/spec/label": "new"}))
+    out = in_process(
+        "diff", desired, "--live", save(applied(sample("Widget")), crd), "--explain"
+    ).out
+    assert "fix: the field is immutable" in out
+
+
+def test_items_that_a_commit_moved_are_not_blamed_on_a_webhook(compare):
+    live = managed(applied(custom({"a": [1, 2]})), "argocd-controller", {"f:spec": {"f:a": {}}})
+    found = compare(custom({"a": [2, 1]}), live)["objects"][0]["changes"]
+    assert {(change["cause"], change["converges"]) for change in found} == {("changed", True)}
 
 
 def test_the_annotation_limit(save):

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from reporter.diff.explaining.causes import size_warning
+from reporter.diff.explaining.size_limit import size_warning
 from tests.diff.support import (
     POD,
     WEB,
@@ -97,7 +97,6 @@ def test_what_a_mutating_webhook_does(cluster, apply, online, save):
         (f"{WEB}/image", "webhook"),
         (f"{POD}/tolerations/2", "webhook"),
     }
-    assert (f"{POD}/containers/2", "webhook") in {(n["path"], n["cause"]) for n in found["notes"]}
     rules = [change["rule"] for change in found["changes"]]
     assert online("diff", save(manifest), "--ignore", save(rules)).code == 0
 
@@ -187,7 +186,11 @@ def test_an_app_for_another_cluster_is_not_judged_by_this_one(cluster, apply, on
     app["spec"]["destination"] = {"name": "edge"}
     cluster.create(app)
     assert "another cluster" in online("diff", "--app", "diff-remote/remote").err
-    assert online("audit", "-n", "diff-remote", "--fail-on", "hand-edit").code == 0
+    skipping = online("audit", "-n", "diff-remote", "--fail-on", "hand-edit")
+    assert skipping.code == 0
+    assert "skipped the resources of Application diff-remote/remote" in skipping.out
+    skipped = online("audit", "-n", "diff-remote", "-ojson").json()["skipped"]
+    assert skipped == ["Application diff-remote/remote"]
     assert online("audit", "--app", save(app), "--fail-on", "hand-edit").code == 3
 
 

@@ -6,11 +6,12 @@ the server makes of every field at once.
 
 import pytest
 
-from reporter.diff.comparing.by_meaning import Place, Walk
-from reporter.diff.comparing.ownership import Ownership
+from reporter.diff.comparing.by_meaning import ByMeaning
+from reporter.diff.comparing.walk import Place
 from reporter.diff.field_types.shape import Shapes, bundled_table
 from reporter.diff.generate_table import build_table
 from reporter.diff.objects import Ref
+from reporter.diff.ownership import Ownership
 from reporter.diff.paths import pointer
 from reporter.diff.reading.api_reader import Cluster
 from reporter.diff.results import Mode
@@ -70,9 +71,9 @@ def round_trips(cluster, name, zeros):
 
 
 def differences(sent, stored, shape):
-    walk = Walk(Mode.TWO_WAY, Ownership(stored, stored))
-    walk.compare(Place(shape, sent, stored, exact=True))
-    return {f"{c.op} {pointer(c.path[-3:])} {str(c.live)[:40]}" for c in walk.changes}
+    walk = ByMeaning(Mode.TWO_WAY, Ownership(stored, stored))
+    changes = walk.run(Place(shape, sent, stored, exact=True))
+    return {f"{c.op} {pointer(c.path[-3:])} {str(c.live)[:40]}" for c in changes}
 
 
 def kept_zeros(sent, stored, shape):

@@ -7,10 +7,9 @@ from enum import StrEnum
 
 from reporter.diff.comparing.hiding import covered_paths, fault_in
 from reporter.diff.comparing.jq_paths import Jq
-from reporter.diff.comparing.ownership import Manager, is_hand_tool
-from reporter.diff.explaining.causes import by
 from reporter.diff.field_types.shape import bundled_table
 from reporter.diff.objects import Ref
+from reporter.diff.ownership import Manager, is_hand_tool
 from reporter.diff.paths import Object, Path, is_within, leaves, value_at
 from reporter.diff.reading.ignore_rules import MANAGERS, Matcher, Rule
 from reporter.diff.results import Change
@@ -38,6 +37,8 @@ class Review:
     selected: int | None = None
     """How many of the manifests the rule selects, or None if none was there to try it on."""
     hides: list[tuple[Ref, Change]] = field(default_factory=list)
+    needs_path: bool = False
+    """Whether it hides something that a rule by manager would not."""
     writers: list[tuple[Ref, Manager]] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
 
@@ -102,8 +103,14 @@ def check(review: Review, jq: Jq) -> Iterator[Finding]:
         yield Finding(Flag.HAND_EDIT, "this manager is a person's tool, so hand edits go unseen")
     if review.selected == 0:
         yield Finding(Flag.UNUSED, "hides nothing: it selects none of these manifests")
-    elif review.selected and not review.hides:
+    elif review.selected and not review.hides and not _protects_string_data(review):
         yield Finding(Flag.UNUSED, "hides nothing now")
+
+
+def _protects_string_data(review: Review) -> bool:
+    """Beside its twin under /data, such a pointer keeps a sync from sending the key."""
+    twin = review.matcher.text.replace("/stringData", "/data", 1)
+    return twin != review.matcher.text and any(m.text == twin for m in review.rule.matchers)
 
 
 def _check_reach(matcher: Matcher, jq: Jq) -> Iterator[Finding]:
@@ -122,10 +129,14 @@ def _check_writers(review: Review) -> Iterator[Finding]:
         ref, manager = max(edits, key=lambda edit: edit[1].time)
         others = len({ref for ref, _ in edits}) - 1
         more = f", and on {others} more" if others else ""
-        yield Finding(Flag.HAND_EDIT, f"covers a hand edit on {ref} by {by(manager)}{more}")
+        yield Finding(Flag.HAND_EDIT, f"covers a hand edit on {ref} by {manager}{more}")
+    if review.needs_path:
+        return
     controllers = sorted({manager.name for _, manager in review.writers if not manager.is_person})
     usual = (who for path, who in _USUAL_WRITERS.items() if re.search(path, review.matcher.text))
     benefit = "would still show everyone else's changes"
+    if not review.hides:
+        benefit += ", but works only while the manifest sets the field"
     if controllers:
         yield Finding(Flag.MANAGER, f"{MANAGERS}: [{', '.join(controllers)}] {benefit}")
     elif not edits and (who := next(usual, None)):

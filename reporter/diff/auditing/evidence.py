@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field, replace
 
 from reporter.diff.auditing.checks import Review, check
-from reporter.diff.comparing.comparison import Options
-from reporter.diff.comparing.engine import compare_all, locate_manifests
+from reporter.diff.comparing.subject import Options
+from reporter.diff.engine import compare_all, locate_manifests
 from reporter.diff.objects import Ref
 from reporter.diff.paths import Object
 from reporter.diff.reading.applications import Application
 from reporter.diff.reading.ignore_rules import MANAGERS, Matcher
-from reporter.diff.results import Report
+from reporter.diff.results import Cause, Change, Report
 from reporter.diff.terminal import counted
 from reporter.logs import log
 
@@ -18,6 +18,8 @@ from reporter.logs import log
 class Audit:
     applications: int
     reviews: dict[Matcher, Review]
+    skipped: list[Ref] = field(default_factory=list)
+    """The apps whose resources were not read, being in another cluster."""
     errors: list[str] = field(default_factory=list)
 
 
@@ -44,6 +46,7 @@ def _try_on_manifests(
     unclaimed = {id(manifest): manifest for manifest in manifests}
     for app in [*apps, None]:
         if app and app.is_remote and len(apps) > 1:
+            result.skipped.append(app.ref)
             continue
         for_app, report = replace(options, app=app), Report()
         if app and app.resources and len(apps) > 1:
@@ -68,29 +71,45 @@ def _try_on_manifests(
 def _manifests_of(
     app: Application, manifests: list[Object], options: Options, report: Report
 ) -> dict[Ref, Object]:
-    names = {(ref.kind, ref.name) for ref in app.resources}
+    names = {(ref.kind, ref.name) for ref in _refs(app)}
     candidates = [found for found in manifests if (found["kind"], Ref.of(found).name) in names]
-    own = {ref.identity for ref in app.resources}
     located = locate_manifests(candidates, options, report)
-    return {ref: manifest for ref, manifest in located.items() if ref.identity in own}
+    return {ref: manifest for ref, manifest in located.items() if ref.identity in app.resources}
 
 
 def _inspect_resources(result: Audit, apps: list[Application], options: Options) -> None:
     report = Report()
     for app in apps:
-        if app.is_remote:
-            continue
         for_app = replace(options, app=app)
         by_path = [r for r in for_app.rules if any(m.method != MANAGERS for m in r.matchers)]
-        refs = [ref for ref in app.resources if any(rule.selects(ref) for rule in by_path)]
-        compare_all(dict.fromkeys(refs), for_app, report)
+        refs = [ref for ref in _refs(app) if any(rule.selects(ref) for rule in by_path)]
+        if not app.is_remote:
+            compare_all(dict.fromkeys(refs), for_app, report)
+        elif refs:
+            result.skipped.append(app.ref)
     _note_writers(result, report)
     if report.errors:
         unread = counted(len(report.errors), "object")
         log.warning("%s not checked for hand edits, such as %s", unread, report.errors[0])
 
 
+def _refs(app: Application) -> list[Ref]:
+    return [resource.ref for resource in app.resources.values()]
+
+
 def _note_writers(result: Audit, report: Report) -> None:
     for found in report.results:
         for matcher, managers in found.writers.items():
             result.reviews[matcher].writers += [(found.ref, manager) for manager in managers]
+        for change in filter(_needs_path, found.changes):
+            for matcher in filter(result.reviews.__contains__, change.hidden_by):
+                result.reviews[matcher].needs_path = True
+
+
+def _needs_path(change: Change) -> bool:
+    """Whether a rule by manager would not hide this, though no person made it."""
+    assert change.explanation
+    if change.owner and change.owner.is_person:
+        return False
+    has_a_manager = change.explanation.cause in (Cause.CONTROLLER, Cause.CHANGED)
+    return not (has_a_manager and change.on_both_sides)

@@ -7,7 +7,6 @@ from itertools import groupby
 
 from reporter.diff.auditing.checks import Flag, Review
 from reporter.diff.auditing.evidence import Audit
-from reporter.diff.explaining.causes import by
 from reporter.diff.explaining.output import change_json
 from reporter.diff.paths import Object, pointer
 from reporter.diff.terminal import Line, counted
@@ -17,6 +16,7 @@ def as_json(audit: Audit) -> Object:
     return {
         "applications": audit.applications,
         "rules": list(map(_review_json, audit.reviews.values())),
+        "skipped": list(map(str, audit.skipped)),
         "errors": audit.errors,
     }
 
@@ -50,7 +50,10 @@ def as_text(audit: Audit) -> Iterator[Line]:
     counts = Counter(flag for r in reviews for flag in {finding.flag for finding in r.findings})
     flagged = ", ".join(f"{counts[flag]} {flag}" for flag in Flag if counts[flag])
     totals = f"{counted(audit.applications, 'Application')}, {counted(len(reviews), 'rule')}"
-    yield "", f"{totals}: {flagged or 'nothing flagged'}"
+    for ref in audit.skipped:
+        yield "warning", f"skipped the resources of {ref}: it deploys to another cluster"
+    unchecked = f"; resources of {len(audit.skipped)} not checked" if audit.skipped else ""
+    yield "", f"{totals}: {flagged or 'nothing flagged'}{unchecked}"
 
 
 def _review_lines(review: Review) -> Iterator[Line]:
@@ -58,5 +61,5 @@ def _review_lines(review: Review) -> Iterator[Line]:
     for finding in review.findings:
         yield "warning", f"      {finding.flag}: {finding.text}"
     for ref, change in review.hides:
-        owner = f", set by {by(change.owner)}" if change.owner else ""
+        owner = f", set by {change.owner}" if change.owner else ""
         yield "advice", f"      hides {ref} {pointer(change.path)}{owner}"

@@ -1,6 +1,6 @@
 """What others have set on an object that has no last-applied copy to compare with."""
 
-from reporter.diff.comparing.ownership import Manager, Ownership
+from reporter.diff.ownership import Manager, Ownership
 from reporter.diff.paths import Object, Path, is_within, value_at
 from reporter.diff.results import Change, Op
 
@@ -11,6 +11,10 @@ _ROUTINE_OF_KIND: dict[str, set[Path]] = {
     "PersistentVolumeClaim": {("spec", "volumeName"), ("spec", "storageClassName")},
     "ServiceAccount": {("secrets",)},
 }
+_RESTARTS: set[Path] = {
+    ("spec", "template", "metadata", "annotations", "kubectl.kubernetes.io/restartedAt"),
+    ("spec", "restartAt"),
+}
 _CONTROL_PLANE = ("kube-controller-manager", "kube-scheduler", "k3s")
 
 
@@ -20,7 +24,7 @@ def foreign_fields(live: Object, ownership: Ownership) -> list[Change]:
     paths = {
         path
         for manager in ownership.managers
-        for path in manager.ends - applied
+        for path in manager.ends - applied - _RESTARTS
         if value_at(live, *path) not in (None, {}, []) and not _is_routine(path, manager, live)
     }
     return [

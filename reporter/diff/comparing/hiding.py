@@ -1,15 +1,79 @@
 """Applies ignore rules to one object's differences."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
 
 from reporter.diff.comparing.jq_paths import Jq, JqFailed
-from reporter.diff.comparing.ownership import Ownership
-from reporter.diff.paths import Object, Path, is_within, leaves, pointer_steps
+from reporter.diff.comparing.subject import Subject
+from reporter.diff.ownership import Manager
+from reporter.diff.paths import Object, Path, has, is_within, leaves, pointer_steps
 from reporter.diff.reading.ignore_rules import JQ, MANAGERS, POINTERS, Matcher
-from reporter.diff.results import Change, Op
+from reporter.diff.results import Change, Mode, Op
 
 Covered = dict[Matcher, set[Path]]
+
+
+class Hiding:
+    """The rules that select one object."""
+
+    def __init__(self, subject: Subject) -> None:
+        self._subject = subject
+        rules = (rule for rule in subject.options.rules if rule.selects(subject.ref))
+        self.matchers = [matcher for rule in rules for matcher in rule.matchers]
+        self.failures: dict[Matcher, str] = {}
+        self.owned_live: set[Path] = set()
+        """What the manager rules have hidden so far, as paths in the live object."""
+        self.owned_desired: set[Path] = set()
+
+    def mark(self, changes: list[Change]) -> list[Change]:
+        """Give each change its owner, and the matchers that hide it."""
+        ownership = self._subject.ownership
+        for change in changes:
+            # An added item's index is the manifest's, and says nothing of who owns that live item.
+            if change.whole or not change.adds_item:
+                change.owner = ownership.owner(change.path, or_inside=change.op is Op.REMOVE)
+            change.hidden_by += _hiding_by_path(change, self._in_desired, self._in_live)
+            change.hidden_by += self._hiding_by_manager(change)
+        return changes
+
+    def covered(self, document: Object) -> set[Path]:
+        return {path for paths in self._cover(document).values() for path in paths}
+
+    def writers(self) -> dict[Matcher, list[Manager]]:
+        ownership = self._subject.ownership
+        return {m: ownership.writers(paths) for m, paths in self._in_live.items() if paths}
+
+    def _hiding_by_manager(self, change: Change) -> list[Matcher]:
+        subject = self._subject
+        unit = subject.ownership.unit(change.whole or change.path)
+        desired_unit = change.desired_path[: len(unit)]
+        # The manifest as written: to Argo CD a key in stringData is not the same key in data.
+        written = subject.desired if subject.mode is Mode.SERVER_SIDE else subject.manifest
+        change.on_both_sides = change.op is Op.OWNED or (
+            change.op is not Op.REORDER
+            and not isinstance(unit[-1], int)
+            and has(subject.live, *unit)
+            and has(written or subject.copy, *desired_unit)
+        )
+        owners = subject.ownership.owners(unit) if change.on_both_sides else []
+        names = {manager.name for manager in owners}
+        hiders = [m for m in self.matchers if m.method == MANAGERS and m.text in names]
+        if hiders:
+            self.owned_live.add(unit)
+            self.owned_desired.add(desired_unit)
+        return hiders
+
+    @cached_property
+    def _in_desired(self) -> Covered:
+        return self._cover(self._subject.desired)
+
+    @cached_property
+    def _in_live(self) -> Covered:
+        return self._cover(self._subject.live)
+
+    def _cover(self, document: Object) -> Covered:
+        return covered_paths(self.matchers, document, self._subject.options.jq, self.failures)
 
 
 def fault_in(matcher: Matcher, jq: Jq) -> str | None:
@@ -55,7 +119,7 @@ def _resolve(text: str, value: Any, removed: set[Path]) -> set[Path]:
     return {path} if text.startswith("/") else set()
 
 
-def hiding_by_path(change: Change, in_desired: Covered, in_live: Covered) -> list[Matcher]:
+def _hiding_by_path(change: Change, in_desired: Covered, in_live: Covered) -> list[Matcher]:
     """The matchers that, between them, leave nothing of a difference."""
     if change.op in (Op.REMOVE, Op.OWNED):
         path, value, covered = change.path, change.live, in_live
@@ -65,17 +129,3 @@ def hiding_by_path(change: Change, in_desired: Covered, in_live: Covered) -> lis
     hiders = [m for m, paths in covered.items() if any(is_within(part, paths) for part in parts)]
     everything = {found for matcher in hiders for found in covered[matcher]}
     return hiders if all(is_within(part, everything) for part in parts) else []
-
-
-def manager_rule_applies(change: Change) -> bool:
-    """Argo CD asks who owns a field only if both sides have it."""
-    return change.op in (Op.REPLACE, Op.OWNED) or change.whole is not None
-
-
-def hiding_by_manager(
-    change: Change, matchers: Iterable[Matcher], ownership: Ownership
-) -> list[Matcher]:
-    if not manager_rule_applies(change):
-        return []
-    names = {manager.name for manager in ownership.owners(change.path)}
-    return [m for m in matchers if m.method == MANAGERS and m.text in names]

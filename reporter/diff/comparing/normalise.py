@@ -10,7 +10,7 @@ from reporter.diff.objects import LAST_APPLIED, Ref
 from reporter.diff.paths import Object, list_at, mapping_at, text_at, value_at
 
 TRACKING_ANNOTATION = "argocd.argoproj.io/tracking-id"
-SERVER_METADATA = (
+_SERVER_METADATA = (
     "creationTimestamp",
     "deletionGracePeriodSeconds",
     "deletionTimestamp",
@@ -39,7 +39,7 @@ def normalise(manifest: Object, ref: Ref, *, ignore_aggregated_roles: bool = Fal
     result = copy.deepcopy(manifest) | {"apiVersion": ref.api_version, "kind": ref.kind}
     result.pop("status", None)
     metadata = result["metadata"] = mapping_at(result, "metadata")
-    for name in (*SERVER_METADATA, "namespace"):
+    for name in (*_SERVER_METADATA, "namespace"):
         metadata.pop(name, None)
     if ref.namespace:
         metadata["namespace"] = ref.namespace
@@ -54,6 +54,17 @@ def normalise(manifest: Object, ref: Ref, *, ignore_aggregated_roles: bool = Fal
     elif ignore_aggregated_roles and ref.kind == "ClusterRole" and result.get("aggregationRule"):
         result.pop("rules", None)
     return result
+
+
+def as_sent(manifest: Object, ref: Ref) -> Object:
+    """The manifest as an apply sends it."""
+    left_out = (*_SERVER_METADATA, "namespace")
+    metadata = {k: v for k, v in mapping_at(manifest, "metadata").items() if k not in left_out}
+    if annotations := mapping_at(metadata, "annotations"):
+        metadata["annotations"] = {k: v for k, v in annotations.items() if k != LAST_APPLIED}
+    return manifest | {
+        "metadata": metadata | ({"namespace": ref.namespace} if ref.namespace else {})
+    }
 
 
 def _fold_string_data(secret: Object) -> None:

@@ -58,7 +58,20 @@ def is_zero(value: Any) -> bool:
     return isinstance(value, str | int | float) and not value
 
 
+def is_respelled(left: Any, right: Any) -> bool:
+    return any(equivalent(left, right, kind) for kind in ("quantity", "duration"))
+
+
 def same_notation(left: Any, right: Any) -> bool:
-    """Argo CD equates two quantities only if both are binary, decimal or exponential."""
-    first, second = (_QUANTITY.fullmatch(str(value)) for value in (left, right))
-    return bool(first and second and first.lastindex == second.lastindex)
+    """Go keeps a quantity binary, decimal or exponential, so equal amounts can differ as text."""
+    return _notation(left) == _notation(right)
+
+
+def _notation(value: Any) -> str:
+    match, amount = _QUANTITY.fullmatch(str(value)), quantity(value)
+    # A YAML number arrives as digits, though Python may print it with an exponent.
+    if not match or not amount or not isinstance(value, str):
+        return "decimal"
+    if match[2] and amount % 1024 == 0:
+        return "binary"
+    return "exponential" if match[3] else "decimal"

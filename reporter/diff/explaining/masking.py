@@ -1,5 +1,6 @@
-"""Keeps a Secret's values out of a result. Key names stay."""
+"""Keeps a Secret's values out of a result and out of Argo CD's messages. Key names stay."""
 
+import re
 from collections.abc import Collection
 from typing import Any
 
@@ -12,13 +13,39 @@ OTHER_MASK = "+" * 12
 _PUBLIC_FIELDS = ("apiVersion", "kind", "type", "immutable")
 _PUBLIC_METADATA = ("name", "generateName", "namespace", "finalizers", "ownerReferences")
 _SHORTEST_TRACEABLE_VALUE = 4
+# In each pattern below, the first group stays and the rest is masked.
+_CREDENTIALS = (
+    r"(://)(?:[^\s/]+|[^\s/:]+:\S+)(?=@(?!sha256:))",
+    r"(://[^\s?]+\?)[^\s\"'`]+",
+    r"(--set(?:-\w+)? [^\s=]+=).*?(?= --|`|$)",
+)
+_ABOUT_A_SECRET = re.compile(r'\bSecret\b|\bsecrets "|stringData|\.data\.')
+# Where the API server, kubectl and webhooks quote a Secret, whose new values we may never see.
+_QUOTED_VALUES = (
+    r"(denied (?:the )?request: ).*",
+    r"()\{(?:.*\}|.*)",
+    r"(map)\[.*\]",
+    r"((?:value:|got) )(?:\"(?:\\.|[^\"])*\"|\S+)",
+)
 
 
-def mask_secret(result: Result, versions: list[Object], annotations: Collection[str]) -> None:
-    """`versions` are the Secret as desired, live and last applied."""
+def secret_values(versions: list[Object]) -> set[str]:
+    """Each value of a Secret's versions, in base64 and in plain text."""
     encoded = [str(v) for version in versions for v in mapping_at(version, "data").values()]
     plain = [(decoded(text) or b"").decode(errors="replace").strip() for text in encoded]
-    values = {text for text in encoded + plain if len(text) >= _SHORTEST_TRACEABLE_VALUE}
+    return {text for text in encoded + plain if len(text) >= _SHORTEST_TRACEABLE_VALUE}
+
+
+def mask_message(text: str, values: Collection[str], *, about_a_secret: bool) -> str:
+    quoted = _QUOTED_VALUES if about_a_secret or _ABOUT_A_SECRET.search(text) else ()
+    for pattern in (*_CREDENTIALS, *quoted):
+        text = re.sub(pattern, rf"\1{MASK}", text, flags=re.DOTALL)
+    for value in sorted(values, key=len, reverse=True):
+        text = text.replace(value, MASK)
+    return " ".join(text.split())
+
+
+def mask_secret(result: Result, values: set[str], annotations: Collection[str]) -> None:
     # Some tools keep a copy of the whole manifest in an annotation of their own.
     telltales = values | {'"data"', '"stringData"', "data:", "stringData:"}
 
@@ -40,7 +67,7 @@ def mask_secret(result: Result, versions: list[Object], annotations: Collection[
         return mask if value is not None and is_private(value, path) else value
 
     result.shown = masked(result.shown, ())
-    for change in result.changes:
+    for change in (*result.changes, *result.notes):
         mask = OTHER_MASK if change.op is Op.REPLACE else MASK
         change.live = masked(change.live, change.path)
         change.desired = masked(change.desired, change.path, mask)

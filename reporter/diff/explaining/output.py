@@ -7,15 +7,22 @@ from dataclasses import asdict, dataclass
 from difflib import unified_diff
 from typing import Any
 
-from reporter.diff.explaining.causes import by, explain_note
+from reporter.diff.explaining.app_status import app_json, app_lines
+from reporter.diff.explaining.fixes import RESPECT
 from reporter.diff.field_types.defaults import ASSIGNED
 from reporter.diff.paths import Object, Path, pointer
-from reporter.diff.results import Change, Explanation, Op, Report, Result
+from reporter.diff.results import Cause, Change, Explanation, Mode, Op, Report, Result, Status
 from reporter.diff.terminal import Line, counted, yaml_lines
 
 _CONTEXT_LINES = 2
 _SIGNS = {"-": "live", "+": "desired", "@": "quiet"}
-_MARKS = {"synced": "=", "modified": "~", "missing": "+"}
+_MARKS = {
+    Status.SYNCED: "=",
+    Status.MODIFIED: "~",
+    Status.MISSING: "+",
+    Status.EXTRANEOUS: "-",
+    Status.UNKNOWN: "?",
+}
 
 
 @dataclass(frozen=True)
@@ -30,18 +37,17 @@ class View:
 
 def as_json(report: Report, view: View) -> Object:
     return {
+        "application": app_json(report),
         "objects": [_object_json(result, view) for result in report.results],
         "hooks": list(map(str, report.hooks)),
+        "skipped": [{"object": str(ref), "reason": why} for ref, why in report.skipped.items()],
         "errors": report.errors,
+        "next": _command_with_manifests(report),
     }
 
 
 def _object_json(result: Result, view: View) -> Object:
     ref = result.ref
-    notes = [
-        {"path": pointer(note.path), "cause": note.cause} | _advice_json(explain_note(note))
-        for note in result.notes
-    ]
     return {
         "apiVersion": ref.api_version,
         "kind": ref.kind,
@@ -50,9 +56,10 @@ def _object_json(result: Result, view: View) -> Object:
         "status": result.status,
         "mode": result.mode,
         "changes": [change_json(change, explain=view.explain) for change in view.changes(result)],
+        "notes": list(map(_note_json, result.notes)),
         "conflicts": list(map(asdict, result.conflicts)),
         "warnings": result.warnings,
-    } | ({"notes": notes} if view.explain else {})
+    } | (_advice_json(result.explanation) if result.explanation else {})
 
 
 def change_json(change: Change, *, explain: bool = False) -> Object:
@@ -62,6 +69,7 @@ def change_json(change: Change, *, explain: bool = False) -> Object:
         "op": change.op,
         "ignored": change.ignored,
         "cause": change.explanation.cause,
+        "converges": change.explanation.converges,
         "owner": change.owner.name if change.owner else None,
         "time": (change.owner.time or None) if change.owner else None,
         "live": change.live,
@@ -70,32 +78,58 @@ def change_json(change: Change, *, explain: bool = False) -> Object:
     } | (_advice_json(change.explanation) if explain else {})
 
 
-def _advice_json(explanation: Explanation) -> Object:
-    return {"explanation": explanation.text, "fix": explanation.fix, "rule": explanation.rule}
+def _note_json(note: Change) -> Object:
+    return change_json(note, explain=True) | {"explanation": _note_text(note)}
+
+
+def _advice_json(advice: Explanation) -> Object:
+    return {
+        "explanation": advice.text,
+        "fix": advice.fix,
+        "rule": advice.rule,
+        "syncOptions": [RESPECT] if advice.rule else [],
+        "limits": advice.limits,
+        "alternative": advice.alternative,
+    }
 
 
 def as_text(report: Report, view: View) -> Iterator[Line]:
+    yield from app_lines(report)
     for result in report.results:
         body = list(_body(result, view))
-        if body or result.status != "synced" or view.full:
+        if body or result.status is not Status.SYNCED or view.full:
             mode = f" ({result.mode})" if result.mode else ""
             yield "heading", f"{_MARKS[result.status]} {result.ref}: {result.status}{mode}"
             yield from ((style, f"  {text}") for style, text in body)
             yield "", ""
+    for ref, reason in report.skipped.items():
+        yield "quiet", f"skipped {ref}: {reason}"
     yield "", _summary(report, view)
+    if command := _command_with_manifests(report):
+        yield "advice", "Without manifests, what Git says now is not known. To compare with them:"
+        yield "advice", f"  {command}"
+
+
+def _command_with_manifests(report: Report) -> str | None:
+    if not report.app or all(r.has_manifest for r in report.results if r.status is Status.MODIFIED):
+        return None
+    name = report.app.qualified_name
+    return f"argocd app manifests {name} | drift-reporter diff - --app {name} --explain"
 
 
 def _summary(report: Report, view: View) -> str:
-    counts = Counter(result.status for result in report.results)
-    counts["not compared"] = len(report.errors)
-    parts = [f"{counts[status]} {status}" for status in (*_MARKS, "not compared") if counts[status]]
-    text = ", ".join(parts) or "nothing to compare"
+    counts = Counter[str](result.status for result in report.results)
+    counts.update({"skipped": len(report.skipped), "not compared": len(report.errors)})
+    labels = (*Status, "skipped", "not compared")
+    text = ", ".join(f"{counts[label]} {label}" for label in labels if counts[label])
+    text = text or "nothing to compare"
     if ignored := sum(change.ignored for result in report.results for change in result.changes):
         hint = "" if view.include_ignored else " (see --include-ignored)"
         text += f"; {counted(ignored, 'difference')} ignored{hint}"
     if report.hooks:
         text += f"; {counted(len(report.hooks), 'hook')} skipped"
-    return text + ("  [- live, + desired]" if counts["modified"] else "")
+    has_values = any(r.changes for r in report.results if r.status is Status.MODIFIED)
+    return text + ("  [- live, + desired]" if has_values else "")
 
 
 def _body(result: Result, view: View) -> Iterator[Line]:
@@ -105,20 +139,29 @@ def _body(result: Result, view: View) -> Iterator[Line]:
     for change in changes:
         yield "quiet" if change.ignored else "", _title(change)
         details = [] if view.full else list(_values(change))
-        if view.explain and change.explanation:
+        # The values of a literal difference look alike, so it makes no sense without its cause.
+        if change.explanation and (view.explain or change.literal):
             details += _advice(change.explanation, with_fix=not change.ignored)
         yield from ((style, f"  {text}") for style, text in details)
+    if result.explanation:
+        yield from _advice(result.explanation, with_fix=True)
     for conflict in result.conflicts:
         yield "warning", f"conflict: {conflict.field} is owned by {conflict.manager}"
-    for note in result.notes if view.explain else []:
-        advice = explain_note(note)
-        fix = f". Fix: {advice.fix}" if note.likely else ""
-        yield (
-            "advice" if note.likely else "quiet",
-            f"note: {pointer(note.path)}: {advice.text}{fix}",
-        )
+    for note in result.notes:
+        assert note.explanation
+        is_overlooked = not note.literal and result.mode is not Mode.SERVER_SIDE
+        if view.explain or is_overlooked:
+            fix = f". Fix: {note.explanation.fix}" if note.literal else ""
+            yield "quiet", f"note: {pointer(note.path)}: {_note_text(note)}{fix}"
     for warning in result.warnings:
         yield "warning", f"warning: {warning}"
+
+
+def _note_text(note: Change) -> str:
+    assert note.explanation
+    if note.hint is Cause.WEBHOOK:
+        return note.explanation.text
+    return f"{note.explanation.text}; Argo CD {'may flag' if note.literal else 'overlooks'} it"
 
 
 def _title(change: Change) -> str:
@@ -127,7 +170,9 @@ def _title(change: Change) -> str:
     if change.op is Op.REORDER:
         title += "  order"
     elif change.owner:
-        title += f"  set by {by(change.owner)}"
+        title += f"  set by {change.owner}"
+    if change.literal and change.explanation and change.explanation.converges is False:
+        title += "" if change.ignored else "  never converges"
     return title + "".join(f"  ignored by {matcher}" for matcher in change.hidden_by)
 
 
@@ -142,8 +187,10 @@ def _values(change: Change) -> Iterator[Line]:
         yield "live", f"- {', '.join(change.live)}"
         yield "desired", f"+ {', '.join(change.desired)}"
     else:
-        yield from _line_diff(live, desired, _CONTEXT_LINES)
-    if change.op is Op.REMOVE and change.default not in (None, ASSIGNED, {}, "", 0):
+        # An addition with no value is a null that Argo CD expects to find.
+        yield from _line_diff(live, desired if live or desired else ["null"], _CONTEXT_LINES)
+    is_reset = change.op is Op.REMOVE and not change.literal
+    if is_reset and change.default not in (None, ASSIGNED, {}, "", 0):
         yield "desired", f"+ {json.dumps(change.default)} (the default)"
 
 
@@ -153,19 +200,23 @@ def _line_diff(before: list[str], after: list[str], context: int) -> Iterator[Li
         yield _SIGNS.get(line[0], ""), "  ..." if line[0] == "@" else f"{line[0]} {line[1:]}"
 
 
-def _advice(explanation: Explanation, *, with_fix: bool) -> Iterator[Line]:
-    yield "advice", f"cause: {explanation.text}"
+def _advice(advice: Explanation, *, with_fix: bool) -> Iterator[Line]:
+    lines = [f"cause: {advice.text}"]
     if with_fix:
-        yield "advice", f"fix: {explanation.fix}"
-        if explanation.rule:
-            rule = yaml_lines({"ignoreDifferences": [explanation.rule]})
-            yield from (("advice", f"  {line}") for line in rule)
+        lines.append(f"fix: {advice.fix}")
+        if advice.rule:
+            spec = {"ignoreDifferences": [advice.rule], "syncPolicy": {"syncOptions": [RESPECT]}}
+            lines += [f"  {line}" for line in yaml_lines(spec)]
+            lines.append(f"limits: {advice.limits}")
+        if advice.alternative:
+            lines.append(f"or: {advice.alternative}")
+    return (("advice", line) for line in lines)
 
 
 def _whole_object(result: Result, changes: list[Change]) -> Iterator[Line]:
     before = yaml_lines(result.shown, sort_keys=True)
     after = yaml_lines(_patched(result.shown, (), changes), sort_keys=True)
-    if result.status == "missing":
+    if result.status is Status.MISSING:
         yield from _line_diff([], before, 0)
     elif before == after:
         yield from (("", f"  {line}") for line in before)

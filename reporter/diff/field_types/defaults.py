@@ -198,6 +198,13 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
     "Volume": {"emptyDir": lambda volume: {} if volume.keys() <= {"name", "emptyDir"} else None},
 }
 
+# The server sets these as it converts or encodes an object. Argo CD runs only the defaulting.
+SET_OUTSIDE_DEFAULTING = {
+    ("PersistentVolumeClaim", "apiVersion"),
+    ("PersistentVolumeClaim", "kind"),
+    ("ResourceFieldSelector", "divisor"),
+}
+
 # Go omits the zero value of a field that is not a pointer. Most booleans and numbers are
 # pointers and most strings are not, so each table lists the exceptions.
 _ZERO_IS_DROPPED = {

@@ -1,13 +1,13 @@
 """Reduces OpenAPI v3 to the few facts that a comparison needs.
 
 An entry is a type's name, or a mapping with `type` and any of: `fields`, `item`, `keys` (of a
-keyed list), `set`, `atomic` (to server-side apply), `patch` (`replace` or `retainKeys`) and
-`default`.
+keyed list), `set`, `atomic` (to server-side apply), `patch` (`replace` or `retainKeys`),
+`default` and `immutable`.
 """
 
 from typing import Any
 
-from reporter.diff.paths import Object, mapping_at, text_at, value_at
+from reporter.diff.paths import Object, list_at, mapping_at, text_at, value_at
 
 Entry = str | dict[str, Any]
 
@@ -71,6 +71,9 @@ def reduce_schema(schema: Any) -> Entry:
         entry["patch"] = strategy
     if schema.get("default") is not None:
         entry["default"] = schema["default"]
+    rules = (text_at(rule, "rule") for rule in list_at(schema, "x-kubernetes-validations"))
+    if any(rule.replace(" ", "") in ("self==oldSelf", "oldSelf==self") for rule in rules):
+        entry["immutable"] = True
     return entry if len(entry) > 1 else str(entry["type"])
 
 

@@ -18,6 +18,7 @@ _EXTRA_KNOWN_TYPES = {
     "core.v1.ResourceList": {"type": "map", "item": "quantity"},
     "meta.v1.Duration": "duration",
 }
+_OUTSIDE_CLIENT_GO = ("apiextensions.k8s.io", "apiregistration.k8s.io")
 # Built-in types whose empty value says something: "every pod", "a scratch volume".
 _MEANINGFUL_WHEN_EMPTY = {
     "CustomResourceSubresourceStatus",
@@ -31,7 +32,13 @@ class Shape:
     """One place in a kind's schema. Every question has an answer, even with no schema."""
 
     def __init__(
-        self, entry: Entry, types: Object, *, custom: bool, known: "Shape | None" = None
+        self,
+        entry: Entry,
+        types: Object,
+        *,
+        custom: bool,
+        native: bool = False,
+        known: "Shape | None" = None,
     ) -> None:
         facts: Object = {"type": entry} if isinstance(entry, str) else entry
         self.name = ""
@@ -42,6 +49,8 @@ class Shape:
         self._facts, self._types = facts, types
         self._children: dict[str, Shape] = {}
         self.custom = custom
+        self.is_native = native
+        """Whether Argo CD has the kind's Go type, and with it the list keys and defaults."""
         self.known = known
         """The Kubernetes type that knownTypeFields lays over this place."""
         self.type: str = facts["type"]
@@ -49,6 +58,7 @@ class Shape:
         self.is_set: bool = facts.get("set", False)
         self.atomic: bool = facts.get("atomic", False)
         self.patch: str = facts.get("patch", "")
+        self.is_immutable: bool = facts.get("immutable", False)
 
     def field(self, name: str) -> "Shape":
         if self.type == "map" and not self.known:
@@ -57,17 +67,26 @@ class Shape:
             entry = self._facts.get("item") if self.type == "map" else None
             entry = entry or self._facts.get("fields", {}).get(name, "any")
             known = self.known.field(name) if self.known else None
-            self._children[name] = Shape(entry, self._types, custom=self.custom, known=known)
+            self._children[name] = self._nested(entry, known)
         return self._children[name]
 
     @cached_property
     def item(self) -> "Shape":
         # A knownTypeFields path passes through lists without naming them.
         known = self.known.item if self.known and self.known.type == "list" else self.known
-        item = Shape(self._facts.get("item", "any"), self._types, custom=self.custom, known=known)
+        item = self._nested(self._facts.get("item", "any"), known)
         if self.patch == "retainKeys":
             item.patch = self.patch
         return item
+
+    def at(self, path: Iterable[str | int]) -> "Shape":
+        shape = self
+        for step in path:
+            shape = shape.item if isinstance(step, int) else shape.field(step)
+        return shape
+
+    def _nested(self, entry: Entry, known: "Shape | None") -> "Shape":
+        return Shape(entry, self._types, custom=self.custom, native=self.is_native, known=known)
 
     @property
     def _typed(self) -> "Shape":
@@ -78,9 +97,19 @@ class Shape:
         return self._typed.type
 
     @property
-    def is_opaque_to_argo(self) -> bool:
-        """Argo CD normalises only built-in kinds and knownTypeFields."""
-        return self._typed.custom
+    def has_go_type(self) -> bool:
+        """Argo CD normalises only its native kinds and knownTypeFields."""
+        return self._typed.is_native and self._typed.type != "any"
+
+    @property
+    def is_always_written(self) -> bool:
+        """Go writes this field even when it is empty. OpenAPI shows that as an empty default."""
+        return self._typed._facts.get("default") in ({}, "", 0)
+
+    @property
+    def zero(self) -> Any:
+        """What Go makes of a null."""
+        return self._typed._facts.get("default", "0" if self.scalar_type == "quantity" else "")
 
     @property
     def is_meaningful_when_empty(self) -> bool:
@@ -107,6 +136,17 @@ class Shape:
         if self.type != "struct" or (self.custom and self.name != "ObjectMeta"):
             return False
         return defaults.drops_zero(self.name, name, self.field(name).type)
+
+    def omits(self, name: str, value: Any) -> bool:
+        """Whether the Go type leaves out a field that has this value."""
+        field = self._typed.field(name)
+        if self._typed.type != "struct" or value:
+            return False
+        if value is None:
+            return not (field.type == "struct" and field.is_always_written)
+        if isinstance(value, dict | list):
+            return field.type in ("map", "list")
+        return self.drops_zero(name)
 
 
 @cache
@@ -139,7 +179,9 @@ class Shapes:
     def shape(self, ref: Ref, known_types: Mapping[str, str]) -> Shape:
         kind, types = self._find(ref)
         if not kind.get("custom"):
-            return Shape(kind["type"], types, custom=False)
+            return Shape(
+                kind["type"], types, custom=False, native=ref.group not in _OUTSIDE_CLIENT_GO
+            )
         root = types.get(kind["type"], "any")
         root = {"type": root} if isinstance(root, str) else root
         fields = root.get("fields", {}) | {"metadata": "meta.v1.ObjectMeta"}
@@ -178,4 +220,4 @@ def _overlay(known_types: Mapping[str, str]) -> Shape | None:
         for step in dotted.split("."):
             place = place.setdefault("fields", {}).setdefault(step, {"type": "any"})
         place["type"] = name
-    return Shape(root, bundled_table()["types"] | _EXTRA_KNOWN_TYPES, custom=False)
+    return Shape(root, bundled_table()["types"] | _EXTRA_KNOWN_TYPES, custom=False, native=True)

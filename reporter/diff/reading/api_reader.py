@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
 from urllib.parse import quote
@@ -12,7 +13,6 @@ from reporter.cluster.api import Api, ApiError
 from reporter.cluster.target import find_target
 from reporter.diff.objects import Ref
 from reporter.diff.paths import Object, list_at, mapping_at, text_at
-from reporter.diff.results import Conflict
 from reporter.errors import ReporterError, TransientError
 from reporter.transport.deadline import Deadline
 
@@ -21,6 +21,12 @@ PAGE_SIZE = 250
 _MAX_MESSAGE_CHARACTERS = 400
 _QUOTED_MANAGER = re.compile(r'conflict with "(.*?)"')
 _PLAIN_FIELD = re.compile(r"[\w.\[\]/-]{1,120}")
+
+
+@dataclass(frozen=True)
+class Conflict:
+    field: str
+    manager: str
 
 
 class Refused(ReporterError):

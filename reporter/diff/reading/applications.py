@@ -1,9 +1,10 @@
 """Finds Argo CD Applications, and reads what they say about comparing."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from reporter.diff.objects import Ref, annotation, read_objects
+from reporter.diff.objects import Ref, options_in, read_objects
 from reporter.diff.paths import Object, list_at, mapping_at, text_at, value_at
 from reporter.diff.reading.api_reader import Cluster, Refused
 from reporter.diff.reading.ignore_rules import parse_rules
@@ -11,13 +12,44 @@ from reporter.errors import UsageError
 from reporter.logs import log
 
 USUAL_NAMESPACE = "argocd"
+_FAILED = ("Failed", "Error")
 _OWN_CLUSTER = ("", "in-cluster", "https://kubernetes.default.svc")
 
 
-def options_in(manifest: Object, sort: str) -> set[str]:
-    """The entries of an argocd.argoproj.io/sync-options or compare-options annotation."""
-    text = annotation(manifest, f"argocd.argoproj.io/{sort}-options")
-    return {option.strip() for option in text.split(",")}
+@dataclass(frozen=True)
+class Resource:
+    """An entry of status.resources, or of the last sync's result."""
+
+    ref: Ref
+    status: str
+    message: str
+    requires_pruning: bool
+    has_failed: bool
+
+    @classmethod
+    def of(cls, entry: Any) -> "Resource":
+        keys = ("group", "version", "kind", "namespace", "name", "status", "message")
+        group, version, kind, namespace, name, status, message = (text_at(entry, k) for k in keys)
+        return cls(
+            Ref(f"{group}/{version}".lstrip("/"), kind, namespace, name),
+            status,
+            message,
+            # While the status is Unknown, Argo CD sets this on objects that are still in Git.
+            requires_pruning=bool(value_at(entry, "requiresPruning")) and status != "Unknown",
+            has_failed=status == "SyncFailed" or text_at(entry, "hookPhase") in _FAILED,
+        )
+
+
+class LastSync:
+    def __init__(self, state: Object) -> None:
+        self.phase, self.message = text_at(state, "phase"), text_at(state, "message")
+        self.time = text_at(state, "finishedAt") or text_at(state, "startedAt")
+        self.revision = _revision(mapping_at(state, "syncResult"))
+        self.resources = list(map(Resource.of, list_at(state, "syncResult", "resources")))
+        self.failures = [resource for resource in self.resources if resource.has_failed]
+        # Between retries the phase is Running.
+        is_retrying = self.phase == "Running" and bool(state.get("retryCount"))
+        self.has_failed = self.phase in _FAILED or is_retrying
 
 
 class Application:
@@ -26,20 +58,64 @@ class Application:
         self.rules = parse_rules(value_at(manifest, "spec", "ignoreDifferences"), str(self.ref))
         destination = mapping_at(manifest, "spec", "destination")
         self.namespace = text_at(destination, "namespace")
-        cluster = text_at(destination, "name") or text_at(destination, "server").rstrip("/")
+        self.server = text_at(destination, "server").rstrip("/")
+        cluster = text_at(destination, "name") or self.server
         self.is_remote = from_cluster and cluster not in _OWN_CLUSTER
         """Whether its resources may be in another cluster than the one it was read from."""
         self.sync_options = set(map(str, list_at(manifest, "spec", "syncPolicy", "syncOptions")))
         self.compare_options = options_in(manifest, "compare")
-        entries = [e for e in list_at(manifest, "status", "resources") if not value_at(e, "hook")]
-        self.resources = [_resource_ref(entry) for entry in entries]
-        self.to_prune = [_resource_ref(e) for e in entries if value_at(e, "requiresPruning")]
+
+        status = self._status = mapping_at(manifest, "status")
+        self.sync_status = text_at(status, "sync", "status")
+        """Empty for a manifest that no controller has seen."""
+        self.revision = _revision(mapping_at(status, "sync"))
+        self.conditions = [
+            (text_at(entry, "type"), text_at(entry, "message"))
+            for entry in list_at(status, "conditions")
+        ]
+        state = mapping_at(status, "operationState")
+        self.last_sync = LastSync(state) if state else None
+        self.has_failed_to_sync = self.last_sync is not None and self.last_sync.has_failed
+        listed = (Resource.of(e) for e in list_at(status, "resources") if not value_at(e, "hook"))
+        self.resources = {resource.ref.identity: resource for resource in listed}
+
+    @property
+    def qualified_name(self) -> str:
+        is_usual = self.ref.namespace in ("", USUAL_NAMESPACE)
+        return self.ref.name if is_usual else f"{self.ref.namespace}/{self.ref.name}"
+
+    def verdict_on(self, ref: Ref) -> str:
+        resource = self.resources.get(ref.identity)
+        return resource.status if resource else ""
+
+    def has_applied(self, ref: Ref) -> bool:
+        """Whether the last sync applied this object, from the very manifest now compared."""
+        last, state = self.last_sync, mapping_at(self._status, "operationState")
+        if not last or last.phase != "Succeeded" or value_at(state, "operation", "sync", "dryRun"):
+            return False
+        compared = mapping_at(self._status, "sync", "comparedTo")
+        key = "sources" if compared.get("sources") else "source"
+        return (
+            last.revision == self.revision
+            and value_at(state, "syncResult", key) == compared.get(key)
+            # A sync result gives a namespace even to an object that has none.
+            and any(
+                (found.ref.kind, found.ref.name) == (ref.kind, ref.name)
+                and ref.namespace in ("", found.ref.namespace)
+                for found in last.resources
+            )
+        )
+
+    def instance_name(self, found: str) -> str:
+        """Its name in tracking marks. Outside Argo CD's own namespace, that has a prefix."""
+        name, prefixed = self.ref.name, f"{self.ref.namespace}_{self.ref.name}"
+        if home := text_at(self._status, "controllerNamespace"):
+            return name if home == self.ref.namespace else prefixed
+        return prefixed if found == prefixed else name
 
 
-def _resource_ref(entry: Any) -> Ref:
-    keys = ("group", "version", "kind", "namespace", "name")
-    group, version, kind, namespace, name = (text_at(entry, key) for key in keys)
-    return Ref(f"{group}/{version}".lstrip("/"), kind, namespace, name)
+def _revision(holder: Object) -> str:
+    return ", ".join(map(str, list_at(holder, "revisions"))) or text_at(holder, "revision")
 
 
 def application_ref(namespace: str = "", name: str = "") -> Ref:

@@ -1,6 +1,7 @@
 """Finds argocd-cm, and reads what it says about comparing."""
 
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from typing import Any
 
 from reporter.diff.field_types.shape import known_type
@@ -28,11 +29,32 @@ class Settings:
     ignore_aggregated_roles: bool = False
     instance_label: str = "app.kubernetes.io/instance"
     masked_annotations: frozenset[str] = frozenset()
+    tracking_method: str = ""
+    """Empty if it is left to the default, which depends on Argo CD's version."""
+    exclusions: list[Any] = field(default_factory=list)
+    inclusions: list[Any] = field(default_factory=list)
+
+    def excludes(self, ref: Ref, server: str) -> bool:
+        def selects(entry: Any) -> bool:
+            return (
+                _matches(ref.group, entry, "apiGroups")
+                and _matches(ref.kind, entry, "kinds")
+                and _matches(server, entry, "clusters")
+            )
+
+        included = [entry for entry in self.inclusions if _matches(server, entry, "clusters")]
+        return any(map(selects, self.exclusions)) or (
+            bool(included) and not any(map(selects, included))
+        )
 
     def known_types_of(self, ref: Ref) -> dict[str, str]:
         kind = ref.group, ref.kind
         built_in = _ROLLOUT_TYPES if kind == ("argoproj.io", "Rollout") else {}
         return self.known_types.get(kind, built_in)
+
+
+def _matches(text: str, entry: Any, key: str) -> bool:
+    return any(fnmatchcase(text, str(glob)) for glob in list_at(entry, key) or ["*"])
 
 
 def settings_among(objects: list[Object]) -> Object | None:
@@ -91,7 +113,17 @@ def parse_settings(config_map: Object) -> Settings:
     settings.instance_label = label or settings.instance_label
     masked = text_at(data, "resource.sensitive.mask.annotations").split(",")
     settings.masked_annotations = frozenset(name.strip() for name in masked)
+    settings.tracking_method = text_at(data, "application.resourceTrackingMethod")
+    settings.exclusions = _resource_filter(data, "resource.exclusions")
+    settings.inclusions = _resource_filter(data, "resource.inclusions")
     return settings
+
+
+def _resource_filter(data: Object, key: str) -> list[Any]:
+    entries = _embedded(data.get(key), key) or []
+    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+        raise UsageError(f"{SETTINGS_NAME}: {key} must be a list of apiGroups, kinds and clusters")
+    return entries
 
 
 def _customizations(data: Object) -> dict[tuple[str, str], Object]:

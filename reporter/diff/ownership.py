@@ -9,7 +9,9 @@ from reporter.diff.objects import LAST_APPLIED, Ref
 from reporter.diff.paths import Object, Path, is_within, list_at, mapping_at, text_at
 
 ARGO_CD = "argocd-controller"
-RECONCILERS = (ARGO_CD, "argocd-application-controller", "kustomize-controller", "helm-controller")
+# Where Argo CD sets no manager, as for RBAC objects, it is named after its binary.
+ARGO_CD_NAMES = (ARGO_CD, "argocd-application-controller", "argocd")
+RECONCILERS = (*ARGO_CD_NAMES, "kustomize-controller", "helm-controller")
 # Tools that stand in for a reconciler on an object that has none.
 _INSTALLERS = ("helm", "kubectl-client-side-apply", "kubectl-create")
 # A manager is named after the client's user agent unless it names itself: Mozilla is a web
@@ -41,6 +43,10 @@ class Manager:
     def is_person(self) -> bool:
         return is_hand_tool(self.name)
 
+    def __str__(self) -> str:
+        through = f" (through {self.subresource})" if self.subresource else ""
+        return self.name + through + (f" at {self.time}" if self.time else "")
+
 
 class Ownership:
     def __init__(self, live: Object, normalised: Object, manager: str | None = None) -> None:
@@ -63,19 +69,25 @@ class Ownership:
             self._collect(self.managers[-1], fields, normalised, ())
         for writer, path in through_string_data:
             self._leave_to_last_writer(writer, path)
+        self.string_data = {path for _, path in through_string_data}
+        """A Secret's keys that were applied as stringData, which no apply takes back."""
         self.appliers = self._find_appliers(annotators, manager)
         """The entries of whatever applies the manifests."""
         self.copy_is_foreign = bool(annotators) and set(annotators).isdisjoint(self.appliers)
         """Whether someone else wrote the last-applied annotation."""
 
+    def unit(self, path: Path) -> Path:
+        """The path itself if it has an owner, or else the undivided value around it."""
+        if any(path in manager.paths for manager in self.managers):
+            return path
+        around = (path[:length] for length in range(len(path) - 1, 0, -1))
+        return next((end for end in around if any(end in m.ends for m in self.managers)), path)
+
     def owners(self, path: Path) -> list[Manager]:
-        """Who owns a path, or else the undivided value around it."""
-        if exact := [manager for manager in self.managers if path in manager.paths]:
-            return exact
-        for length in range(len(path) - 1, 0, -1):
-            if around := [manager for manager in self.managers if path[:length] in manager.ends]:
-                return around
-        return []
+        unit = self.unit(path)
+        if unit == path:
+            return [manager for manager in self.managers if path in manager.paths]
+        return [manager for manager in self.managers if unit in manager.ends]
 
     def owner(self, path: Path, *, or_inside: bool = False) -> Manager | None:
         """The one to name: a person before a controller before the applier, then the latest.
@@ -110,6 +122,17 @@ class Ownership:
         own = [m for m in own if m.operation == "Apply"] or own
         others = (manager.paths for manager in self.managers if manager not in own)
         return set[Path]().union(*(manager.paths for manager in own)).difference(*others)
+
+    def pruned_by(self, name: str) -> set[Path]:
+        """The same, to the letter: a mapping goes whole if nobody else owns a field in it."""
+        own: set[Path] = set()
+        others: set[Path] = set()
+        for manager in self.managers:
+            is_own = (manager.name, manager.operation, manager.subresource) == (name, "Apply", "")
+            for path in manager.paths - self.string_data if is_own else manager.paths:
+                fields = (path[: n + 1] for n, step in enumerate(path) if isinstance(step, str))
+                (own if is_own else others).update([path, *fields])
+        return own - others
 
     def _leave_to_last_writer(self, writer: Manager, path: Path) -> None:
         """To the server a key in stringData and in data are two fields, so neither owner yields."""

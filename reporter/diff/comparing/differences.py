@@ -1,0 +1,94 @@
+"""Finds one object's differences, by meaning and as Argo CD would, and says which of them count."""
+
+from reporter.diff.comparing.by_meaning import ByMeaning
+from reporter.diff.comparing.dry_run import dry_run
+from reporter.diff.comparing.foreign import foreign_fields
+from reporter.diff.comparing.hiding import Hiding
+from reporter.diff.comparing.normalise import STAMPS, TRACKING_ANNOTATION
+from reporter.diff.comparing.prediction import predict
+from reporter.diff.comparing.subject import Subject
+from reporter.diff.comparing.walk import Place
+from reporter.diff.objects import annotation
+from reporter.diff.paths import Path, is_within
+from reporter.diff.results import Cause, Change, Mode, Op, Result
+
+
+def find_differences(subject: Subject) -> Result:
+    result = Result(subject.ref, mode=subject.mode, shown=subject.live, warnings=subject.warnings)
+    result.has_manifest = subject.manifest is not None
+    if subject.mode is Mode.OWNERS:
+        result.changes = foreign_fields(subject.live, subject.ownership)
+    elif subject.mode is Mode.SERVER_SIDE:
+        dry_run(subject, result)
+    else:
+        result.changes = _by_meaning(subject)
+    hiding = Hiding(subject)
+    result.changes = hiding.mark(_without_marks(result.changes, subject))
+    result.notes = _visible(hiding.mark(result.notes))
+    if subject.argo_mode not in (Mode.OWNERS, Mode.SERVER_SIDE):
+        _hold_against_argo_cd(result, subject, hiding)
+    if subject.options.trace_rules:
+        result.writers = hiding.writers()
+    result.warnings += [f"skipped {matcher}: {why}" for matcher, why in hiding.failures.items()]
+    return result
+
+
+def _by_meaning(subject: Subject) -> list[Change]:
+    mode, ownership = subject.mode, subject.ownership
+    held = ownership.held_only_by(subject.manager) if mode is Mode.MANAGED_FIELDS else ()
+    root = Place(subject.shape, subject.desired, subject.live, subject.applied)
+    return ByMeaning(mode, ownership, held).run(root)
+
+
+def _hold_against_argo_cd(result: Result, subject: Subject, hiding: Hiding) -> None:
+    """With an app, what Argo CD would flag counts. Without one, that is only worth a note."""
+    flagged = hiding.mark(_without_marks(predict(subject), subject))
+    ignored = [change for change in result.changes if change.ignored]
+    ignored += _apart_from(ignored, [change for change in flagged if change.ignored])
+    if hiding.matchers and (flagged or result.changes):
+        flagged = _visible(hiding.mark(_without_marks(predict(subject, hiding), subject)))
+    real = _visible(result.changes)
+    if subject.options.app is None:
+        result.notes = _apart_from(real, flagged)
+        return
+    result.notes = _apart_from(flagged, real)
+    agreed = [change for change in real if change not in result.notes]
+    literal, explained = set(_apart_from(real, flagged)), {change.path for change in real}
+    # A default that Argo CD lacks outlasts any real change in the same list.
+    literal |= {c for c in flagged if c.hint is Cause.DEFAULT and not is_within(c.path, explained)}
+    result.changes = agreed + [change for change in flagged if change in literal] + ignored
+
+
+def _visible(changes: list[Change]) -> list[Change]:
+    return [change for change in changes if not change.ignored]
+
+
+def _apart_from(others: list[Change], changes: list[Change]) -> list[Change]:
+    """The changes that are not at, inside or around any of the others."""
+    places = set(map(_extent, others))
+    around = {place[:length] for place in places for length in range(len(place))}
+    return [c for c in changes if _extent(c) not in around and not is_within(_extent(c), places)]
+
+
+def _extent(change: Change) -> Path:
+    return change.whole or (change.path[:-1] if change.adds_item else change.path)
+
+
+def _without_marks(changes: list[Change], subject: Subject) -> list[Change]:
+    return [c for c in changes if c.hint is Cause.TRACKING or not _is_mark(c, subject)]
+
+
+def _is_mark(change: Change, subject: Subject) -> bool:
+    """Whether this is only a mark that the reconciler puts on what it applies."""
+    if change.path != ("metadata", "labels", subject.options.settings.instance_label):
+        by_helm = change.path[-1] == "app.kubernetes.io/managed-by" and change.live == "Helm"
+        is_stamp = change.path in STAMPS or (by_helm and change.path[0] == "metadata")
+        return is_stamp and change.op is Op.REMOVE
+    if change.op is not Op.REPLACE:
+        return change.op is Op.REMOVE
+    # With label tracking, Argo CD overwrites the value that a chart gave the label.
+    return not (
+        annotation(subject.stored, TRACKING_ANNOTATION)
+        or subject.ownership.is_foreign(change.path)
+        or change.applied not in (None, change.live)
+    )

@@ -1,0 +1,134 @@
+"""One object in its three versions, and the mode in which they are compared."""
+
+from dataclasses import dataclass, field
+
+from reporter.diff.comparing.jq_paths import Jq
+from reporter.diff.comparing.normalise import (
+    adopt_hidden_values,
+    drop_server_additions,
+    normalise,
+)
+from reporter.diff.objects import LAST_APPLIED, Ref, annotation, last_applied, options_in
+from reporter.diff.ownership import ARGO_CD, RECONCILERS, Ownership
+from reporter.diff.paths import Object
+from reporter.diff.reading.applications import Application
+from reporter.diff.reading.argocd_cm import Settings
+from reporter.diff.reading.ignore_rules import Rule
+from reporter.diff.reading.lookup import Lookup
+from reporter.diff.results import Mode
+
+
+@dataclass
+class Options:
+    lookup: Lookup
+    jq: Jq
+    settings: Settings = field(default_factory=Settings)
+    app: Application | None = None
+    extra_rules: list[Rule] = field(default_factory=list)
+    mode: Mode | None = None
+    manager: str | None = None
+    namespace: str = ""
+    trace_rules: bool = False
+    """Find who writes the fields under each rule, even where nothing differs."""
+
+    @property
+    def rules(self) -> list[Rule]:
+        return [*self.extra_rules, *(self.app.rules if self.app else []), *self.settings.rules]
+
+    def has_sync_option(self, name: str, manifest: Object) -> bool:
+        own = options_in(manifest, "sync")
+        inherited = self.app.sync_options if self.app and f"{name}=false" not in own else set()
+        return f"{name}=true" in own | inherited
+
+    def has_compare_option(self, name: str) -> bool:
+        return self.app is not None and f"{name}=true" in self.app.compare_options
+
+
+class Subject:
+    def __init__(self, ref: Ref, manifest: Object | None, stored: Object, options: Options) -> None:
+        """With no manifest, the object's own last-applied copy stands in for one."""
+        self.ref, self.manifest, self.stored, self.options = ref, manifest, stored, options
+        self.copy = last_applied(stored)
+        self.live = self.normalised(stored)
+        self.applied = self.normalised(self.copy) if self.copy else None
+        self.desired = self.normalised(manifest) if manifest else self.applied or {}
+        drop_server_additions(self.live, self.desired)
+        self.ownership = Ownership(stored, self.live, options.manager)
+        self.shape = options.lookup.shapes.shape(ref, options.settings.known_types_of(ref))
+        self.verdict = options.app.verdict_on(ref) if options.app else ""
+        """Argo CD's own, if the app's status has one."""
+        appliers = sorted(self.ownership.appliers, key=lambda entry: entry.operation != "Apply")
+        self.manager = options.manager or (appliers[0].name if appliers else ARGO_CD)
+        self.mode = self._choose_mode()
+        self.warnings = self._doubts()
+        if manifest and ref.is_secret and (keys := adopt_hidden_values(self.desired, self.live)):
+            self.manifest = self.desired
+            self.warnings.append(
+                f"not compared, being masked or encrypted in the manifest: {', '.join(keys)}"
+            )
+
+    def normalised(self, version: Object) -> Object:
+        ignore = self.options.settings.ignore_aggregated_roles
+        return normalise(version, self.ref, ignore_aggregated_roles=ignore)
+
+    def has_sync_option(self, name: str) -> bool:
+        return self.options.has_sync_option(name, self.manifest or self.stored)
+
+    @property
+    def is_applied_server_side(self) -> bool:
+        if self.has_sync_option("ServerSideApply"):
+            return True
+        return not self.copy and any(m.operation == "Apply" for m in self.ownership.appliers)
+
+    @property
+    def argo_mode(self) -> Mode:
+        """Argo CD goes by its options alone, and an object cannot opt out of the app's."""
+        app = self.options.app
+        if app is None or self.options.mode or self.mode is Mode.OWNERS:
+            return self.mode
+        if self.options.has_compare_option("ServerSideDiff"):
+            return Mode.SERVER_SIDE
+        if "ServerSideApply=true" in app.sync_options or self.has_sync_option("ServerSideApply"):
+            return Mode.MANAGED_FIELDS
+        return Mode.THREE_WAY if self.copy else Mode.TWO_WAY
+
+    def _choose_mode(self) -> Mode:
+        options, server_applied = self.options, self.has_sync_option("ServerSideApply")
+        if self.manifest is None:
+            # Someone's own kubectl apply overwrites the copy, which then agrees with the edit.
+            is_usable = self.copy and not server_applied and not self.ownership.copy_is_foreign
+            return Mode.THREE_WAY if is_usable else Mode.OWNERS
+        if options.mode is Mode.THREE_WAY:
+            return Mode.THREE_WAY if self.copy else Mode.TWO_WAY
+        if options.mode:
+            return options.mode
+        if options.has_compare_option("ServerSideDiff") and options.lookup.cluster:
+            return Mode.SERVER_SIDE
+        if server_applied:
+            return Mode.MANAGED_FIELDS
+        if self.copy:
+            return Mode.THREE_WAY
+        # Without the Application at hand, managedFields still shows how it applies.
+        reconcilers = (*RECONCILERS, options.manager)
+        if any(m.operation == "Apply" and m.name in reconcilers for m in self.ownership.appliers):
+            return Mode.MANAGED_FIELDS
+        return Mode.TWO_WAY
+
+    def _doubts(self) -> list[str]:
+        """What keeps this comparison from seeing everything."""
+        mode, doubts = self.mode, []
+        names = {manager.name for manager in self.ownership.managers}
+        if self.manifest and self.argo_mode is Mode.SERVER_SIDE and mode is not Mode.SERVER_SIDE:
+            doubts.append("the app asks for a server-side diff, which needs the cluster")
+        if mode in (Mode.MANAGED_FIELDS, Mode.OWNERS) and not names:
+            doubts.append(
+                "no managedFields to go by; export with kubectl get --show-managed-fields"
+            )
+        elif mode is Mode.MANAGED_FIELDS and self.manager not in names:
+            known = ", ".join(sorted(names))
+            doubts.append(f"{self.manager} owns no field, so removals go unseen; managers: {known}")
+        elif mode is Mode.TWO_WAY and annotation(self.stored, LAST_APPLIED):
+            doubts.append("the last-applied annotation is unreadable, so removals go unseen")
+        if self.stored["apiVersion"] != self.ref.api_version:
+            doubts.append(f"exported as {self.stored['apiVersion']}, whose fields may differ")
+        return doubts
