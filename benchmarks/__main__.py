@@ -164,7 +164,8 @@ def main(size, rounds):
         # --cached drops the bookmarks, and --consistent then leaves new ones for the next round.
         runs = {RUN: run, CACHED: [*run, "--cached"], CONSISTENT: [*run, "--consistent"]}
         bench.quiet(runs | {TABLE: kubectl, AS_JSON: [*kubectl, "-ojson"]})
-        bench.quiet({"quiet `run --deep`": [*run, "--deep"]})
+        deep = ["--deep"], ["--deep", "--show", "diagnosis,resources,destination,versions"]
+        bench.quiet({f"quiet `run {' '.join(flags)}`": [*run, *flags] for flags in deep})
         bench.replayed(REPLAYED, 1)
         bench.replayed(TENFOLD, 10)
         dump = Path(folder, "estate.json")

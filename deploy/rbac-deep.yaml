@@ -8,7 +8,8 @@ rules:
     resources: [appprojects, applicationsets]
     verbs: [list]
   - apiGroups: [source.toolkit.fluxcd.io]
-    resources: [gitrepositories, ocirepositories, buckets, helmrepositories, helmcharts]
+    resources:
+      [gitrepositories, ocirepositories, buckets, helmrepositories, helmcharts, externalartifacts]
     verbs: [list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -16,7 +16,7 @@ slack:
 # Or a Secret of your own. Each key becomes a variable, and a file in /etc/drift-reporter/secrets.
 existingSecret: ""
 
-# Check green too, and name root causes. Grants list on seven more kinds.
+# Check green too, and name root causes. Grants list on eight more kinds.
 deep: false
 # Watch only these namespaces, with a Role in each and nothing cluster-wide.
 namespaces: []

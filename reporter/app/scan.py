@@ -1,5 +1,6 @@
 """Lists every wanted kind and judges each object as it arrives."""
 
+from collections import Counter
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -13,10 +14,13 @@ from reporter.errors import ReporterError
 from reporter.logs import log
 from reporter.notify.routes import Policy
 from reporter.rules.decoder import Decoder
+from reporter.rules.extras import Showing
 from reporter.rules.findings import Finding, Key, Moment, State
 from reporter.rules.kinds import FLUX, Kind, Kinds, wanted_kinds
 from reporter.rules.references import follow_references
 from reporter.rules.scans import KindResult, Scan, Scope
+from reporter.rules.selectors import parse_selector
+from reporter.rules.shares import Share
 from reporter.transport.deadline import Deadline
 
 LISTS_AT_ONCE = 3
@@ -42,6 +46,9 @@ class Scanner:
         self._source = source
         self._settings = settings
         self._kinds = kinds
+        names = {url.rstrip("/"): name for url, name in settings.destinations.items()}
+        self._showing = Showing(settings.show, names)
+        self._selects = parse_selector(settings.selector)
         self._policy = policy or Policy()
         self._progress = progress or Progress()
 
@@ -57,7 +64,7 @@ class Scanner:
             versions = self._source.discover(kinds, deadline)
         except ReporterError as error:
             return replace(scan, error=str(error))
-        moment = Moment(now, settings.drift_age, settings.frozen_after)
+        moment = Moment(now, settings.drift_age, settings.frozen_after, settings.health)
         installed = [kind for kind in kinds if kind.name in versions]
         with ThreadPoolExecutor(LISTS_AT_ONCE) as pool:
             results = pool.map(
@@ -87,10 +94,12 @@ class Scanner:
         deadline: Deadline,
     ) -> KindResult:
         result = KindResult(kind, api_version)
-        decode = Decoder(kind, moment, deep=self._settings.deep)
+        decode = Decoder(
+            kind, moment, deep=self._settings.deep, showing=self._showing, remembered=remembered
+        )
         reduce = partial(self._judge_page, kind, decode, remembered)
         # A project or an owner explains an app whatever its own labels are.
-        selector = self._settings.selector if kind.command else ""
+        selector = "" if kind.explains_apps else self._settings.selector
         for namespace in self._settings.namespaces or [""]:
             listing = Listing(kind, api_version, namespace, selector, decode.fields)
             try:
@@ -104,18 +113,24 @@ class Scanner:
                 result.listed.add(namespace)
                 for page in pages:
                     result.findings.extend(page.findings)
+                    result.unselected.extend(page.unselected)
                     result.tally.update(page.tally)
+                    result.sharing.update(page.sharing)
         return result
 
     def _judge_page(
         self, kind: Kind, decode: Decoder, remembered: Mapping[Key, State], items: Items
     ) -> KindResult:
-        page = KindResult(kind, "")
-        may_be_referenced = self._settings.deep and (kind.reconciler == FLUX or not kind.command)
+        page, shares = KindResult(kind, ""), Counter[tuple[Share, ...]]()
+        may_be_referenced = self._settings.deep and (kind.reconciler == FLUX or kind.explains_apps)
         for item in items:
             finding = decode(item)
-            if (
+            shares[finding.shares] += 1
+            if kind.explains_apps and kind.command and not self._selects(finding.labels):
+                page.unselected.append(finding)
+            elif (
                 finding.verdict.state is not State.SYNCED
+                or finding.verdict.last_heal
                 or may_be_referenced
                 or finding.bad_annotations
                 or finding.key in remembered
@@ -124,6 +139,8 @@ class Scanner:
             else:
                 page.tally[self._policy.audience(finding), finding.verdict.manual] += 1
             self._progress.objects += 1
+        for shared, count in shares.items():
+            page.sharing.update(dict.fromkeys(shared, count))
         return page
 
 

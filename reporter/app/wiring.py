@@ -128,7 +128,15 @@ class Wiring:
 
     @cached_property
     def guides(self) -> Guides:
-        return Guides(self.templates, self.kinds, self.settings.link)
+        settings = self.settings
+        return Guides(
+            self.templates,
+            self.kinds,
+            settings.link,
+            settings.commit_link,
+            settings.runbooks,
+            settings.show,
+        )
 
     @cached_property
     def sinks(self) -> list[Sink]:
@@ -158,7 +166,7 @@ class Wiring:
 
     @cached_property
     def routes(self) -> dict[Sink, Route]:
-        return {sink: sink.route() for sink in self.sinks}
+        return {sink: sink.route(deep=self.settings.deep) for sink in self.sinks}
 
     @cached_property
     def policy(self) -> Policy:

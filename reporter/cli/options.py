@@ -122,6 +122,13 @@ scan_options = combine(
         "--drift-age", metavar="DURATION", help="When pending turns stale.  [default: 1h]"
     ),
     click.option("--deep/--no-deep", default=None, help="Check green too, and name root causes."),
+    click.option(
+        "--show",
+        metavar="WORDS",
+        multiple=True,
+        callback=comma_separated,
+        help="Also print some of diagnosis, resources, destination and versions.",
+    ),
     click.option("--consistent", is_flag=True, default=None, help="Always list from etcd."),
     click.option(
         "--cached/--no-cached",

@@ -56,7 +56,7 @@ def command(now: int | None, output: str, max_rows: int, fail_on: list[State], *
         raise ReporterError("stopped" if stop.requested else scan.error)
     warn_of_gaps(scan, wiring.source)
     if output == "json":
-        echo_json(report_json(scan, cluster, wiring.settings.show_labels))
+        echo_json(report_json(scan, cluster, wiring.guides, wiring.settings.show_labels))
     elif output != "text":
         click.echo(render_page(scan_page(scan, cluster), output, max_rows))
     elif scan.kinds:

@@ -9,6 +9,7 @@ from reporter.config.builder import Mistake, unknown_value
 from reporter.config.settings import Settings, SinkSettings
 from reporter.documents.yaml_reader import KeyPath
 from reporter.notify.routes import Match
+from reporter.rules.extras import is_plain_cluster_name
 from reporter.rules.findings import OWN_REASONS
 from reporter.rules.kinds import KINDS
 from reporter.sinks import SINK_TYPES
@@ -28,6 +29,12 @@ def cross_check(settings: Settings) -> Iterator[Mistake]:
         except ValueError as error:
             yield Mistake(("state",), str(error))
     yield from _check_reasons(settings.notify_after, ("notify_after",))
+    yield from _check_reasons(settings.runbooks, ("runbooks",))
+    for word, url in settings.runbooks.items():
+        if not url.startswith(("https://", "http://")):
+            yield Mistake(("runbooks", word), "write an http or https URL")
+    if not all(map(is_plain_cluster_name, settings.destinations.values())):
+        yield Mistake(("destinations",), "write URL: NAME, with a plain name such as prod-eu")
     names = [sink.name or sink.type for sink in settings.sinks]
     for index, (name, sink) in enumerate(zip(names, settings.sinks, strict=True)):
         if name in names[:index]:
@@ -78,6 +85,7 @@ def completed(settings: Settings) -> Settings:
             notify_after=settings.notify_after | sink.notify_after,
             show_labels=settings.show_labels + sink.show_labels,
             link=sink.link or settings.link,
+            commit_link=sink.commit_link or settings.commit_link,
         )
         for sink in settings.sinks
     )

@@ -17,9 +17,11 @@ from reporter.config.values import (
     Zone,
 )
 from reporter.notify.routes import Match
+from reporter.rules.extras import Shown
 from reporter.rules.times import DAY, HOUR, MINUTE
 
 EventType = Literal["stale", "blocked", "resolved", "digest", "blind"]
+MentionOn = Literal["blocked", "stale", "blind"]
 
 
 class SinkSettings(Struct, frozen=True, kw_only=True):
@@ -36,6 +38,7 @@ class SinkSettings(Struct, frozen=True, kw_only=True):
     notify_after: dict[str, Duration] = {}
     show_labels: tuple[str, ...] = ()
     link: str | None = None
+    commit_link: str | None = None
     timeout: PositiveDuration = 15
 
     def secrets(self) -> list[Secret]:
@@ -64,6 +67,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     drift_age: Duration = HOUR
     frozen_after: Duration = 6 * HOUR
     own_clock: bool = True
+    health: bool = False
 
     state: str | None = None
     deadline: PositiveDuration = 4 * MINUTE
@@ -73,7 +77,11 @@ class Settings(Struct, frozen=True, kw_only=True):
     digest: DigestSettings | bool = field(default_factory=DigestSettings)
     notify_after: dict[str, Duration] = {}
     show_labels: tuple[str, ...] = ()
+    show: tuple[Shown, ...] = ()
+    destinations: dict[str, ClusterName] = {}
+    runbooks: dict[str, str] = {}
     link: str | None = None
+    commit_link: str | None = None
     heartbeat: Secret | None = None
     proxy: Secret | None = None
     sinks: tuple[SinkSettings, ...] = ()

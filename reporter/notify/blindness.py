@@ -1,12 +1,14 @@
 """Notices when the reporter cannot see or cannot tell, and queues one event per spell."""
 
 from reporter.notify.routes import Policy
+from reporter.rules.findings import FROZEN
 from reporter.rules.scans import Scan
 from reporter.rules.times import is_past
 from reporter.tracking.stored import Spell, StoredState
 
 CLUSTER = "cluster"
 FROZEN_STATUSES = "frozen"
+_CAN_FREEZE = {"Application", "Kustomization"}
 
 
 def lost_sight(stored: StoredState, scan: Scan) -> list[str]:
@@ -41,9 +43,9 @@ def _troubles(stored: StoredState, scan: Scan, policy: Policy) -> dict[str, tupl
         if result.status != "ok":
             words = "it is forbidden" if result.status == "forbidden" else "its list fails"
             troubles[f"kind/{name}"] = now, f"{name} cannot be read: {words}"
-        if frozen := result.remarks()["frozen"]:
-            words = f"{frozen} {name} status(es) frozen; is the controller running?"
-            troubles[FROZEN_STATUSES] = now, words
+    counts = {name: result.remarks()["frozen"] for name, result in scan.kinds.items()}
+    if frozen := " and ".join(f"{count} {name}" for name, count in counts.items() if count):
+        troubles[FROZEN_STATUSES] = now, f"{frozen} status(es) frozen; is the controller running?"
     for route in policy.routes:
         if since := stored.sinks[route.name].failing_since:
             troubles[f"sink/{route.name}"] = since, f"sink '{route.name}' is failing"
@@ -52,13 +54,16 @@ def _troubles(stored: StoredState, scan: Scan, policy: Policy) -> dict[str, tupl
 
 def update_spells(stored: StoredState, scan: Scan, policy: Policy) -> None:
     now, troubles = scan.time, _troubles(stored, scan, policy)
-    apps_unread = "Application" in scan.kinds and scan.kinds["Application"].status != "ok"
+    may_be_frozen = any(scan.kinds[kind].status != "ok" for kind in _CAN_FREEZE & scan.kinds.keys())
+    frozen_is_an_incident = all(
+        one.incident for one in scan.findings() if one.verdict.reason == FROZEN
+    )
     trackers = {name for name, record in stored.sinks.items() if record.tracks}
     ongoing = {spell.subject: spell for spell in stored.spells if not spell.ended}
     for subject, spell in ongoing.items():
         # Not being able to look is not the end of a trouble.
         unchecked = (scan.error and not subject.startswith("sink/")) or (
-            subject == FROZEN_STATUSES and apps_unread
+            subject == FROZEN_STATUSES and may_be_frozen
         )
         if subject not in troubles and not unchecked:
             spell.ended = now
@@ -72,6 +77,8 @@ def update_spells(stored: StoredState, scan: Scan, policy: Policy) -> None:
         spell.since, spell.detail = min(spell.since, now), detail
         for route in policy.routes:
             wants = "blind" in route.events and subject != f"sink/{route.name}"
+            if subject == FROZEN_STATUSES and route.roots_only and "stale" in route.events:
+                wants = wants and not frozen_is_an_incident
             if (
                 wants
                 and route.name not in spell.queued

@@ -6,7 +6,6 @@ from datetime import UTC, date, datetime, timedelta
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reporter.notify.inhibit import waits_on_root
 from reporter.notify.routes import Policy, Route
 from reporter.rules.findings import STUCK, Counts, Description, Key, State
 from reporter.rules.scans import Scan
@@ -27,6 +26,7 @@ class Row(Struct):
     outcome: str | None = None
     new: bool = False
     waits: bool = False
+    root: Key | None = None
     audience: tuple[str, ...] = ()
     quiet: str | None = None
     """`silenced`, `ignored` or `flapping`."""
@@ -43,6 +43,8 @@ class Digest(Struct):
     kinds: list[KindSummary]
     changes: dict[str, Counts]
     attention: list[Row]
+    incidents: list[Row]
+    """In a message, each stands in for its members under `attention`."""
     quiet: list[Row]
     recovered: list[Row]
     silences: list[Silence]
@@ -84,7 +86,7 @@ def trend_points(trend: Trend, today: date) -> list[tuple[str, int | None]]:
 
 def update_trends(stored: StoredState, policy: Policy, now: int) -> None:
     today = local_date(now, policy)
-    stuck = [episode for episode in stored.open_episodes().values() if episode.state in STUCK]
+    stuck = stored.stuck_objects()
     by_sink = Counter(sink for episode in stuck for sink in episode.audience)
 
     def extended(trend: Trend, count: int) -> Trend:
@@ -136,7 +138,8 @@ def row_of(stored: StoredState, episode: Episode, now: int) -> Row:
         closed=episode.closed,
         outcome=episode.outcome,
         audience=episode.audience,
-        waits=not episode.closed and waits_on_root(episode),
+        root=episode.root,
+        waits=not episode.closed and episode.waits,
         quiet=next((word for word, applies in quiet if applies), None),
         silenced_until=until,
     )
@@ -158,6 +161,8 @@ def compose(stored: StoredState, scan: Scan, policy: Policy, route: Route) -> Di
     sink = None if route.takes_all else route.name
     since = min(record.digest_since, now)
     own = [episode for episode in stored.episodes if sink is None or sink in episode.audience]
+    incidents = [episode for episode in own if episode.is_incident and not episode.closed]
+    own = [episode for episode in own if not episode.is_incident]
 
     def row(episode: Episode) -> Row:
         shown = route.shown(episode.description)
@@ -186,6 +191,7 @@ def compose(stored: StoredState, scan: Scan, policy: Policy, route: Route) -> Di
             if one.status == "ok" and one.kind in before
         },
         attention=[one for one in stuck if not one.quiet],
+        incidents=list(map(row, incidents)),
         quiet=[one for one in stuck if one.quiet] + resting,
         recovered=sorted(ended.values(), key=lambda one: (one.opened - one.closed, one.key)),
         silences=list(stored.silences) if sink is None else [],

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from reporter.notify.digest import Row, row_of, trend_points
 from reporter.notify.routes import Policy, Route
-from reporter.rules.findings import STUCK, Counts, Key, State
+from reporter.rules.findings import Counts, Key, State
 from reporter.tracking.stored import StoredState, Trend
 
 Standing = Literal["never reported", "unreadable", "quiet", "blind", "reporting"]
@@ -68,14 +68,13 @@ def cluster_of(stored: StoredState, now: int, quiet_after: float) -> Cluster:
     )
     problems += [f"sink '{name}' is failing" for name in failing]
     standing: Standing = "blind" if problems else "reporting"
-    episodes = stored.open_episodes().values()
     return Cluster(
         name=stored.cluster,
         standing="quiet" if now - stored.last_run > quiet_after else standing,
         last_run=stored.last_run,
         problem=", ".join(problems[:3]) or None,
         counts=_sum(one.counts for one in stored.kinds),
-        stuck=[row_of(stored, one, now) for one in episodes if one.state in STUCK],
+        stuck=[row_of(stored, one, now) for one in stored.stuck_objects()],
         trend=stored.trend,
         by_kind={one.kind: one.counts for one in stored.kinds},
         sinks=tuple(name for name, sink in stored.sinks.items() if not sink.absent_since),

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Mapping
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from reporter.notify.quiet import Quiet
 from reporter.notify.routes import Route
-from reporter.rules.findings import IN_FLIGHT_REASONS, WAITING_REASONS, Key
-from reporter.tracking.episodes import Episode
+from reporter.rules.findings import IN_FLIGHT_REASONS, STUCK, UNHEALTHY, WAITING_REASONS, Key
+from reporter.tracking.episodes import Episode, Flaps
 from reporter.tracking.silences import Silences
 
 
@@ -20,19 +21,17 @@ class Situation(Struct, frozen=True):
     threshold: float
 
 
-def waits_on_root(episode: Episode) -> bool:
-    return episode.reason in WAITING_REASONS and episode.root is not None
-
-
 def inhibit(news: Iterable[Episode], route: Route, situation: Situation) -> dict[Key, Quiet]:
     """Of the episodes that have news for this sink, those that may not tell it now."""
     named = {one.root for one in situation.open.values() if one.told_to(route.name).named_root}
     reasons = {}
     for episode in news:
         reason = _own_reason(episode, route, situation)
+        if reason is None and episode.is_incident:
+            reason = _members_reason(episode, route, situation)
         if reason is None and route.roots_only:
             reason = _root_reason(episode, route, situation)
-        if reason is None and route.roots_only and waits_on_root(episode):
+        if reason is None and route.roots_only and episode.waits:
             # The sink will not hear from the root, so the first dependant speaks for them all.
             if episode.root in named and not episode.told_to(route.name).announced:
                 reason = Quiet.ROOT_NAMED
@@ -60,24 +59,38 @@ def _own_reason(episode: Episode, route: Route, situation: Situation) -> Quiet |
 
 def _root_reason(episode: Episode, route: Route, situation: Situation) -> Quiet | None:
     now, threshold = situation.now, situation.threshold
-    if episode.reason not in (*WAITING_REASONS, *IN_FLIGHT_REASONS):
-        return None
     # Its root has just recovered. Give it time to follow.
-    if episode.root_stuck and 0 < now - episode.root_stuck < threshold:
+    may_follow = episode.reason in (*WAITING_REASONS, *IN_FLIGHT_REASONS, UNHEALTHY)
+    if may_follow and episode.root_recovered and 0 <= now - episode.root_recovered < threshold:
         return Quiet.GROUPED
-    root = situation.open.get(episode.root) if episode.root and waits_on_root(episode) else None
+    root = situation.open.get(episode.root) if episode.root and episode.waits else None
     if root is None:
         return None
-    # Whoever silences or delays a root does not want to hear of it through its dependants.
-    if situation.silences.until(root, now) or _is_delayed(root, route, now):
+    # A root that is silenced, delayed or flapping is not to be heard of through its dependants.
+    is_muted = root.flaps.muted and not root.flaps.flapping
+    if situation.silences.until(root, now) or _is_delayed(root, route, now) or is_muted:
         return Quiet.GROUPED
     if route.name not in root.audience or root.ignored:
         return None
+    if root.is_incident:
+        return Quiet.GROUPED if "stale" in route.events else None
     # A root that retries looks younger than what waits on it, and turns stale later.
     is_ahead_of_root = (
         episode.root_stuck != now and episode.changed_run and now - episode.changed < threshold
     )
     return Quiet.GROUPED if root.held or root.state in route.events or is_ahead_of_root else None
+
+
+def _members_reason(incident: Episode, route: Route, situation: Situation) -> Quiet | None:
+    """An incident is as quiet as its members, if each of them is ignored, silenced or delayed."""
+    reasons = [
+        _own_reason(replace(member, held=False, flaps=Flaps()), route, situation)
+        for member in situation.open.values()
+        if member.incident == incident.key
+        and route.name in member.audience
+        and member.state in STUCK
+    ]
+    return reasons[0] if reasons and all(reasons) else None
 
 
 def _is_delayed(episode: Episode, route: Route, now: int) -> bool:

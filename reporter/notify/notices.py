@@ -2,7 +2,6 @@
 
 from msgspec.structs import replace
 
-from reporter.notify.inhibit import waits_on_root
 from reporter.notify.quiet import Quiet
 from reporter.notify.routes import Route
 from reporter.rules.findings import PAUSES, STUCK, State
@@ -38,7 +37,7 @@ def told_after(decision: Notice | Quiet, episode: Episode, route: Route) -> Told
     """The sink's record of an open episode, once the decision about it is carried out."""
     told = episode.told_to(route.name)
     if isinstance(decision, Notice):
-        names_root = route.roots_only and waits_on_root(episode)
+        names_root = route.roots_only and episode.waits
         told = replace(
             told, queue=(*told.queue, decision), named_root=told.named_root or names_root
         )

@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from reporter.notify.digest import Digest, compose
 from reporter.notify.fleet import Fleet
-from reporter.notify.inhibit import waits_on_root
 from reporter.notify.quiet import Quiet
 from reporter.notify.routes import Policy, Route
 from reporter.rules.findings import STUCK, Description, Key, State
@@ -95,8 +94,12 @@ def outbox_for(stored: StoredState, scan: Scan, policy: Policy, route: Route) ->
     outbox = Outbox(stored.cluster, now, gap=stored.gap)
     waiting: dict[Key | None, list[Key]] = defaultdict(list)
     for episode in stored.episodes:
-        is_stuck_here = not episode.closed and sink in episode.audience and episode.state in STUCK
-        if is_stuck_here and waits_on_root(episode):
+        if (
+            episode.waits
+            and not episode.closed
+            and sink in episode.audience
+            and (episode.incident or episode.state in STUCK)
+        ):
             withheld = episode.told_to(sink).withheld
             if withheld not in (Quiet.IGNORED, Quiet.SILENCED):
                 waiting[episode.root].append(episode.key)
@@ -148,9 +151,7 @@ def _object_event(
     if notice.transition == "resolved":
         event_type, previous = "resolved", said.state
         said = replace(said, state=State.SYNCED if episode.outcome == "synced" else State.UNKNOWN)
-    waits = (
-        not episode.closed and waits_on_root(episode) and said.cause == episode.description.cause
-    )
+    waits = not episode.closed and episode.waits and said.cause == episode.description.cause
     return ObjectEvent(
         id=event_id(origin, *episode.id, notice.transition),
         origin=origin,

@@ -1,7 +1,7 @@
 """One run's decisions: from the last state and a scan, to the next state."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -13,11 +13,13 @@ from reporter.notify.quiet import Quiet
 from reporter.notify.receipts import doubt_everything_queued
 from reporter.notify.routes import Policy, Route
 from reporter.notify.sink_records import update_sink_records
-from reporter.rules.findings import Finding, Key
+from reporter.rules.findings import INCIDENT, Finding, Key
 from reporter.rules.scans import Scan
 from reporter.rules.times import MINUTE, format_age
 from reporter.tracking import flapping
 from reporter.tracking.episodes import Episode, Notice
+from reporter.tracking.fights import follow_fights
+from reporter.tracking.incidents import track_incidents
 from reporter.tracking.retention import retained
 from reporter.tracking.stored import StoredState
 from reporter.tracking.track import Run, track_all
@@ -42,7 +44,7 @@ def decide(last: StoredState, scan: Scan, policy: Policy) -> Decision:
     stored.gap = max(0, now - (last.last_run or now))
     update_sink_records(stored, policy, now, can_see=not scan.error)
 
-    sightings = {} if scan.error else _track(stored, scan, policy)
+    sightings = {} if scan.error else _track(stored, scan, policy, interval=last.gap)
     scan = scan.revised(sightings)
     _announce(stored, sightings, policy, scan)
     _close(stored, policy)
@@ -59,10 +61,12 @@ def decide(last: StoredState, scan: Scan, policy: Policy) -> Decision:
     return Decision(stored, scan, errors, _warnings(last, scan))
 
 
-def _track(stored: StoredState, scan: Scan, policy: Policy) -> dict[Key, Finding]:
+def _track(stored: StoredState, scan: Scan, policy: Policy, *, interval: int) -> dict[Key, Finding]:
     """Moves every episode on, and routes those that were sighted. Returns their findings."""
+    stored.fights, looping = follow_fights(stored.fights, scan)
     run = Run(
-        scan=scan,
+        scan=scan.revised(looping),
+        interval=interval,
         number=stored.run,
         last_scan=stored.last_scan,
         same_scope=stored.scope == scan.scope.id,
@@ -71,16 +75,36 @@ def _track(stored: StoredState, scan: Scan, policy: Policy) -> dict[Key, Finding
         unseen_limit=policy.backlog_age,
         shown_labels={label for route in policy.routes for label in route.show_labels},
     )
-    stored.episodes, sightings = track_all(stored.episodes, run)
+    stored.episodes, sightings = track_incidents(track_all(stored.episodes, run), run)
+    # Routes go by the reason, which tracking may have changed.
+    audiences = {key: policy.audience(finding) for key, finding in sightings.items()}
+    audiences |= _incident_audiences(stored, scan, audiences, policy)
     for index, episode in enumerate(stored.episodes):
         if episode.closed:
             stored.episodes[index] = _reconsidered(stored, episode)
         elif finding := sightings.get(episode.key):
-            # Routes go by the reason, which tracking may have changed.
-            audience = policy.audience(finding)
+            audience = audiences[episode.key]
             sightings[episode.key] = replace(finding, audience=audience)
             stored.episodes[index] = _reconsidered(stored, replace(episode, audience=audience))
     return sightings
+
+
+def _incident_audiences(
+    stored: StoredState, scan: Scan, audiences: Mapping[Key, tuple[str, ...]], policy: Policy
+) -> dict[Key, tuple[str, ...]]:
+    """An incident goes to the people who would get its members. Machines get the members."""
+    sinks: dict[Key, set[str]] = {key: set() for key in audiences if key.kind == INCIDENT}
+    if not sinks:
+        return {}
+    # A frozen member has no episode.
+    for finding in scan.findings():
+        if finding.incident in sinks and finding.key not in audiences and not finding.ignored:
+            sinks[finding.incident].update(finding.audience)
+    for episode in stored.open_episodes().values():
+        if episode.incident in sinks:
+            sinks[episode.incident].update(audiences.get(episode.key, episode.audience))
+    people = [route.name for route in policy.routes if route.roots_only]
+    return {key: tuple(name for name in people if name in found) for key, found in sinks.items()}
 
 
 def _reconsidered(stored: StoredState, episode: Episode) -> Episode:
@@ -116,7 +140,8 @@ def _announce(stored: StoredState, sighted: Collection[Key], policy: Policy, sca
 
 
 def _carried_out(decision: Notice | Quiet, episode: Episode, route: Route) -> Episode:
-    if isinstance(decision, Notice):
+    # What only waits on a root or an incident is not flapping, however often that fails.
+    if isinstance(decision, Notice) and not episode.waits:
         episode = replace(episode, flaps=flapping.announced(episode.flaps, decision.at))
     return episode.with_told({route.name: told_after(decision, episode, route)})
 

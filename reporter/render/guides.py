@@ -1,17 +1,26 @@
-"""Where a reader of an alert should look: the command, and the operator's link."""
+"""Where a reader of an alert should look: the next step, the command, and the operator's links."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import partial
 from urllib.parse import quote
 
 from reporter.render.styles import PLAIN, Style
 from reporter.render.templates import TemplateError, Templates
-from reporter.render.views import Guide, View
-from reporter.rules.findings import Key
+from reporter.render.views import ONLY_FOR_TEMPLATES, Guide, View
+from reporter.rules.advice import next_step
+from reporter.rules.extras import Shown
+from reporter.rules.findings import INCIDENT, Key
 from reporter.rules.kinds import Kinds
 
 _URL_STYLE = Style("url", partial(quote, safe=""))
+_FIELDS = {
+    "diagnosis": ["diagnosis"],
+    "resources": ["resources", "resource_count"],
+    "destination": ["destination"],
+    "versions": ["version"],
+}
 _URL = re.compile(r"https?://[^\s<>|\"`]{1,1000}")
 
 
@@ -28,13 +37,35 @@ class Guides:
     templates: Templates
     kinds: Kinds
     link: str | None = None
+    commit_link: str | None = None
+    runbooks: Mapping[str, str] = field(default_factory=dict)
+    show: tuple[Shown, ...] = ()
 
     def of(self, cluster: str) -> Guide:
         def guide(view: View) -> View:
             view = kind_guide(self.kinds, view)
-            return view | {"link": self._url("link", self.link, view, cluster)}
+            words = view["diagnosis"], view["reason"]
+            view["next_step"] = next_step(*words)
+            runbook = next((self.runbooks[one] for one in words if one in self.runbooks), None)
+            sources = {
+                "link": self.link if view["kind"] != INCIDENT else None,
+                "commit_link": self.commit_link if view["commit"] else None,
+                "runbook": runbook,
+            }
+            return view | {
+                name: self._url(name, one, view, cluster) for name, one in sources.items()
+            }
 
         return guide
+
+    def for_json(self, view: View) -> View:
+        """Without what is only for templates, and the fields of `show` that are off."""
+        off = {name for word, names in _FIELDS.items() if word not in self.show for name in names}
+        return {
+            name: value
+            for name, value in view.items()
+            if name not in ONLY_FOR_TEMPLATES and (value or name not in off)
+        }
 
     def _url(self, label: str, source: str | None, view: View, cluster: str) -> str | None:
         if not source:

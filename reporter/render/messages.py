@@ -25,10 +25,16 @@ _NOT_IN_JSON = ("id", "type", "path", "age", "stands_for_root", "waiting_names")
 
 
 class Messages:
-    def __init__(self, guides: Guides, mention: str = "") -> None:
+    def __init__(
+        self, guides: Guides, mention: str = "", mention_on: Sequence[str] = ("blocked",)
+    ) -> None:
         self._templates = guides.templates
         self._guides = guides
         self._mention = mention
+        self._mention_on = mention_on
+
+    def is_overridden(self, template: str) -> bool:
+        return template in self._templates.overridden
 
     def chat(
         self, outbox: Outbox, style: Style, limit: int | None
@@ -45,10 +51,11 @@ class Messages:
         outbox: Outbox,
         style: Style,
         limit: int | None,
+        max_rows: int = MAX_ROWS,
     ) -> str:
         shown, guide = views.chat_events(events), self._guides.of(outbox.cluster)
         entries = []
-        for event in shown[:MAX_ROWS] if limit else shown:
+        for event in shown[:max_rows] if limit else shown:
             view = views.event_view(event, outbox.now, guide)
             waits = isinstance(event, ObjectEvent) and event.waits and event.waiting
             entries.append(style.escaped(views.root_view(view, waits, guide) if waits else view))
@@ -58,7 +65,7 @@ class Messages:
             "time": format_time(outbox.now),
             "counts": counts,
             "existing": all(isinstance(one, ObjectEvent) and one.existing for one in shown),
-            "mention": self._mention if counts["blocked"] else "",
+            "mention": self._mention if any(counts[word] for word in self._mention_on) else "",
         }
 
         def render(rows: int) -> str:
@@ -70,6 +77,8 @@ class Messages:
     def summary(self, digest: Digest | Fleet, cluster: str, *, grouped: bool) -> View:
         if isinstance(digest, Digest):
             view = digest_view(digest, self._guides.of(cluster), grouped=grouped)
+            for rows in () if grouped else ("attention", "recovered", "quiet"):
+                view[rows] = list(map(self._guides.for_json, view[rows]))
             return {"cluster": cluster} | view
         return fleet_view(digest, self._guides.kinds)
 
@@ -107,8 +116,14 @@ class Messages:
         else:
             view = views.event_view(event, outbox.now, self._guides.of(outbox.cluster))
             view = {"cluster": outbox.cluster} | view
+            if "destination" not in self._guides.show:
+                view.pop("destination", None)
             text = self._templates.render("event.j2", PLAIN, view)[:MAX_JSON_TEXT_CHARS]
-            data = {key: value for key, value in view.items() if key not in _NOT_IN_JSON}
+            data = {
+                key: value
+                for key, value in self._guides.for_json(view).items()
+                if key not in _NOT_IN_JSON
+            }
         return {
             "id": event.id,
             "type": f"drift.{event.type}",

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from reporter.notify.digest import Digest, Row, summarize
 from reporter.notify.fleet import Fleet
-from reporter.render.report import remark_lines, unsynced
+from reporter.render.report import is_empty_extra, remark_lines, unsynced
 from reporter.render.summaries import digest_view, fleet_view, kind_view, needs_a_person
 from reporter.render.templates import bundled_text
 from reporter.render.views import View
@@ -83,7 +83,11 @@ def scan_page(scan: Scan, cluster: str) -> Page:
         title=f"GitOps drift: {cluster}",
         verdict=verdict if scan.kinds else "no Argo CD or Flux objects found",
         subtitle=f"{format_time(scan.time)}, threshold {format_duration(scan.threshold)}",
-        kinds=[kind_view(summary) for summary in summarize(scan)],
+        kinds=[
+            kind_view(summary)
+            for summary in summarize(scan)
+            if not is_empty_extra(scan.kinds[summary.kind])
+        ],
         tables=[Table("Not synced", ["State", "Kind", "Object", "Reason", "Detail"], rows)],
         notes=[
             f"{result.kind.name}: {line}"

@@ -1,11 +1,15 @@
 """The scan as text and as JSON."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from itertools import groupby
-from typing import Any
+
+from msgspec.structs import replace
 
 from reporter.notify.digest import summarize
+from reporter.render.guides import Guides
+from reporter.render.messages import camel_case
 from reporter.render.summaries import kind_view, plain_counts
+from reporter.render.views import Guide, View, described, identity
 from reporter.rules.findings import FROZEN, STUCK, WORST_FIRST, Finding, State
 from reporter.rules.scans import KindResult, Scan
 from reporter.rules.times import format_duration, format_time
@@ -20,20 +24,19 @@ def unsynced(result: KindResult) -> list[Finding]:
     return sorted(rows, key=lambda one: (WORST_FIRST.index(one.verdict.state), one.key))
 
 
-def report_json(scan: Scan, cluster: str, show_labels: tuple[str, ...] = ()) -> dict[str, Any]:
-    results = scan.kinds
+def finding_view(finding: Finding, guide: Guide, show_labels: Container[str]) -> View:
+    said = replace(finding.describe(show_labels), detail=finding.verdict.detail)
+    return guide(identity(finding.key) | described(said))
 
-    def row(finding: Finding) -> dict[str, Any]:
-        labels = {name: finding.labels[name] for name in show_labels if name in finding.labels}
-        return {
-            "namespace": finding.key.namespace,
-            "name": finding.key.name,
-            "state": str(finding.verdict.state),
-            "reason": finding.verdict.reason,
-            "revision": finding.verdict.revision,
-            "detail": finding.verdict.detail,
-            "cause": finding.cause,
-        } | ({"labels": labels} if show_labels else {})
+
+def report_json(scan: Scan, cluster: str, guides: Guides, show_labels: tuple[str, ...]) -> View:
+    results, guide = scan.kinds, guides.of(cluster)
+    left_out = ("kind", "path", "reconciler", *(() if show_labels else ["labels"]))
+
+    def row(finding: Finding) -> View:
+        view = guides.for_json(finding_view(finding, guide, show_labels))
+        shown: View = camel_case({name: one for name, one in view.items() if name not in left_out})
+        return shown
 
     return {
         "schema": SCHEMA,
@@ -62,15 +65,19 @@ def report_lines(scan: Scan, max_rows: int) -> Iterator[tuple[str, State | None]
         None,
     )
     results = scan.kinds
-    for reconciler, group in groupby(
-        summarize(scan), lambda one: results[one.kind].kind.reconciler
-    ):
+    listed = [one for one in summarize(scan) if not is_empty_extra(results[one.kind])]
+    for reconciler, group in groupby(listed, lambda one: results[one.kind].kind.reconciler):
         summaries = list(group)
         versions = dict.fromkeys(results[one.kind].api_version for one in summaries)
         yield f"  {reconciler} ({', '.join(versions)})", None
         for summary in summaries:
             yield f"    {summary.kind:<15} {kind_view(summary)['summary']}", None
             yield from _rows(results[summary.kind], max_rows)
+
+
+def is_empty_extra(result: KindResult) -> bool:
+    """`deep` lists many kinds of which most clusters have none."""
+    return not (result.kind.plain or result.status != "ok" or any(result.counts().values()))
 
 
 def remark_lines(result: KindResult) -> Iterator[str]:
@@ -88,8 +95,14 @@ def _rows(result: KindResult, max_rows: int) -> Iterator[tuple[str, State | None
     for finding in shown:
         verdict = finding.verdict
         mark = "✗" if verdict.state in STUCK else "·"
-        cause = f"; cause: {finding.cause}" if finding.cause else ""
-        yield f"      {mark} {finding.key.path:<{width}}  {verdict.detail}{cause}", verdict.state
+        said = described(finding.describe(()))
+        words = [verdict.detail, said["diagnosis"], said["what"], said["versions"]]
+        words += [
+            said["where"] and f"in {said['where']}",
+            finding.cause and f"cause: {finding.cause}",
+        ]
+        line = f"{mark} {finding.key.path:<{width}}  {'; '.join(filter(None, words))}"
+        yield f"      {line}", verdict.state
     if len(rows) > len(shown):
         yield f"      … +{len(rows) - len(shown)} more", None
     for line in remark_lines(result):

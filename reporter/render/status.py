@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from reporter.notify.quiet import Quiet
 from reporter.render.summaries import kind_view, silence_view
-from reporter.render.views import View, plural
-from reporter.rules.findings import STUCK, WORST_FIRST
+from reporter.render.views import View, described, plural
+from reporter.rules.findings import STUCK, WORST_FIRST, Key
 from reporter.rules.redact import safe_name
 from reporter.rules.times import format_age, format_time
 from reporter.tracking.episodes import Episode
@@ -49,6 +49,11 @@ def _time(time: int) -> str | None:
     return format_time(time) if time else None
 
 
+def _extras(episode: Episode) -> View:
+    said = described(episode.description)
+    return {name: said[name] for name in ("diagnosis", "resources", "destination", "version")}
+
+
 def status_view(stored: StoredState, store: str, pattern: str | None, now: int) -> View:
     if pattern:
         episodes = [one for one in stored.episodes if pattern_covers(pattern, one.key)]
@@ -81,6 +86,7 @@ def status_view(stored: StoredState, store: str, pattern: str | None, now: int) 
                 "reason": episode.reason,
                 "detail": episode.description.detail,
                 "cause": episode.description.cause,
+                **{name: one for name, one in _extras(episode).items() if one},
                 "firstSeen": format_time(episode.opened),
                 "closedAt": _time(episode.closed),
                 "outcome": episode.outcome,
@@ -123,8 +129,10 @@ def status_lines(view: View, pattern: str | None, max_rows: int) -> Iterator[str
 def _episode_lines(episode: View) -> Iterator[str]:
     mark = "✓" if episode["closedAt"] else "✗" if episode["state"] in STUCK else "·"
     ended = ", {outcome} at {closedAt}".format(**episode) if episode["closedAt"] else ""
-    title = "{kind} {namespace}/{name}: {state}, {reason}, first seen {firstSeen}"
-    yield f"{mark} {title.format(**episode)}{ended}"
+    path = Key(episode["kind"], episode["namespace"], episode["name"]).path
+    reason = ", ".join(filter(None, [episode["reason"], episode.get("diagnosis")]))
+    title = f"{episode['kind']} {path}: {episode['state']}, {reason}"
+    yield f"{mark} {title}, first seen {episode['firstSeen']}{ended}"
     yield f"    {episode['detail']}" + (f"; cause: {episode['cause']}" if episode["cause"] else "")
     for sink, standing in episode["sinks"].items():
         meaning = _MEANINGS.get(standing)

@@ -16,7 +16,6 @@ from reporter.render.views import (
     plural,
     root_view,
     under_roots,
-    waiting_view,
 )
 from reporter.rules.findings import Counts, Key, State
 from reporter.rules.kinds import Kinds
@@ -113,10 +112,14 @@ def digest_view(digest: Digest, guide: Guide, *, grouped: bool) -> View:
             "silenced_until": until,
             "stands_for_root": False,
         }
-        view = object_view(row, now, guide) | own | waiting_view([] if row.waits else waiting)
+        view = object_view(row, now, guide, [] if row.waits else waiting) | own
         return root_view(view, waiting, guide) if row.waits else view
 
-    attention = under_roots(digest.attention) if grouped else [(r, []) for r in digest.attention]
+    attention = (
+        under_roots(digest.attention, digest.incidents)
+        if grouped
+        else [(r, []) for r in digest.attention]
+    )
     lost = _lost_views(digest)
     unread = any(one.status != "ok" or one.frozen for one in digest.kinds)
     listed = digest.attention or digest.quiet or digest.recovered or digest.silences

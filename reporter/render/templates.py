@@ -76,7 +76,8 @@ class Templates:
         return data.decode("utf-16" if is_utf16 else "utf-8-sig", errors="replace")
 
     def render(self, name: str, style: Style, variables: dict[str, Any]) -> str:
-        variables = variables | {"destination": style.name}
+        # In event.j2, `show: [destination]` gives the older of these two names to the object's.
+        variables = {"destination": style.name, "medium": style.name} | variables
         if name in self.overridden:
             source = f'{{% include "{name}" %}}'
             if text := self.try_render(name, source, style, variables, check=_not_empty):

@@ -5,13 +5,24 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import msgspec
+from msgspec.structs import asdict
 
 from reporter.notify.digest import Row
 from reporter.notify.outbox import BlindEvent, ObjectEvent
-from reporter.rules.findings import WORST_FIRST, Key, State, root_of
+from reporter.rules.extras import IN_CLUSTER
+from reporter.rules.findings import (
+    INCIDENT,
+    WORST_FIRST,
+    Description,
+    Key,
+    State,
+    root_of,
+)
+from reporter.rules.redact import REVISION_WITHHELD
 from reporter.rules.times import format_age, format_time
 
 NAMES_SHOWN = 3
+ONLY_FOR_TEMPLATES = ("what", "where", "versions", "why", "incident")
 
 View = dict[str, Any]
 Guide = Callable[[View], View]
@@ -35,10 +46,41 @@ def waiting_view(keys: Sequence[Key]) -> View:
     return {"waiting": len(keys), "waiting_names": [key.path for key in keys[:NAMES_SHOWN]]}
 
 
-def object_view(item: ObjectEvent | Row, now: int, guide: Guide) -> View:
-    said = msgspec.to_builtins(item.description)
+def object_view(
+    item: ObjectEvent | Row, now: int, guide: Guide, waiting: Sequence[Key] = ()
+) -> View:
+    said = described(item.description)
     when = period(item.opened, item.closed, now)
-    return guide(identity(item.key) | when | said | {"outcome": item.outcome})
+    view = identity(item.key) | when | said | waiting_view(waiting)
+    view = guide(view | {"outcome": item.outcome, "incident": item.key.kind == INCIDENT})
+    if view["incident"] and waiting:
+        # An incident is no object, so there is a member to look at in its place.
+        member = guide(view | identity(waiting[0]))
+        view |= {name: member[name] for name in ("reconciler", "command", "link")}
+    return view
+
+
+def described(said: Description) -> View:
+    """Its fields, and for templates the same in a few words."""
+    extras = said.extras
+    view: View = msgspec.to_builtins(asdict(said) | asdict(extras))
+    del view["extras"], view["is_digest"]
+    named = ", ".join(f"{one.kind}/{one.name}" for one in extras.resources)
+    more = extras.resource_count - len(extras.resources)
+    place = extras.destination and (extras.destination.cluster, extras.destination.namespace)
+    versions = extras.version and dict.fromkeys([extras.version.running, extras.version.wanted])
+    is_commit = said.revision not in (None, REVISION_WITHHELD) and not extras.is_digest
+    return view | {
+        "resources": list(view["resources"]),
+        "commit": said.revision if is_commit else None,
+        "what": f"{named} +{more} more" if more else named,
+        "where": "/".join(part for part in place or () if part not in (None, IN_CLUSTER)),
+        "versions": " → ".join(filter(None, versions or ())),
+        # A message names the reason already.
+        "why": said.detail.replace(f": {said.reason}", "").replace(
+            f"{said.reason} for", "failing for"
+        ),
+    }
 
 
 def event_view(event: ObjectEvent | BlindEvent, now: int, guide: Guide) -> View:
@@ -52,8 +94,8 @@ def event_view(event: ObjectEvent | BlindEvent, now: int, guide: Guide) -> View:
         "flapping": event.flapping,
         "stands_for_root": False,
     }
-    waiting = waiting_view([] if event.waits else event.waiting)
-    return shared | object_view(event, now, guide) | own_facts | waiting
+    waiting = [] if event.waits else event.waiting
+    return shared | object_view(event, now, guide, waiting) | own_facts
 
 
 def root_view(view: View, waiting: Sequence[Key], guide: Guide) -> View:
@@ -62,8 +104,8 @@ def root_view(view: View, waiting: Sequence[Key], guide: Guide) -> View:
     if root is None or len(waiting) < 2:
         return view
     view = view | identity(root) | waiting_view(waiting)
-    view |= {"reason": None, "revision": None, "cause": None, "labels": {}}
-    view |= {"stands_for_root": True, "detail": "not converged, and holding up others"}
+    unknown = Description(State(view["state"]), detail="not converged, and holding up others")
+    view |= described(unknown) | {"stands_for_root": True}
     return guide(view)
 
 
@@ -91,21 +133,18 @@ def alert_counts(events: Sequence[ObjectEvent | BlindEvent]) -> dict[str, int]:
     return {word: counts[word] for word in ("blocked", "stale", "blind", "over", "resolved")}
 
 
-def under_roots(rows: Sequence[Row]) -> list[tuple[Row, list[Key]]]:
+def under_roots(rows: Sequence[Row], incidents: Sequence[Row]) -> list[tuple[Row, list[Key]]]:
     """Each row that stands for itself or for a root, with what waits on that root."""
-    waiting: dict[str | None, list[Row]] = defaultdict(list)
+    waiting: dict[Key | None, list[Key]] = defaultdict(list)
     for row in rows:
         if row.waits:
-            waiting[row.description.cause].append(row)
-    listed = {str(row.key) for row in rows if not row.waits}
+            waiting[row.root].append(row.key)
+    rows = [*(incident for incident in incidents if incident.key in waiting), *rows]
+    listed = {row.key for row in rows if not row.waits}
     return [
-        (
-            row,
-            [other.key for other in waiting[row.description.cause if row.waits else str(row.key)]],
-        )
+        (row, waiting[row.root if row.waits else row.key])
         for row in rows
-        if not row.waits
-        or (row.description.cause not in listed and waiting[row.description.cause][0] is row)
+        if not row.waits or (row.root not in listed and waiting[row.root][0] == row.key)
     ]
 
 

@@ -1,5 +1,8 @@
 """The privacy boundary: the parser skips a field that no struct declares, and never decodes it."""
 
+from typing import TypeVar
+
+import msgspec
 from msgspec import Raw, Struct, field
 
 IGNORE = "drift-reporter/ignore"
@@ -10,6 +13,12 @@ Scalar = str | bool | int | float | None
 # Unquoted in YAML, a name or a revision of only digits arrives as a number.
 Word = str | int | None
 
+Sealed = Raw
+"""A stretch of JSON that the parser only steps over. It stays unread unless `unseal` is called."""
+NOTHING = Sealed(b"null")
+
+T = TypeVar("T")
+
 
 class Allowed(Struct, frozen=True, rename="camel", gc=False):
     """The fields that may be read from one part of an object."""
@@ -19,6 +28,7 @@ class Annotations(Allowed, frozen=True):
     """Named keys, not a dict: that would take in last-applied, which holds the whole spec."""
 
     skip_reconcile: Scalar = field(default=None, name="argocd.argoproj.io/skip-reconcile")
+    deletion_approved: Scalar = field(default=None, name="argocd.argoproj.io/deletion-approved")
     ignore: Scalar = field(default=None, name=IGNORE)
     drift_age: Scalar = field(default=None, name=DRIFT_AGE)
     silence_until: Scalar = field(default=None, name=SILENCE_UNTIL)
@@ -32,6 +42,7 @@ class Identity(Allowed, frozen=True):
 
 class Metadata(Identity, frozen=True):
     generation: Scalar = None
+    creation_timestamp: Scalar = None
     deletion_timestamp: Scalar = None
     labels: dict[str, Scalar] | None = None
     annotations: Annotations | None = None
@@ -50,6 +61,14 @@ class Unreadable(Allowed, frozen=True):
     """What is left of a malformed object, so that it counts as unknown and not as gone."""
 
     metadata: dict[str, Raw]
+
+
+def unseal(sealed: Sealed, wanted: type[T], default: T) -> T:
+    """Whatever is absent or mistyped is the default: an extra must not cost the verdict."""
+    try:
+        return default if sealed is NOTHING else msgspec.json.decode(sealed, type=wanted)
+    except (ValueError, RecursionError):
+        return default
 
 
 def is_true(value: Scalar) -> bool:

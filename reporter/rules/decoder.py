@@ -1,15 +1,17 @@
 """From an object's JSON to a finding. Raw objects go no further than this."""
 
 import contextlib
+from collections.abc import Container
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from reporter.rules import allowed
 from reporter.rules.allowed import as_text
-from reporter.rules.argo_deep import Links
-from reporter.rules.findings import Finding, Key, Moment, State, Verdict
-from reporter.rules.kinds import Kind
+from reporter.rules.extras import MAX_RESOURCES, Showing, valid_resources
+from reporter.rules.findings import NO_EXTRAS, Extras, Finding, Key, Moment, State, Verdict
+from reporter.rules.kinds import FLUX, Kind
 from reporter.rules.redact import fingerprint, safe_name
 from reporter.rules.times import parse_duration, parse_time
 
@@ -19,13 +21,25 @@ Item = allowed.Object | msgspec.Raw | bytes
 UID_CHARS = 8
 MALFORMED = Verdict(State.UNKNOWN, "Unreported", "a field has an unexpected type")
 TOO_DEEP = Verdict(State.UNKNOWN, "Unreported", "it is nested too deeply to be read")
+UNJUDGED = Verdict(State.UNKNOWN, "Unreported", "a field has a value that cannot be judged")
 _TRUTH = {"true": True, "false": False}
 
 
 class Decoder:
-    def __init__(self, kind: Kind, moment: Moment, *, deep: bool) -> None:
+    def __init__(
+        self,
+        kind: Kind,
+        moment: Moment,
+        *,
+        deep: bool,
+        showing: Showing | None = None,
+        remembered: Container[Key] = (),
+    ) -> None:
         self._kind = kind
         self._moment = moment
+        self._deep = deep
+        self._showing = showing or Showing()
+        self._remembered = remembered
         self._reading = kind.deep if deep or not kind.plain else kind.plain
         self.fields = self._reading.fields
         self._decode = msgspec.json.Decoder(self.fields).decode
@@ -37,23 +51,55 @@ class Decoder:
             return self._malformed(item)
         if isinstance(decoded, allowed.TooDeep):
             return self._unknown(decoded.metadata, TOO_DEEP)
-        return self._judged(decoded)
+        try:
+            return self._judged(decoded)
+        except Exception:
+            # Whatever one object holds must not cost the others their alerts.
+            return self._unknown(decoded.metadata, UNJUDGED)
 
     def _judged(self, decoded: allowed.Object) -> Finding:
         metadata = decoded.metadata
+        key = self._key(metadata.namespace, metadata.name)
         options = _annotated(metadata.annotations, self._moment) if metadata.annotations else {}
         moment = options.pop("moment", self._moment)
-        links = self._reading.links(decoded) if self._reading.links else None
-        return Finding(
-            self._key(metadata.namespace, metadata.name),
-            _short(metadata.uid),
-            self._reading.judge(decoded, moment),
-            moment,
-            {key: as_text(value) for key, value in (metadata.labels or {}).items()},
-            links=links,
-            project=links.project if isinstance(links, Links) else None,
-            **options,
-        )
+        verdict = self._reading.judge(decoded, moment)
+        if links := self._reading.links and self._reading.links(decoded):
+            options |= {"links": links, "shares": getattr(links, "shares", ())}
+            options["project"] = getattr(links, "project", None)
+        # Earlier sightings can still make trouble of a synced object that is remembered.
+        if verdict.state is not State.SYNCED or verdict.last_heal or key in self._remembered:
+            options |= self._extras(decoded, verdict)
+        elif self._showing.all_destinations or (self._deep and self._kind.reconciler == FLUX):
+            options["extras"] = self._destination(decoded)
+        labels = {name: as_text(value) for name, value in (metadata.labels or {}).items()}
+        return Finding(key, _short(metadata.uid), verdict, moment, labels, **options)
+
+    def _destination(self, decoded: allowed.Object) -> Extras:
+        if "destination" not in self._showing.words or not self._kind.destination:
+            return NO_EXTRAS
+        return Extras(destination=self._kind.destination(decoded, self._showing.cluster_names))
+
+    def _extras(self, decoded: allowed.Object, verdict: Verdict) -> dict[str, Any]:
+        """The fields of a finding that `show` and `deep` add."""
+        kind, words = self._kind, self._showing.words
+        extras, diagnosis = self._destination(decoded), None
+        if "versions" in words and kind.version:
+            extras = replace(extras, version=kind.version(decoded))
+        # A pause is its own reason, whatever the status said before it.
+        is_wanted = self._deep or "diagnosis" in words or "resources" in words
+        if is_wanted and kind.trouble and verdict.reason not in ("Suspended", "ReconcileSkipped"):
+            from reporter.rules.diagnoses import diagnose
+
+            trouble = kind.trouble(decoded)
+            diagnosis = diagnose(kind.reconciler, trouble.messages)
+            if "diagnosis" in words:
+                extras = replace(extras, diagnosis=diagnosis)
+            if "resources" in words:
+                named = valid_resources(trouble.resources)
+                extras = replace(
+                    extras, resources=tuple(named[:MAX_RESOURCES]), resource_count=len(named)
+                )
+        return {"extras": extras, "diagnosis": diagnosis}
 
     def _key(self, namespace: allowed.Word, name: allowed.Word) -> Key:
         shown = safe_name(as_text(namespace)), safe_name(as_text(name)) or "(unnamed)"

@@ -3,53 +3,40 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reporter.rules.allowed import Allowed, Object, Scalar, Word, as_text
-from reporter.rules.findings import SYNCED, UNREPORTED, Moment, State, Verdict
-from reporter.rules.redact import safe_reason, safe_revision
+from reporter.rules.allowed import NOTHING, Allowed, Scalar, Sealed, Word
+from reporter.rules.conditions import Conditioned, ConditionedStatus
+from reporter.rules.findings import LACKS_DEPENDENCY, SYNCED, UNREPORTED, Moment, State, Verdict
+from reporter.rules.redact import fingerprint, safe_reason, safe_revision
 from reporter.rules.times import parse_time
 
 SUCCEEDED = "ReconciliationSucceeded"
+# These follow a failed release, and read like good news.
+_REMEDIES = ("RollbackSucceeded", "UninstallSucceeded")
+# A release stalls for an instant when a newer chart is already waiting.
+BRIEF_STALL_SECONDS = 10
 
 
 class Spec(Allowed, frozen=True):
     suspend: bool | None = None
+    target_namespace: Sealed = NOTHING
+    kube_config: Sealed = NOTHING
 
 
-class Condition(Allowed, frozen=True):
-    type: str | None = None
-    status: str | bool | None = None
-    reason: str | None = None
-    last_transition_time: Scalar = None
-    observed_generation: Scalar = None
-
-    def is_(self, status: str) -> bool:
-        return str(self.status) == status
-
-    def since(self) -> int | None:
-        return parse_time(self.last_transition_time)
-
-
-class Status(Allowed, frozen=True):
-    conditions: tuple[Condition, ...] | None = None
-
-
-class FluxObject(Object, frozen=True):
+class FluxObject(Conditioned, frozen=True):
     spec: Spec | None = None
-    status: Status | None = None
-
-    def condition(self, name: str) -> Condition:
-        for condition in (self.status and self.status.conditions) or ():
-            if condition.type == name:
-                return condition
-        return Condition()
 
 
 class Attempt(Allowed, frozen=True):
+    first_reconciled: Scalar = None
     last_reconciled: Scalar = None
     last_reconciled_status: str | None = None
 
+    @property
+    def last(self) -> int:
+        return parse_time(self.last_reconciled) or 0
 
-class KustomizationStatus(Status, frozen=True):
+
+class KustomizationStatus(ConditionedStatus, frozen=True):
     last_attempted_revision: Word = None
     last_applied_revision: Word = None
     history: tuple[Attempt, ...] | None = None
@@ -58,41 +45,45 @@ class KustomizationStatus(Status, frozen=True):
 class Kustomization(FluxObject, frozen=True):
     status: KustomizationStatus | None = None
 
-    def last_attempt_failed(self) -> bool:
-        history = (self.status and self.status.history) or ()
-        newest = max(history, key=lambda one: parse_time(one.last_reconciled) or 0, default=None)
-        return newest is not None and newest.last_reconciled_status not in (None, SUCCEEDED)
+
+class ReleaseStatus(ConditionedStatus, frozen=True):
+    last_attempted_revision: Word = None
+    history: Sealed = NOTHING
+
+
+class HelmRelease(FluxObject, frozen=True):
+    status: ReleaseStatus | None = None
 
 
 class Evidence(Struct, frozen=True):
-    """What one kind knows beyond the conditions that all share."""
+    """What one kind knows beyond Ready, whose reason and time change at every retry."""
 
     revision: str | None = None
     unapplied: str = ""
     """Words for an attempted revision that is not the applied one."""
+    failure: str | None = None
+    """Why the last attempt failed."""
     earlier_anchor: int | None = None
     earlier_wording: str = ""
     tentative: bool = False
+    """That anchor may be from before the trouble began."""
 
 
 def judge(flux: FluxObject, moment: Moment, evidence: Evidence | None = None) -> Verdict:
     evidence = evidence or Evidence()
     stalled, ready, drifted = (flux.condition(name) for name in ("Stalled", "Ready", "Drifted"))
 
-    def aged(reason: str, wording: str, since: int | None, *, suffix: str = "") -> Verdict:
-        undated = wording.removesuffix(" {}").removesuffix(" for") + ", age unknown"
-        words = ", ".join(
-            filter(None, [evidence.unapplied, moment.phrase(wording, since, undated)])
-        )
-        return Verdict(moment.state_since(since), reason, words + suffix, evidence.revision)
+    def aged(reason: str, wording: str, since: int | None, suffix: str = "") -> Verdict:
+        verdict = moment.aged(reason, wording, since)
+        detail = ", ".join(filter(None, [evidence.unapplied, verdict.detail])) + suffix
+        return replace(verdict, detail=detail, revision=evidence.revision)
 
     def anchored(reason: str, wording: str, suffix: str = "") -> Verdict:
-        plain = aged(reason, wording, ready.since(), suffix=suffix)
-        plain = replace(plain, mid_pass=ready.is_("Unknown"))
+        plain = replace(aged(reason, wording, ready.since(), suffix), mid_pass=ready.is_("Unknown"))
         earlier = evidence.earlier_anchor
         if earlier is None or earlier >= (ready.since() or float("inf")):
             return plain
-        verdict = aged(reason, evidence.earlier_wording, earlier, suffix=suffix)
+        verdict = aged(reason, evidence.earlier_wording, earlier, suffix)
         tentative = evidence.tentative and verdict.state != plain.state
         return replace(verdict, tentative=tentative, mid_pass=plain.mid_pass)
 
@@ -100,53 +91,76 @@ def judge(flux: FluxObject, moment: Moment, evidence: Evidence | None = None) ->
         return Verdict(State.BLOCKED, "Suspended", "suspended", evidence.revision)
     if stalled.is_("True"):
         reason = safe_reason(stalled.reason)
-        verdict = aged(reason, "stalled {}", stalled.since(), suffix=f": {reason}")
-        return replace(verdict, state=State.BLOCKED)
+        verdict = aged(reason, "stalled {}", stalled.since(), f": {reason}")
+        is_brief = 0 <= moment.now - (stalled.since() or 0) < BRIEF_STALL_SECONDS
+        return replace(verdict, state=State.BLOCKED, tentative=is_brief)
     if flux.metadata.deletion_timestamp:
         return aged("Deleting", "deleting for {}", parse_time(flux.metadata.deletion_timestamp))
-    if ready.is_("False"):
-        reason = safe_reason(ready.reason)
+    if ready.is_("False") or (ready.is_("Unknown") and evidence.failure):
+        hides_failure = ready.is_("Unknown") or ready.reason in _REMEDIES
+        reason = safe_reason((hides_failure and evidence.failure) or ready.reason)
         return anchored(reason, "not ready {}", f": {reason}")
     if evidence.unapplied:
         return anchored("RevisionNotApplied", "not applied for {}")
     if ready.is_("Unknown"):
         return anchored("Reconciling", "reconciling for {}")
-    if drifted.is_("True") and not _is_outdated(drifted, flux):
+    if drifted.is_("True") and not flux.is_outdated(drifted):
         return aged("DriftDetected", "drift reported for {}", drifted.since())
+    if ready.is_("True") and flux.is_outdated(ready):
+        return Verdict(State.PENDING, "SpecNotObserved", "Ready, but for an earlier spec")
     return SYNCED if ready.is_("True") else UNREPORTED
 
 
-def _is_outdated(condition: Condition, flux: FluxObject) -> bool:
-    try:
-        return float(as_text(condition.observed_generation)) < float(
-            as_text(flux.metadata.generation)
-        )
-    except ValueError:
-        return False
-
-
-def judge_kustomization(flux: Kustomization, moment: Moment) -> Verdict:
+def judge_kustomization(flux: Kustomization, moment: Moment, interval: float = 0) -> Verdict:
     status = flux.status or KustomizationStatus()
     attempted, applied = status.last_attempted_revision, status.last_applied_revision
     is_applied = not attempted or str(attempted) == str(applied)
     if is_applied and judge(flux, moment) is SYNCED:
         return SYNCED  # Most are, and their history is not worth parsing.
-    unapplied = ""
+    evidence = Evidence(safe_revision(attempted or applied))
     if not is_applied:
-        unapplied = f"attempted {safe_revision(attempted)}, "
-        unapplied += f"applied {safe_revision(applied)}" if applied else "never applied"
-    successes = [one for one in status.history or () if one.last_reconciled_status == SUCCEEDED]
-    last_success = max((parse_time(one.last_reconciled) or 0 for one in successes), default=0)
-    ready = flux.condition("Ready")
-    not_ready = ready.is_("False") and ready.reason != "DependencyNotReady"
-    # Flux resets Ready's time at every retry, so a failure of days looks minutes old.
-    failing = not_ready or flux.last_attempt_failed()
-    evidence = Evidence(
-        revision=safe_revision(attempted or applied),
-        unapplied=unapplied,
-        earlier_anchor=last_success if failing and last_success else None,
-        earlier_wording="last succeeded {} ago",
-        tentative=True,
+        words = f"applied {safe_revision(applied)}" if applied else "never applied"
+        evidence = replace(evidence, unapplied=f"attempted {safe_revision(attempted)}, {words}")
+
+    history = sorted(status.history or (), key=lambda one: one.last)
+    success = max(
+        (one.last for one in history if one.last_reconciled_status == SUCCEEDED), default=0
     )
-    verdict = judge(flux, moment, evidence)
-    return replace(verdict, last_success=last_success or None)
+    failures = [one for one in history if one.last > success and one.last_reconciled_status]
+    ready = flux.condition("Ready")
+    # Conditions are written a moment before the history, so Ready=True outranks it.
+    if failures and not ready.is_("True"):
+        # Entries are reused, so the first time in one can be that of an earlier outage.
+        began = min(parse_time(one.first_reconciled) or one.last for one in failures)
+        evidence = replace(
+            evidence,
+            failure=failures[-1].last_reconciled_status,
+            earlier_anchor=max(began, success),
+            earlier_wording="failing for {}" if began > success else "last succeeded {} ago",
+            tentative=began <= success,
+        )
+    elif success and ready.is_("False") and ready.reason != LACKS_DEPENDENCY:
+        # A failed build leaves no entry. It began within an interval of the last success.
+        wording = "failing for at least {}" if interval else "last succeeded {} ago"
+        anchor = success + int(interval)
+        evidence = replace(evidence, earlier_anchor=anchor, earlier_wording=wording, tentative=True)
+    return replace(
+        judge(flux, moment, evidence),
+        last_success=success or None,
+        applied=fingerprint(applied, length=6) if applied else "",
+    )
+
+
+def judge_release(release: FluxObject, moment: Moment) -> Verdict:
+    if (verdict := judge(release, moment)) is SYNCED:
+        return verdict
+    released, tested = release.condition("Released"), release.condition("TestSuccess")
+    failed = next((one for one in (released, tested) if one.is_("False")), None)
+    if failed:
+        evidence = Evidence(
+            failure=failed.reason, earlier_anchor=failed.since(), earlier_wording="failing for {}"
+        )
+        return judge(release, moment, evidence)
+    # An upgrade that has yet to pass its tests is no success.
+    has_succeeded = released.is_("True") and not tested.is_("Unknown")
+    return replace(verdict, last_success=released.since() if has_succeeded else None)

@@ -1,23 +1,27 @@
 """Deep checks for Flux: sources, what rests on them, and attempts inside their timeout."""
 
 import re
+from functools import lru_cache
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reporter.rules import flux
+from reporter.rules import flux, shares
 from reporter.rules.allowed import Allowed, Scalar, Word, as_text
+from reporter.rules.conditions import ConditionedStatus
 from reporter.rules.findings import (
     IN_FLIGHT_REASONS,
     SYNCED,
-    UNREPORTED,
     Key,
     Moment,
     State,
     Verdict,
 )
 from reporter.rules.redact import fingerprint, safe_name, safe_revision
+from reporter.rules.shares import Share
 from reporter.rules.times import parse_duration, parse_time
+
+MIN_TIMEOUT_SECONDS = 30
 
 
 class Reference(Allowed, frozen=True):
@@ -38,22 +42,30 @@ class ConsumerSpec(flux.Spec, frozen=True):
     source_ref: Reference | None = None
     depends_on: tuple[Reference, ...] | None = None
     timeout: str | None = None
+    interval: str | None = None
 
 
 class Kustomization(flux.Kustomization, frozen=True):
     spec: ConsumerSpec | None = None
 
 
+class Action(Allowed, frozen=True):
+    timeout: str | None = None
+
+
 class ReleaseSpec(ConsumerSpec, frozen=True):
+    install: Action | None = None
+    upgrade: Action | None = None
     chart_ref: Reference | None = None
     chart: Chart | None = None
 
 
-class ReleaseStatus(flux.Status, frozen=True):
+class ReleaseStatus(flux.ReleaseStatus, frozen=True):
     helm_chart: str | None = None
+    last_attempted_revision_digest: Word = None
 
 
-class HelmRelease(flux.FluxObject, frozen=True):
+class HelmRelease(flux.HelmRelease, frozen=True):
     spec: ReleaseSpec | None = None
     status: ReleaseStatus | None = None
 
@@ -65,10 +77,12 @@ class Artifact(Allowed, frozen=True):
 
 class SourceSpec(flux.Spec, frozen=True):
     type: str | None = None
+    url: Word = None
+    endpoint: Word = None
     source_ref: Reference | None = None
 
 
-class SourceStatus(flux.Status, frozen=True):
+class SourceStatus(ConditionedStatus, frozen=True):
     artifact: Artifact | None = None
 
 
@@ -88,48 +102,73 @@ class Links(Struct, frozen=True):
     """Nearest first: a release's generated chart, then the repository behind it."""
     dependencies: tuple[Key, ...] = ()
     revision: Revision | None = None
+    """What a source offers."""
+    applied: Revision | None = None
+    """What a consumer has taken from its nearest source."""
+    shares: tuple[Share, ...] = ()
+    pass_due: int | None = None
+    """When a Kustomization's next pass should have renewed Ready's time."""
 
 
 def judge_source(source: Source, moment: Moment) -> Verdict:
+    # Nothing reconciles an OCI HelmRepository, so neither its status nor `suspend` means anything.
+    if source.spec and source.spec.type == "oci":
+        return SYNCED
     fetch = source.condition("FetchFailed")
     artifact = (source.status and source.status.artifact) or Artifact()
-    evidence = flux.Evidence(
-        revision=safe_revision(artifact.revision),
-        earlier_anchor=fetch.since() if fetch.is_("True") else None,
-        earlier_wording="fetch failing for {}",
-    )
-    verdict = flux.judge(source, moment, evidence)
-    is_static = source.spec is not None and source.spec.type == "oci"
-    return SYNCED if is_static and verdict is UNREPORTED else verdict
+    evidence = flux.Evidence(revision=safe_revision(artifact.revision))
+    if fetch.is_("True"):
+        evidence = replace(
+            evidence,
+            failure=fetch.reason,
+            earlier_anchor=fetch.since(),
+            earlier_wording="fetch failing for {}",
+        )
+    return _looked_into(source, flux.judge(source, moment, evidence), moment)
 
 
 def judge_kustomization(kustomization: Kustomization, moment: Moment) -> Verdict:
-    verdict = flux.judge_kustomization(kustomization, moment)
-    if verdict is SYNCED or kustomization.last_attempt_failed():
+    spec = kustomization.spec or ConsumerSpec()
+    interval = _seconds(spec.interval)
+    verdict = flux.judge_kustomization(kustomization, moment, interval)
+    if verdict is SYNCED:
         return verdict
-    return _allow_for_timeout(kustomization, verdict, moment)
+    timeout = _seconds(spec.timeout) or max(interval - MIN_TIMEOUT_SECONDS, MIN_TIMEOUT_SECONDS)
+    return _looked_into(kustomization, verdict, moment, timeout)
 
 
 def judge_release(release: HelmRelease, moment: Moment) -> Verdict:
-    verdict = flux.judge(release, moment)
-    failed = release.condition("Released").is_("False")
-    return verdict if failed else _allow_for_timeout(release, verdict, moment)
-
-
-def _allow_for_timeout(
-    consumer: Kustomization | HelmRelease, verdict: Verdict, moment: Moment
-) -> Verdict:
-    if verdict.reason not in IN_FLIGHT_REASONS:
+    if (verdict := flux.judge_release(release, moment)) is SYNCED:
         return verdict
-    ready = consumer.condition("Ready")
-    timeout = parse_duration((consumer.spec and consumer.spec.timeout) or "")
-    started = ready.since()
-    if not (timeout and started and ready.is_("Unknown")) or moment.now - started > timeout:
+    spec = release.spec or ReleaseSpec()
+    install, upgrade = (
+        _seconds(action.timeout if action else None) or _seconds(spec.timeout)
+        for action in (spec.install, spec.upgrade)
+    )
+    # The status names the action only once it has ended. What has been released is upgraded.
+    timeout = upgrade if release.condition("Released").is_("True") else max(install, upgrade)
+    return _looked_into(release, verdict, moment, timeout)
+
+
+def _looked_into(
+    judged: flux.FluxObject, verdict: Verdict, moment: Moment, timeout: float = 0
+) -> Verdict:
+    """Ages what no controller has picked up, and leaves an attempt alone until its timeout."""
+    if not judged.conditions and verdict.state is State.UNKNOWN:
+        return moment.never_reconciled(judged.metadata.creation_timestamp)
+    ready = judged.condition("Ready")
+    started = ready.since() if verdict.reason in IN_FLIGHT_REASONS and verdict.mid_pass else None
+    if not (timeout and started) or moment.now - started > timeout:
         return verdict
     detail = moment.phrase("reconciling for {}, inside its timeout", started)
     return replace(
         verdict, state=State.PENDING, reason="Reconciling", detail=detail, patience=timeout
     )
+
+
+@lru_cache(maxsize=256)
+def _seconds(duration: str | None) -> float:
+    return parse_duration(duration or "") or 0
 
 
 def _keys(referrer: flux.FluxObject, kind: str, *references: Reference | None) -> tuple[Key, ...]:
@@ -154,28 +193,40 @@ def _revision(revision: Word, since: Scalar = None) -> Revision | None:
 
 def source_links(source: Source) -> Links:
     artifact = (source.status and source.status.artifact) or Artifact()
+    spec = source.spec or SourceSpec()
     return Links(
-        sources=_keys(source, "", source.spec.source_ref if source.spec else None),
+        sources=_keys(source, "", spec.source_ref),
         revision=_revision(artifact.revision, artifact.last_update_time),
+        shares=() if spec.type == "oci" else shares.of_source(as_text(spec.url or spec.endpoint)),
     )
 
 
 def kustomization_links(kustomization: Kustomization) -> Links:
     spec, status = kustomization.spec or ConsumerSpec(), kustomization.status
+    ready, interval = kustomization.condition("Ready").since(), _seconds(spec.interval)
     return Links(
         sources=_keys(kustomization, "", spec.source_ref),
         dependencies=_keys(kustomization, "Kustomization", *spec.depends_on or ()),
-        revision=_revision(status.last_applied_revision if status else None),
+        applied=_revision(status.last_applied_revision if status else None),
+        shares=shares.OF_KUSTOMIZATION,
+        pass_due=ready + int(interval) if ready and interval else None,
     )
 
 
 def release_links(release: HelmRelease) -> Links:
-    spec = release.spec or ReleaseSpec()
-    namespace, _, name = ((release.status and release.status.helm_chart) or "").partition("/")
+    spec, status = release.spec or ReleaseSpec(), release.status or ReleaseStatus()
+    namespace, _, name = (status.helm_chart or "").partition("/")
     generated = Reference("HelmChart", namespace, name) if name else None
     repository = spec.chart.spec.source_ref if spec.chart and spec.chart.spec else None
     sources = [spec.chart_ref] if spec.chart_ref else [generated, repository]
+    # A chart offers a version and an OCI artifact a digest. Other sources offer nothing to compare.
+    taken = {
+        "HelmChart": status.last_attempted_revision,
+        "OCIRepository": status.last_attempted_revision_digest,
+    }
     return Links(
+        applied=_revision(taken.get((sources[0] and sources[0].kind) or "")),
+        shares=shares.OF_RELEASE,
         sources=_keys(release, "", *sources),
         dependencies=_keys(release, "HelmRelease", *spec.depends_on or ()),
     )

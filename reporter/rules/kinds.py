@@ -5,9 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from reporter.rules import argo, argo_deep, flux, flux_deep
+from reporter.rules import argo, argo_deep, extras, flux, flux_deep
 from reporter.rules.allowed import Object
-from reporter.rules.findings import SYNCED, Key, Moment, Verdict
+from reporter.rules.extras import Trouble
+from reporter.rules.findings import SYNCED, Destination, Key, Moment, Verdict, Version
 
 ARGO = "Argo CD"
 FLUX = "Flux"
@@ -27,9 +28,15 @@ class Kind:
     group: str
     plural: str
     command: str
-    """The read-only command to look at one with. Without it, the kind only explains others."""
+    """The read-only command to look at one with. Without it, the kind is not judged."""
     deep: Reading
     plain: Reading | None = None
+    explains_apps: bool = False
+    """All of them are needed, whatever the selector."""
+    trouble: Callable[[Any], Trouble] | None = None
+    destination: Callable[[Any, Mapping[str, str]], Destination | None] | None = None
+    version: Callable[[Any], Version | None] | None = None
+    """These three read what `show` asks for."""
 
     @property
     def rbac_file(self) -> str:
@@ -48,11 +55,15 @@ Kinds = Mapping[str, Kind]
 def _source(name: str, plural: str, word: str) -> Kind:
     reading = Reading(flux_deep.Source, flux_deep.judge_source, flux_deep.source_links)
     command = f"flux get sources {word} {{name}}{{in_namespace}}"
-    return Kind(name, FLUX, "source.toolkit.fluxcd.io", plural, command, reading)
-
-
-def _argo_context(name: str, fields: type[Object], links: Callable[[Any], Any]) -> Kind:
-    return Kind(name, ARGO, "argoproj.io", f"{name.lower()}s", "", Reading(fields, links=links))
+    return Kind(
+        name,
+        FLUX,
+        "source.toolkit.fluxcd.io",
+        plural,
+        command,
+        reading,
+        trouble=extras.flux_trouble,
+    )
 
 
 _TABLE = [
@@ -61,12 +72,32 @@ _TABLE = [
         ARGO,
         "argoproj.io",
         "applications",
-        "argocd app get {path}",
+        "argocd app get {path} --show-operation",
         plain=Reading(argo.Application, argo.judge),
         deep=Reading(argo_deep.Application, argo_deep.judge, argo_deep.links),
+        trouble=extras.argo_trouble,
+        destination=extras.argo_destination,
+        version=extras.argo_version,
     ),
-    _argo_context("AppProject", argo_deep.AppProject, argo_deep.windows_of),
-    _argo_context("ApplicationSet", argo_deep.ApplicationSet, argo_deep.is_rolling),
+    Kind(
+        "AppProject",
+        ARGO,
+        "argoproj.io",
+        "appprojects",
+        "",
+        deep=Reading(argo_deep.AppProject, links=argo_deep.windows_of),
+        explains_apps=True,
+    ),
+    Kind(
+        "ApplicationSet",
+        ARGO,
+        "argoproj.io",
+        "applicationsets",
+        "argocd appset get {path}",
+        deep=Reading(argo_deep.ApplicationSet, argo_deep.judge_set, argo_deep.set_links),
+        trouble=extras.set_trouble,
+        explains_apps=True,
+    ),
     Kind(
         "Kustomization",
         FLUX,
@@ -77,6 +108,9 @@ _TABLE = [
         deep=Reading(
             flux_deep.Kustomization, flux_deep.judge_kustomization, flux_deep.kustomization_links
         ),
+        trouble=extras.flux_trouble,
+        destination=extras.flux_destination,
+        version=extras.kustomization_version,
     ),
     Kind(
         "HelmRelease",
@@ -84,14 +118,18 @@ _TABLE = [
         "helm.toolkit.fluxcd.io",
         "helmreleases",
         "flux get helmreleases {name}{in_namespace}",
-        plain=Reading(flux.FluxObject, flux.judge),
+        plain=Reading(flux.HelmRelease, flux.judge_release),
         deep=Reading(flux_deep.HelmRelease, flux_deep.judge_release, flux_deep.release_links),
+        trouble=extras.flux_trouble,
+        destination=extras.flux_destination,
+        version=extras.release_version,
     ),
     _source("GitRepository", "gitrepositories", "git"),
     _source("OCIRepository", "ocirepositories", "oci"),
     _source("Bucket", "buckets", "bucket"),
     _source("HelmRepository", "helmrepositories", "helm"),
     _source("HelmChart", "helmcharts", "chart"),
+    _source("ExternalArtifact", "externalartifacts", "external"),
 ]
 KINDS: Kinds = {kind.name: kind for kind in _TABLE}
 """The built-in ones."""

@@ -8,7 +8,12 @@ REVISION_WITHHELD = "(revision withheld)"
 MAX_NAME_CHARS = 253
 
 _REASON = re.compile(r"[A-Za-z][A-Za-z0-9]{0,63}")
+_DIGEST = re.compile(r"sha256:[0-9a-f]{64}")
 _COMMIT = re.compile(r"[0-9a-f]{7,40}")
+
+
+class ShortDigest(str):
+    """It looks like a short commit id, and must not be linked to as one."""
 
 
 def safe_reason(reason: str | None) -> str:
@@ -16,12 +21,14 @@ def safe_reason(reason: str | None) -> str:
 
 
 def safe_revision(*candidates: str | int | None) -> str | None:
-    """The first candidate that is a commit id, shortened. None if there is no candidate."""
+    """The first candidate that is a commit id or a digest, shortened. None if there is none."""
     present = [str(candidate) for candidate in candidates if candidate not in (None, "")]
     for revision in present:
         tail = revision.rpartition("@")[2].rpartition(":")[2]
         if _COMMIT.fullmatch(tail):
             return tail[:7]
+        if _DIGEST.fullmatch(revision.rpartition("@")[2]):
+            return ShortDigest(tail[:7])
     return REVISION_WITHHELD if present else None
 
 

@@ -1,13 +1,16 @@
 """With `deep`: what one object's verdict owes to others, such as its source or its project."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 
 from msgspec.structs import replace
 
-from reporter.rules.causes import find_causes
-from reporter.rules.findings import STUCK, Finding, Key, State, Verdict
+from reporter.rules.causes import failing_children, find_causes
+from reporter.rules.findings import FROZEN, STUCK, Finding, Key, State, Verdict
+from reporter.rules.incidents import find_incidents
 from reporter.rules.kinds import FLUX
+from reporter.rules.redact import REVISION_WITHHELD
 from reporter.rules.scans import Scan
 from reporter.rules.sync_windows import Window, is_open, next_opening, selected
 from reporter.rules.times import format_time
@@ -37,9 +40,10 @@ def follow_references(scan: Scan, known_stale: Collection[Key], *, is_live: bool
             for finding in _findings(scan, kind)
             if finding.links
         }
-    for key, cause in find_causes(objects, would_be_listed).items():
-        objects[key] = replace(objects[key], cause=cause)
-    return scan.revised(objects | {app.key: app for app in _apps_that_wait(scan)})
+    failing_parts = failing_children(objects)
+    for key, cause in find_causes(objects, would_be_listed, failing_parts).items():
+        objects[key] = replace(objects[key], cause=cause, waits=key in failing_parts)
+    return find_incidents(scan.revised(objects | {app.key: app for app in _apps_that_wait(scan)}))
 
 
 def _findings(scan: Scan, kind: str) -> Sequence[Finding]:
@@ -61,6 +65,10 @@ def _on_its_sources(
     verdict = finding.verdict
     if verdict.state is State.SYNCED:
         verdict = _green_through_sources(finding, scan, objects, known_stale)
+    elif verdict.reason == "SpecNotObserved":
+        # It reads Ready as well, and its source may show that it is worse than pending.
+        through_sources = _green_through_sources(finding, scan, objects, known_stale)
+        verdict = through_sources if through_sources.state in STUCK else verdict
     return replace(finding, verdict=verdict, source_was_checked=checked)
 
 
@@ -68,9 +76,11 @@ def _green_through_sources(
     finding: Finding, scan: Scan, objects: Mapping[Key, Finding], known_stale: Collection[Key]
 ) -> Verdict:
     """Green means little on a source that is stuck, or has moved on."""
-    own = finding.links.revision
+    links, moment = finding.links, finding.moment
+    own = links.applied
+    shown = own.short if own and own.short != REVISION_WITHHELD else None
     undecided = False
-    for key in finding.links.sources:
+    for key in links.sources:
         if (source := objects.get(key)) is None:
             undecided |= _is_incomplete(scan, key.kind)
             continue
@@ -83,42 +93,55 @@ def _green_through_sources(
             paused = source.verdict.reason in ("Suspended", "SourceSuspended")
             reason = "SourceSuspended" if paused else "SourceFailing"
             detail = f"Ready, but its source is {'suspended' if paused else 'failing'}"
-            return Verdict(state, reason, detail, own.short if own else None)
+            return Verdict(state, reason, detail, shown)
         offered = source.links.revision if source.links else None
-        comparable = finding.key.kind == "Kustomization" and own and offered
-        if comparable and offered and own.fingerprint != offered.fingerprint:
-            moment = finding.moment
-            detail = f"applied {own.short}, source at {offered.short}"
-            detail += moment.phrase(" for {}", offered.since, ", age unknown")
-            return Verdict(moment.state_since(offered.since), "BehindSource", detail, own.short)
+        if key == links.sources[0] and own and offered and own.fingerprint != offered.fingerprint:
+            words = f"applied {shown}, source at {offered.short}" if shown else "behind its source"
+            verdict = moment.aged("BehindSource", words + " for {}", offered.since)
+            return replace(verdict, revision=shown)
+    # Every pass renews a Kustomization's Ready time, so an old one means that none is made.
+    if links.pass_due and moment.frozen_after and moment.now - links.pass_due > moment.frozen_after:
+        return Verdict(State.UNKNOWN, FROZEN, moment.phrase("a pass is {} overdue", links.pass_due))
     return Verdict(State.SYNCED, undecided=True) if undecided else finding.verdict
 
 
 def _apps_that_wait(scan: Scan) -> Iterator[Finding]:
     """Those that a sync window or a rolling sync holds back, or may for all we could read."""
     windows = {one.key: one.links or () for one in _findings(scan, "AppProject")}
-    # An app outside Argo CD's namespace uses a project inside it.
-    windows_by_name = {key.name: found for key, found in windows.items()}
-    rolling = {one.key for one in _findings(scan, "ApplicationSet") if one.links}
+    windows |= {key._replace(namespace=""): found for key, found in windows.items()}
+    sets = scan.kinds.get("ApplicationSet")
+    rolling = (
+        {one.key for one in sets.findings + sets.unselected if one.links and one.links.is_rolling}
+        if sets
+        else set()
+    )
     for app in _findings(scan, "Application"):
-        link, namespace, verdict = app.links, app.key.namespace, app.verdict
-        if link and verdict.reason in ("OutOfSync", "SelfHealOff"):
-            own = windows.get(Key("AppProject", namespace, link.project))
-            found = windows_by_name.get(link.project) if own is None else own
-            chosen = selected(found or (), app.key.name, link.destination)
-            if found is None and _is_incomplete(scan, "AppProject"):
-                verdict = replace(verdict, undecided=True)
-            elif words := _closed_until(chosen, app.moment.now):
-                verdict = _waiting(verdict, "SyncWindow", f"held by sync window until {words}")
-                verdict = replace(verdict, clock_paused=True)
-        elif link and link.application_set and verdict.reason == "AutoSyncOff":
-            owner = Key("ApplicationSet", namespace, link.application_set)
-            if owner in rolling:
-                verdict = _waiting(verdict, "RollingSync", "waiting for its rolling sync")
-            elif scan.hides(owner):
-                verdict = replace(verdict, undecided=True)
-        if verdict is not app.verdict:
-            yield replace(app, verdict=verdict)
+        # Whatever one project holds must not cost any app its own verdict.
+        with suppress(Exception):
+            if app.links and (verdict := _held_back(app, scan, windows, rolling)):
+                yield replace(app, verdict=verdict)
+
+
+def _held_back(
+    app: Finding, scan: Scan, windows: Mapping[Key, Sequence[Window]], rolling: Container[Key]
+) -> Verdict | None:
+    link, namespace, verdict = app.links, app.key.namespace, app.verdict
+    if verdict.reason in ("OutOfSync", "SelfHealOff", "SelfHealLoop"):
+        # An app outside Argo CD's namespace uses a project inside it.
+        keys = (Key("AppProject", where, link.project) for where in (namespace, ""))
+        found = next((windows[key] for key in keys if key in windows), None)
+        if found is None and _is_incomplete(scan, "AppProject"):
+            return replace(verdict, undecided=True)
+        if words := _closed_until(selected(found or (), app.key.name, link.destination), scan.time):
+            waiting = _waiting(verdict, "SyncWindow", f"held by sync window until {words}")
+            return replace(waiting, clock_paused=True)
+    elif link.application_set and verdict.reason == "AutoSyncOff":
+        owner = Key("ApplicationSet", namespace, link.application_set)
+        if owner in rolling:
+            return _waiting(verdict, "RollingSync", "waiting for its rolling sync")
+        if scan.hides(owner):
+            return replace(verdict, undecided=True)
+    return None
 
 
 @lru_cache(maxsize=256)

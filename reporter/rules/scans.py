@@ -10,6 +10,7 @@ from reporter.rules.findings import (
     FROZEN,
     Absence,
     Counts,
+    Extras,
     Finding,
     Key,
     ListStatus,
@@ -18,6 +19,7 @@ from reporter.rules.findings import (
 )
 from reporter.rules.kinds import Kind
 from reporter.rules.redact import fingerprint
+from reporter.rules.shares import Share
 
 
 class Scope(Struct, frozen=True):
@@ -37,8 +39,12 @@ class KindResult(Struct, frozen=True):
     error: str | None = None
     findings: list[Finding] = []
     """All that are not synced, and the synced ones that something still needs."""
+    unselected: list[Finding] = []
+    """Those that the selector leaves out, of a kind that explains others."""
     tally: Counter[tuple[tuple[str, ...], bool]] = field(default_factory=Counter)
     """The other synced objects, counted by audience and by `manual`."""
+    sharing: Counter[Share] = field(default_factory=Counter)
+    """With `deep`: how many objects, in any state, have each thing in common."""
     listed: set[str] = set()
     """The namespaces whose list succeeded. The empty name stands for all."""
     refused: set[str] = set()
@@ -71,6 +77,18 @@ class KindResult(Struct, frozen=True):
         return remarks
 
 
+class Incident(Struct, frozen=True):
+    key: Key
+    reason: str
+    cause: str
+    """What its members give as theirs."""
+    detail: str
+    extras: Extras
+    failing: list[Key]
+    since: int | None = None
+    """When it began, if its members' own verdicts cannot tell."""
+
+
 class Scan(Struct, frozen=True):
     time: int
     threshold: float
@@ -79,6 +97,7 @@ class Scan(Struct, frozen=True):
     error: str | None = None
     """Discovery failed, so nothing is known."""
     absence: Absence = "certain"
+    incidents: dict[Key, Incident] = {}
 
     def findings(self) -> Iterator[Finding]:
         for result in self.kinds.values():

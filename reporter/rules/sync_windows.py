@@ -16,7 +16,7 @@ MAX_ALTERNATIVES = 1000
 _BRACES = re.compile(r"\{([^{}]*)\}")
 
 
-class Destination(Allowed, frozen=True):
+class Target(Allowed, frozen=True):
     name: Word = None
     server: Word = None
     namespace: Word = None
@@ -33,7 +33,7 @@ class Window(Allowed, frozen=True):
     and_operator: bool | None = None
 
 
-def selected(windows: Sequence[Window], app: str, to: Destination) -> tuple[Window, ...]:
+def selected(windows: Sequence[Window], app: str, to: Target) -> tuple[Window, ...]:
     def selects(window: Window) -> bool:
         tests = [
             (window.applications, [app]),

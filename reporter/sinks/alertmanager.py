@@ -19,7 +19,7 @@ from reporter.transport.deadline import Deadline
 
 BATCH_ALERTS = 200
 INTERVALS_AHEAD = 4
-_ANNOTATED = ("state", "reason", "revision", "detail", "cause", "command")
+_ANNOTATED = ("state", "reason", "revision", "detail", "cause", "command", "diagnosis", "commit")
 
 
 class AlertmanagerSettings(SinkSettings, frozen=True, kw_only=True):
@@ -71,6 +71,7 @@ class AlertmanagerSink(HttpSink):
         interval = max(self.settings.interval, min(outbox.gap, DAY))
         ends = now if event.closed else now + int(INTERVALS_AHEAD * interval)
         annotations = {name: data[name] for name in _ANNOTATED if data.get(name)}
+        annotations |= {name: text for name, text in _extras_text(data).items() if text}
         return {
             "labels": self.settings.labels | labels | {"cluster": event.origin},
             "annotations": annotations | {"summary": data["text"]},
@@ -84,3 +85,18 @@ class AlertmanagerSink(HttpSink):
         except RejectedError as error:
             # Giving up a whole batch would leave its alerts neither firing nor resolved.
             raise ReporterError(str(error)) from None
+
+
+def _extras_text(data: dict[str, Any]) -> dict[str, str | None]:
+    """An annotation is text, where the event has structures. `runbook_url` is the usual name."""
+    destination, version = data.get("destination") or {}, data.get("version") or {}
+    return {
+        "next_step": data.get("nextStep"),
+        "runbook_url": data.get("runbook"),
+        "commit_link": data.get("commitLink"),
+        "destination": destination.get("cluster"),
+        "destination_namespace": destination.get("namespace"),
+        "version_wanted": version.get("wanted"),
+        "version_running": version.get("running"),
+        "resources": ", ".join("{kind}/{name}".format(**one) for one in data.get("resources", ())),
+    }

@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from importlib.util import find_spec
 from typing import Any
 
-from reporter.config.settings import SinkSettings
+from reporter.config.settings import MentionOn, SinkSettings
 from reporter.config.values import Secret
 from reporter.errors import ReporterError, TransientError, missing_extra
 from reporter.notify.outbox import Outbox
@@ -26,6 +26,7 @@ _HTTP_STATUS = re.compile(r"error=([1-5][0-9][0-9])\b")
 class AppriseSettings(SinkSettings, frozen=True, kw_only=True):
     url: Secret
     mention: str = ""
+    mention_on: tuple[MentionOn, ...] = ("blocked",)
 
 
 class AppriseSink(Sink):

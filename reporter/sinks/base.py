@@ -45,18 +45,23 @@ class Sink(ABC):
         self.name = settings.name
         self.proxy = proxy
         self.messages = Messages(
-            dataclasses.replace(guides, link=settings.link), getattr(settings, "mention", "")
+            dataclasses.replace(guides, link=settings.link, commit_link=settings.commit_link),
+            getattr(settings, "mention", ""),
+            getattr(settings, "mention_on", ("blocked",)),
         )
         self._is_open = False
 
-    def route(self) -> Route:
+    def route(self, *, deep: bool) -> Route:
         settings = self.settings
+        # Deep checks can tell that a controller has stopped, which a person must hear.
+        is_chat = self.roots_only and not self.tracks
+        events = (*self.default_events, "blind") if deep and is_chat else self.default_events
         silent = (
             self.starts_silently if settings.first_run is None else settings.first_run == "silent"
         )
         return Route(
             name=settings.name,
-            events=frozenset(self.default_events if settings.events is None else settings.events),
+            events=frozenset(events if settings.events is None else settings.events),
             match=settings.match,
             exclude=settings.exclude,
             fallback=settings.fallback,

@@ -59,12 +59,16 @@ class PagerDutySink(HttpSink):
             return {"event_action": "resolve", "dedup_key": key}
         envelope = self.messages.envelope(event, outbox)
         details = envelope["data"]
-        link = details.get("link")
+        links = {"Open": "link", "Runbook": "runbook", "Commit": "commitLink"}
         return {
             "event_action": "trigger",
             "dedup_key": key,
             "client": "drift-reporter",
-            "links": [{"href": link, "text": "Open"}] if link else [],
+            "links": [
+                {"href": details[field], "text": text}
+                for text, field in links.items()
+                if details.get(field)
+            ],
             "payload": {
                 "summary": details["text"].encode()[:SUMMARY_CHARS].decode(errors="ignore"),
                 "source": outbox.cluster,

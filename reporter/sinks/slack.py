@@ -8,10 +8,11 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-from reporter.config.settings import SinkSettings
+from reporter.config.settings import MentionOn, SinkSettings
 from reporter.config.values import Secret
 from reporter.logs import log
 from reporter.notify.outbox import BlindEvent, Event, ObjectEvent, Outbox
+from reporter.render.messages import MAX_ROWS
 from reporter.render.styles import SLACK
 from reporter.sinks.base import CHAT_EVENTS, Parcel, RejectedError
 from reporter.sinks.http import HttpSink, header_value
@@ -19,8 +20,8 @@ from reporter.transport.deadline import Deadline
 
 API_URL = Secret("api_url", "plain", "https://slack.com/api")
 MESSAGE_CHARS = 9000
-SECTION_CHARS = 3000
-HEADER_CHARS = 150
+# Two blocks each, of the 50 that a message may have.
+MAX_ENTRIES = 22
 FALLBACK_CHARS = 600
 PLAIN_CHARS = 4000
 DIGEST_PAGES = 10
@@ -32,6 +33,7 @@ class SlackSettings(SinkSettings, frozen=True, kw_only=True):
     channel: str | None = None
     api_url: Secret | None = None
     mention: str = ""
+    mention_on: tuple[MentionOn, ...] = ("blocked",)
 
     def __post_init__(self) -> None:
         if bool(self.url) == bool(self.token) or bool(self.token) != bool(self.channel):
@@ -47,6 +49,10 @@ class SlackSink(HttpSink):
     def default_events(self) -> tuple[str, ...]:  # type: ignore[override]
         # A recovery in the alert's thread disturbs nobody.
         return (*CHAT_EVENTS, "resolved") if self.settings.token else CHAT_EVENTS
+
+    @property
+    def _by_entry(self) -> bool:
+        return not self.messages.is_overridden("alert.j2")
 
     def prepare(self, deadline: Deadline) -> None:
         settings = self.settings
@@ -78,7 +84,7 @@ class SlackSink(HttpSink):
         for thread, events in [(None, in_channel), *replies.items()]:
             if events:
                 render = partial(self.messages.alert, events, outbox, SLACK)
-                text = render(MESSAGE_CHARS)
+                text = render(MESSAGE_CHARS, MAX_ENTRIES if self._by_entry else MAX_ROWS)
                 yield Parcel(events, text, partial(self._post, text, thread, shorter=render))
         if outbox.digest:
             pages = self.messages.digest(outbox.digest, outbox, SLACK, MESSAGE_CHARS)
@@ -102,7 +108,7 @@ class SlackSink(HttpSink):
         deadline: Deadline,
         shorter: Callable[[int], str] | None = None,
     ) -> str | None:
-        from reporter.sinks import slack_api
+        from reporter.sinks import slack_api, slack_blocks
 
         def post(message: dict[str, Any]) -> str | None:
             message |= {"unfurl_links": False, "unfurl_media": False}
@@ -117,7 +123,8 @@ class SlackSink(HttpSink):
             return slack_api.post_as_bot(self.endpoint, message, deadline)
 
         try:
-            return post({"text": _cut(text, FALLBACK_CHARS), "blocks": _blocks(text)})
+            blocks = slack_blocks.blocks(text, by_entry=self._by_entry and shorter is not None)
+            return post({"text": _cut(text, FALLBACK_CHARS), "blocks": blocks})
         except RejectedError:
             return post({"text": shorter(PLAIN_CHARS) if shorter else _cut(text, PLAIN_CHARS)})
 
@@ -128,19 +135,3 @@ def _cut(text: str, limit: int) -> str:
         return text
     head = text[: limit - 2]
     return (head.rpartition("\n")[0] or head).rstrip() + "\n…"
-
-
-def _blocks(text: str) -> list[dict[str, Any]]:
-    blocks: list[dict[str, Any]] = []
-    title, _, body = text.partition("\n")
-    if body.strip() and len(title) <= HEADER_CHARS and "<" not in title:
-        blocks.append({"type": "header", "text": {"type": "plain_text", "text": title}})
-        text = body
-    while text := text.strip():
-        head = text[:SECTION_CHARS]
-        if len(text) > SECTION_CHARS:
-            head = head.rpartition("\n\n")[0] or head.rpartition("\n")[0] or head
-        section = {"type": "mrkdwn", "text": head, "verbatim": True}
-        blocks.append({"type": "section", "text": section})
-        text = text[len(head) :]
-    return blocks

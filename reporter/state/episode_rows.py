@@ -12,7 +12,15 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reporter.rules.findings import Description, Key, State
+from reporter.rules.findings import (
+    NO_EXTRAS,
+    WAITING_REASONS,
+    Description,
+    Extras,
+    Key,
+    State,
+    root_of,
+)
 from reporter.tracking.episodes import Clock, Episode, Flaps, Notice, Told, Transition
 
 _TRANSITION_BITS: dict[Transition, int] = {"stale": 1, "blocked": 2, "failure": 4, "resolved": 16}
@@ -39,6 +47,7 @@ class _NoticeRow(Struct, array_like=True, gc=False):
     cause: str | None
     existing: bool
     sinks: list[str]
+    extras: Extras = NO_EXTRAS
 
 
 class _EpisodeRow(Struct, array_like=True, gc=False):
@@ -77,6 +86,15 @@ class _EpisodeRow(Struct, array_like=True, gc=False):
     closed: int = 0
     outcome: str | None = None
     was_freed: bool = False
+    seen: int = 0
+    synced: int = 0
+    unblocked: int = 0
+    applied: str = ""
+    waits: bool | None = None
+    root_recovered: int = 0
+    extras: Extras = NO_EXTRAS
+    incident: Key | None = None
+    subsided: int = 0
 
 
 _decode_row = msgspec.json.Decoder(_EpisodeRow).decode
@@ -95,10 +113,22 @@ def unpack(data: msgspec.Raw) -> Episode:
         changed=row.changed,
         changed_run=row.changed_run,
         stuck=row.stuck,
-        clock=Clock(row.clock_since, row.sightings, row.was_freed),
+        clock=Clock(
+            row.clock_since,
+            row.sightings,
+            row.was_freed,
+            row.seen,
+            row.synced,
+            row.unblocked,
+            row.applied,
+        ),
         held=row.held,
         heals=row.heals,
+        waits=_waited(row) if row.waits is None else row.waits,
         root_stuck=row.root_stuck,
+        root_recovered=row.root_recovered,
+        incident=row.incident,
+        subsided=row.subsided,
         flaps=Flaps(row.announced, row.announced_before, row.flapping, row.muted),
         ignored=row.ignored,
         silenced_until=row.silenced_until,
@@ -149,13 +179,28 @@ def pack(episode: Episode) -> msgspec.Raw:
         closed=episode.closed,
         outcome=episode.outcome,
         was_freed=clock.was_freed,
+        seen=clock.seen,
+        synced=clock.synced,
+        unblocked=clock.unblocked,
+        applied=clock.applied,
+        waits=episode.waits,
+        root_recovered=episode.root_recovered,
+        extras=said.extras,
+        incident=episode.incident,
+        subsided=episode.subsided,
     )
     return msgspec.Raw(msgspec.json.encode(row))
 
 
+def _waited(row: _EpisodeRow) -> bool:
+    """For a row from a release that did not store it."""
+    return row.reason in WAITING_REASONS and root_of(row.cause) is not None
+
+
 def _description(row: _EpisodeRow | _NoticeRow, labels: dict[str, str]) -> Description:
     reason = row.reason and sys.intern(row.reason)
-    return Description(row.state, reason, row.revision, row.detail, row.cause, labels)
+    extras = NO_EXTRAS if row.extras == NO_EXTRAS else row.extras
+    return Description(row.state, reason, row.revision, row.detail, row.cause, labels, extras)
 
 
 @lru_cache(maxsize=256)
@@ -218,7 +263,13 @@ def _notice_rows(told: Mapping[str, Told]) -> list[_NoticeRow]:
                 notices.append(notice)
                 rows.append(
                     _NoticeRow(
-                        notice.transition, notice.at, *facts, said.cause, notice.existing, []
+                        notice.transition,
+                        notice.at,
+                        *facts,
+                        said.cause,
+                        notice.existing,
+                        [],
+                        said.extras,
                     )
                 )
             rows[index].sinks.append(sink)

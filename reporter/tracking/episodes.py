@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reporter.rules.findings import Description, Key, State, root_of
+from reporter.rules.findings import INCIDENT, Description, Key, State, root_of
 
 EpisodeId = tuple[Key, int, int]
 Transition = Literal["stale", "blocked", "failure", "resolved"]
@@ -69,6 +69,14 @@ class Clock(Struct, frozen=True, gc=False):
     """Runs that have seen it differing since then. Counting stops when there are enough."""
     was_freed: bool = False
     """It has restarted once because the object stopped waiting for another."""
+    seen: int = 0
+    """The latest sighting."""
+    synced: int = 0
+    """The last scan before the episode. No trouble of this episode is older than that."""
+    unblocked: int = 0
+    """When it was last let go after a block or a closed sync window."""
+    applied: str = ""
+    """A hash of the revision that it had applied at the latest sighting."""
 
 
 class Flaps(Struct, frozen=True, gc=False):
@@ -106,8 +114,16 @@ class Episode(Struct, frozen=True, kw_only=True, gc=False):
     """The last run doubted a stale or blocked verdict, and left it for the next to confirm."""
     heals: int = 0
     """Argo CD's self-heal counter at the latest sighting."""
+    waits: bool = False
+    """It is stuck only because its root is."""
     root_stuck: int = 0
     """When its root was last seen stuck."""
+    root_recovered: int = 0
+    """The first run after that."""
+    incident: Key | None = None
+    """The incident that it is part of, which is then its root."""
+    subsided: int = 0
+    """Of an incident: since when most of its members have been well again."""
     flaps: Flaps = Flaps()
     ignored: bool = False
     """By its annotation."""
@@ -139,7 +155,11 @@ class Episode(Struct, frozen=True, kw_only=True, gc=False):
 
     @property
     def root(self) -> Key | None:
-        return root_of(self.description.cause)
+        return self.incident or root_of(self.description.cause)
+
+    @property
+    def is_incident(self) -> bool:
+        return self.key.kind == INCIDENT
 
     @property
     def has_queue(self) -> bool:

@@ -10,6 +10,7 @@ from reporter.rules.findings import (
     SOURCE_REASONS,
     WAITING_REASONS,
     Finding,
+    Moment,
     State,
     Verdict,
 )
@@ -19,6 +20,19 @@ from reporter.tracking.episodes import Clock, Episode
 SIGHTINGS_NEEDED = 3
 # Not ArtifactFailed, which a retry loop reports as well.
 _WAITS_THAT_END = (*SOURCE_REASONS, LACKS_DEPENDENCY, "SourceNotReady")
+# What a fresh Argo CD operation is, after each of these and no success since.
+_SYNC_AFTER = {
+    "SyncFailed": "SyncRetrying",
+    "SyncRetrying": "SyncRetrying",
+    "SelfHealLoop": "SelfHealLoop",
+}
+
+
+class Pace(NamedTuple):
+    last_scan: int
+    """Zero if no run has been able to look at this kind."""
+    interval: int
+    """The time between the two runs before this one, or zero."""
 
 
 class Opinion(NamedTuple):
@@ -28,33 +42,63 @@ class Opinion(NamedTuple):
 
 
 def second_opinion(
-    before: Episode | None, finding: Finding, last_scan: int, *, own_clock: bool, may_hold: bool
+    before: Episode | None, finding: Finding, pace: Pace, *, own_clock: bool
 ) -> Opinion:
     """The verdict that counts, given the open episode if there is one, and the clock after it."""
-    verdict, now = finding.verdict, finding.moment.now
-    held = may_hold and _is_doubtful(before, finding)
-    state = State.PENDING if held else verdict.state
-    if before and (restarted := _restarted(before, finding, state)):
-        return Opinion(replace(verdict, state=state), restarted, held)
-    clock = _ticked(before.clock if before else Clock(now), now, last_scan, verdict.clock_paused)
+    verdict, now, threshold = finding.verdict, finding.moment.now, finding.moment.threshold
+    has_progressed = before is not None and _has_progressed(before.clock, verdict, now)
+    if before and not has_progressed:
+        verdict = replace(verdict, reason=_standing_reason(before, finding))
+    held = bool(pace.last_scan) and _is_doubtful(before, finding)
+    clock = before.clock if before else Clock(now, seen=now, synced=pace.last_scan)
 
-    if verdict.mid_pass and before and before.reason and _still_applies(before.reason, finding):
-        # Routes and delays go by the reason, which must not flicker with each retry.
-        verdict = replace(verdict, reason=before.reason)
+    # Time spent waiting is not time spent failing. Only once, or a loop could hide behind it.
+    is_freed = before is not None and not clock.was_freed and _stops_waiting(before, finding)
+    was_blocked = before is not None and before.state is State.BLOCKED
+    is_unblocked = was_blocked and (held or verdict.state is not State.BLOCKED)
+    if restarts := has_progressed or is_freed or is_unblocked:
+        clock = replace(clock, since=now, sightings=1, was_freed=clock.was_freed or is_freed)
+    else:
+        clock = _ticked(clock, finding, pace)
+    unblocked = now if is_unblocked or verdict.clock_paused else clock.unblocked
+    clock = replace(clock, seen=now, unblocked=unblocked, applied=verdict.applied or clock.applied)
+
+    if verdict.state is State.STALE and _is_too_soon(verdict, clock, finding.moment):
+        verdict, held = replace(verdict, state=State.PENDING), False
     watched = now - clock.since
-    overdue = (
+    is_overdue = (
         own_clock
         and not verdict.clock_paused
         and clock.sightings >= SIGHTINGS_NEEDED
-        and is_past(watched, max(finding.moment.threshold, verdict.patience))
+        and is_past(watched, max(threshold, verdict.patience))
     )
-    was_stale = before is not None and before.state is State.STALE
-    if state is not State.PENDING or not (overdue or was_stale):
+    stays_stale = before is not None and before.state is State.STALE and not restarts
+    state = State.PENDING if held else verdict.state
+    if state is not State.PENDING or not (is_overdue or stays_stale):
         return Opinion(replace(verdict, state=state), clock, held)
     # Our own clock settles that it is stale. Only whether it is blocked can still be in doubt.
     held = held and verdict.state is State.BLOCKED
     detail = f"{verdict.detail}; seen differing for {format_age(watched)}"
     return Opinion(replace(verdict, state=State.STALE, detail=detail), clock, held)
+
+
+def _has_progressed(clock: Clock, verdict: Verdict, now: int) -> bool:
+    """What deploys back to back is green too briefly to be seen, but its successes show."""
+    has_moved = "" not in (clock.applied, verdict.applied) and clock.applied != verdict.applied
+    return has_moved or clock.since < (verdict.last_success or 0) <= now
+
+
+def _standing_reason(before: Episode, finding: Finding) -> str | None:
+    """Routes and delays go by the reason, which must not flicker with each retry."""
+    verdict, earlier = finding.verdict, before.reason or ""
+    if verdict.reason == "SyncRunning":
+        return _SYNC_AFTER.get(earlier, verdict.reason)
+    if not verdict.mid_pass or earlier in (*IN_FLIGHT_REASONS, "NeverReconciled"):
+        return verdict.reason
+    if before.state is State.BLOCKED:
+        return verdict.reason
+    # A failure stands until an attempt succeeds; a wait, while what it waited for is amiss.
+    return earlier if finding.cause or earlier not in WAITING_REASONS else verdict.reason
 
 
 def _is_doubtful(before: Episode | None, finding: Finding) -> bool:
@@ -70,26 +114,25 @@ def _is_doubtful(before: Episode | None, finding: Finding) -> bool:
     return not (before.held or is_known)
 
 
-def _restarted(before: Episode, finding: Finding, state: State) -> Clock | None:
-    """A new clock, if something has happened that gives the object a fresh start."""
-    verdict, clock, now = finding.verdict, before.clock, finding.moment.now
-    # Time spent waiting is not time spent failing. Only once, or a loop could hide behind it.
+def _stops_waiting(before: Episode, finding: Finding) -> bool:
+    verdict = finding.verdict
     still_waits = verdict.reason in WAITING_REASONS or (verdict.mid_pass and finding.cause)
-    freed = before.reason in _WAITS_THAT_END and not (still_waits or clock.was_freed)
-    unblocked = before.state is State.BLOCKED and state is not State.BLOCKED
-    succeeded = clock.since < (verdict.last_success or 0) <= now
-    return Clock(now, 1, clock.was_freed or freed) if freed or unblocked or succeeded else None
+    return before.reason in _WAITS_THAT_END and not still_waits
 
 
-def _ticked(clock: Clock, now: int, last_scan: int, paused: bool) -> Clock:
+def _is_too_soon(verdict: Verdict, clock: Clock, moment: Moment) -> bool:
+    """Its timestamps call it stale, but we saw it let go, or synced, less than a threshold ago."""
+    began = max(clock.unblocked, clock.synced if verdict.tentative else 0)
+    return began <= moment.now and not is_past(moment.now - began, moment.threshold)
+
+
+def _ticked(clock: Clock, finding: Finding, pace: Pace) -> Clock:
+    now, paused = finding.moment.now, finding.verdict.clock_paused
     if clock.since > now:
         # The wall clock stepped back, so what we measured is void. What was stale still is.
-        clock = replace(clock, since=now, sightings=0)
-    if paused:
-        return replace(clock, since=min(now, clock.since + max(0, now - last_scan)))
-    return replace(clock, sightings=min(clock.sightings + 1, SIGHTINGS_NEEDED))
-
-
-def _still_applies(reason: str, retrying: Finding) -> bool:
-    """A failure stands until an attempt succeeds; a wait, while what it waited for is amiss."""
-    return bool(retrying.cause) if reason in WAITING_REASONS else reason not in IN_FLIGHT_REASONS
+        return replace(clock, since=now, sightings=1)
+    # Our own absence is not drift: a gap counts only as far as the schedule explains it.
+    gap = max(0, now - (clock.seen or pace.last_scan))
+    counted = 0 if paused else int(min(gap, max(2 * pace.interval, finding.moment.threshold / 4)))
+    sightings = min(clock.sightings + (not paused), SIGHTINGS_NEEDED)
+    return replace(clock, since=min(now, clock.since + gap - counted), sightings=sightings)

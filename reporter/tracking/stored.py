@@ -10,9 +10,10 @@ from copy import deepcopy
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reporter.rules.findings import Counts, Key, ListStatus
+from reporter.rules.findings import STUCK, Counts, Key, ListStatus
 from reporter.tracking.bookmarks import Bookmark
 from reporter.tracking.episodes import Episode
+from reporter.tracking.fights import Fight
 from reporter.tracking.silences import Silences
 
 FORMAT = 1
@@ -126,6 +127,8 @@ class StoredState(Struct, kw_only=True):
     spells: list[Spell] = []
     episodes: list[Episode] = []
     """Oldest first, which is what keeps each object's events in order."""
+    fights: dict[str, Fight] = {}
+    """By object, the apps that have been self-healed lately."""
     bookmarks: dict[str, Bookmark] = {}
     """By list, how far it had got, so that no later run reads an older one from a cache."""
 
@@ -135,6 +138,11 @@ class StoredState(Struct, kw_only=True):
 
     def open_episodes(self) -> dict[Key, Episode]:
         return {episode.key: episode for episode in self.episodes if not episode.closed}
+
+    def stuck_objects(self) -> list[Episode]:
+        """The open episodes that are stale or blocked. An incident is not an object."""
+        open_ones = (one for one in self.episodes if not (one.closed or one.is_incident))
+        return [episode for episode in open_ones if episode.state in STUCK]
 
     def name_at(self, run: int) -> str:
         """What is open at a receiver under a former name must be closed under that name."""

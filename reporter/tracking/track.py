@@ -6,13 +6,24 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reporter.rules.findings import SOURCE_REASONS, STUCK, Finding, Key, State, Verdict
+from reporter.rules.argo import HEALS_OF_A_LOOP
+from reporter.rules.findings import (
+    IN_FLIGHT_REASONS,
+    SOURCE_REASONS,
+    STUCK,
+    WAITING_REASONS,
+    Extras,
+    Finding,
+    Key,
+    State,
+    root_of,
+)
 from reporter.rules.redact import fingerprint
 from reporter.rules.scans import Scan
 from reporter.rules.times import DAY
 from reporter.tracking import flapping
 from reporter.tracking.episodes import Episode
-from reporter.tracking.own_clock import second_opinion
+from reporter.tracking.own_clock import Pace, second_opinion
 
 
 class Run(Struct, frozen=True, kw_only=True):
@@ -22,6 +33,8 @@ class Run(Struct, frozen=True, kw_only=True):
     number: int
     last_scan: int
     """Zero at the first run that can read the cluster."""
+    interval: int = 0
+    """The time between the two runs before this one."""
     same_scope: bool = True
     """The last scan had the same namespaces, selector and kinds."""
     never_read: Container[str] = ()
@@ -65,15 +78,17 @@ def track_all(episodes: list[Episode], run: Run) -> Tracked:
             by_id[episode.id] = episode
         if sighting:
             sightings[finding.key] = sighting
-    missing = [episode for episode in latest.values() if not episode.closed]
+    missing = [
+        episode for episode in latest.values() if not (episode.closed or episode.is_incident)
+    ]
     for episode in missing if run.same_scope else ():
         by_id[episode.id] = track_absence(episode, run, with_others=len(missing) > 1)
 
     stuck = {e.key for e in by_id.values() if not e.closed and (e.state in STUCK or e.held)}
     return Tracked(
         [
-            replace(episode, root_stuck=run.now)
-            if not episode.closed and episode.key in sightings and episode.root in stuck
+            _beside_root(episode, root_of(episode.description.cause) in stuck, run.now)
+            if not episode.closed and episode.key in sightings
             else episode
             for episode in by_id.values()
         ],
@@ -106,13 +121,14 @@ def track(before: Episode | None, finding: Finding, run: Run) -> Step:
         return Step(seen)
     if verdict.state is not State.SYNCED:
         return _sighted(seen, finding, run)
-    if verdict.heals <= before.heals:
+    if verdict.unsettled:
+        return _sighted(seen, replace(finding, verdict=verdict.unsettled), run)
+    # An ordinary sync can leave the counter at 1, so a rise beside a new deploy shows nothing.
+    if (verdict.heals or 0) <= before.heals or (verdict.last_success or 0) > before.clock.since:
         return Step(_closed(seen, "synced", run.now))
-    detail, revision = (
-        "Synced for the moment, but self-heal keeps firing",
-        before.description.revision,
-    )
-    fighting = Verdict(State.PENDING, "OutOfSync", detail, revision, heals=verdict.heals)
+    reason = "SelfHealLoop" if (verdict.heals or 0) >= HEALS_OF_A_LOOP else "OutOfSync"
+    detail = "Synced for the moment, but self-heal keeps firing"
+    fighting = replace(verdict, state=State.PENDING, reason=reason, detail=detail)
     return _sighted(seen, replace(finding, verdict=fighting), run)
 
 
@@ -139,14 +155,16 @@ def _sighted(before: Episode | None, finding: Finding, run: Run) -> Step:
     now = run.now
     ongoing = before if before and not before.closed else None
     first_look = not ongoing and (not run.last_scan or finding.key.kind in run.never_read)
-    verdict, clock, held = second_opinion(
-        ongoing, finding, run.last_scan, own_clock=run.own_clock, may_hold=not first_look
-    )
+    pace = Pace(0 if first_look else run.last_scan, run.interval)
+    verdict, clock, held = second_opinion(ongoing, finding, pace, own_clock=run.own_clock)
+    is_retry = finding.verdict.mid_pass or finding.verdict.reason in ("SyncRunning", "SyncRetrying")
     finding = replace(finding, verdict=verdict)
+    if ongoing and is_retry and verdict.reason == ongoing.reason and not finding.diagnosis:
+        finding = _with_last_diagnosis(finding, ongoing.description.extras)
     description = finding.describe(run.shown_labels)
     if ongoing:
         episode = _in_state(ongoing, verdict.state, run, clock.sightings)
-        if ongoing.root and run.scan.hides(ongoing.root):
+        if (root := root_of(ongoing.description.cause)) and run.scan.hides(root):
             description = replace(description, cause=ongoing.description.cause)
         elif description.cause != ongoing.description.cause:
             told = {sink: replace(one, named_root=False) for sink, one in episode.told.items()}
@@ -171,11 +189,21 @@ def _sighted(before: Episode | None, finding: Finding, run: Run) -> Step:
         stuck=episode.stuck or (now if verdict.state in STUCK else 0),
         clock=clock,
         held=held,
-        heals=verdict.heals,
+        heals=episode.heals if verdict.heals is None else verdict.heals,
+        waits=root_of(description.cause) is not None
+        and (finding.waits or verdict.reason in WAITING_REASONS),
         ignored=finding.ignored,
         silenced_until=finding.silenced_until,
     )
     return Step(episode, finding)
+
+
+def _with_last_diagnosis(finding: Finding, last: Extras) -> Finding:
+    """An attempt in flight has wiped the message of the one that failed."""
+    extras = replace(finding.extras, diagnosis=last.diagnosis)
+    if last.resources and (last.diagnosis or not extras.resources):
+        extras = replace(extras, resources=last.resources, resource_count=last.resource_count)
+    return replace(finding, extras=extras)
 
 
 def _in_state(episode: Episode, state: State, run: Run, sightings: int) -> Episode:
@@ -187,6 +215,14 @@ def _in_state(episode: Episode, state: State, run: Run, sightings: int) -> Episo
     opened_held = episode.held and sightings <= 2 and episode.previous is State.SYNCED
     previous = episode.previous if opened_held else episode.state
     return replace(episode, previous=previous, changed=run.now, changed_run=run.number)
+
+
+def _beside_root(episode: Episode, root_is_stuck: bool, now: int) -> Episode:
+    if root_is_stuck and (episode.waits or episode.reason in IN_FLIGHT_REASONS):
+        return replace(episode, root_stuck=now, root_recovered=0)
+    if episode.root_stuck and not episode.root_recovered:
+        return replace(episode, root_recovered=now)
+    return episode
 
 
 def _is_replaced(episode: Episode, finding: Finding) -> bool:

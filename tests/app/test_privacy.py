@@ -1,17 +1,20 @@
 import copy
 import gzip
+import json
 
 import msgspec
 import pytest
 from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
 
+from reporter.rules.argo import Deploy
 from reporter.rules.kinds import KINDS
 from reporter.rules.times import DAY, HOUR
 from tests.support import objects
 from tests.support.command import as_process
 from tests.support.objects import NOW, condition
 from tests.support.receiver import answer, drop
+from tests.support.tools import ROOT
 
 PLANTED = {
     "labels": {"secret": "CANARY-label"},
@@ -21,6 +24,24 @@ PLANTED = {
     "ownerReferences": [{"kind": "ApplicationSet", "name": "CANARY-owner"}],
 }
 WINDOW = {"kind": "deny", "schedule": "0 8 * * *", "duration": "10h", "applications": ["wait*"]}
+WINDOW["timeZone"] = "UTC"
+TASK = {"kind": "Secret", "name": "CANARY-task", "status": "SyncFailed", "message": "CANARY-task"}
+BUSY = {
+    "operationState": {"retryCount": 2, "syncResult": {"resources": [TASK]}},
+    "history": [{"deployedAt": "2026-05-01T00:00:00Z", "revision": "1.0.0-CANARY"}],
+    "health": {"status": "Degraded", "message": "CANARY-health"},
+}
+ROLLED_BACK = [
+    condition("Ready", "False", "RollbackSucceeded"),
+    condition("Released", "False", "UpgradeFailed", NOW - DAY),
+]
+RELEASED = {
+    "lastAttemptedRevision": "2.0.0+CANARY",
+    "history": [{"version": 1, "status": "deployed", "chartVersion": "CANARY-1.0"}],
+}
+REMOTE = {"kubeConfig": {"secretRef": {"name": "CANARY-kubeconfig"}}, "targetNamespace": "CANARY"}
+SET_FAILS = {"conditions": [condition("ErrorOccurred", "True", "Broken", NOW - DAY)]}
+EVERYTHING = ["diagnosis", "resources", "destination", "versions"]
 ESTATE = [
     objects.merged(one, {"metadata": PLANTED})
     for one in (
@@ -38,15 +59,29 @@ ESTATE = [
         objects.waiting("lost", "CANARY-dependency"),
         objects.kustomization("green", status={"history": [objects.attempt("CANARY", NOW)]}),
         objects.release("cache", condition("Stalled", "True", "CANARY/reason")),
+        objects.app("retrying", "OutOfSync", phase="Running", heals=4, operation={}, status=BUSY),
+        objects.release("rolled", *ROLLED_BACK, status=RELEASED, spec=REMOTE),
+        objects.project(name="set") | {"kind": "ApplicationSet", "status": SET_FAILS},
+        *(
+            objects.source(kind.lower(), kind=kind, failing_since=NOW - DAY)
+            for kind in (
+                "OCIRepository",
+                "Bucket",
+                "HelmRepository",
+                "HelmChart",
+                "ExternalArtifact",
+            )
+        ),
         objects.source(failing_since=NOW - DAY),
     )
 ]
 
 
+@pytest.mark.parametrize("show", [[], EVERYTHING], ids=["plain", "show"])
 @pytest.mark.parametrize("deep", [False, True])
-def test_no_marker_reaches_any_output(world, hook, slack, pager, deep):
+def test_no_marker_reaches_any_output(world, hook, slack, pager, deep, show):
     """`World.call` itself refuses a marker on stdout or stderr."""
-    world.config["deep"] = deep
+    world.config |= {"deep": deep, "show": show}
     world.config["sinks"][2]["first_run"] = "announce"
     world.put(*ESTATE)
     debug = ("--log-level", "debug")
@@ -81,19 +116,31 @@ def declared(kind_type, path=""):
 
 
 @pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
-def test_the_decoders_do_not_even_declare_what_is_private(kind):
+def test_the_decoders_leave_what_is_private_unread(kind):
+    """A sealed field is only stepped over. `deep` reads addresses, to compare their hashes."""
     deep = declared(msgspec.inspect.type_info(kind.deep.fields))
-    for private in ("message", "syncResult", "resources", "repoURL", "url", "path", "values"):
-        assert not [path for path, _ in deep if private in path.split(".")]
+    for private in ("message", "syncResult", "resources", "path", "values"):
+        assert {name for path, name in deep if private in path.split(".")} <= {"RawType"}
     if kind.plain:
         plain = declared(msgspec.inspect.type_info(kind.plain.fields))
-        assert {name for path, name in plain if path.startswith(".spec")} == {
-            "BoolType",
-            "NoneType",
-        }
-        assert not [
-            p for p, _ in plain if p.endswith(("reconciledAt", "helmChart")) or "owner" in p
-        ]
+        in_spec = {name for path, name in plain if path.startswith(".spec")}
+        assert in_spec == {"BoolType", "NoneType", "RawType"}
+        unwanted = ("reconciledAt", "helmChart", "repoURL", "url")
+        assert not [p for p, _ in plain if p.endswith(unwanted) or "owner" in p]
+
+
+def test_by_default_nothing_is_unsealed_but_the_times_of_deploys(world, monkeypatch):
+    opened = []
+
+    def unseal(sealed, wanted, default):
+        opened.append(wanted)
+        return default
+
+    for module in ("argo", "argo_deep", "extras"):
+        monkeypatch.setattr(f"reporter.rules.{module}.unseal", unseal)
+    world.put(*ESTATE)
+    world.run()
+    assert set(opened) == {tuple[Deploy, ...]}
 
 
 def test_an_unexpected_exception_is_named_but_not_quoted(world, monkeypatch):
@@ -121,6 +168,7 @@ WRONG = st.recursive(
     | st.integers(-(2**70), 2**70)
     | st.floats(allow_nan=False, allow_infinity=False)
     | st.sampled_from(["", "\x1b[31m", "9999-12-31T23:59:59-23:59", "0001-01-01T00:00:00+23:59"])
+    | st.sampled_from(["__init__/x", "../..", "\0", "{a,{b,", "*/0 * * * *", "9" * 5000, "-1h"])
     | st.text(max_size=8),
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from("ab"), inner),
     max_leaves=3,
@@ -138,5 +186,75 @@ def test_fields_of_the_wrong_type_never_crash(world, mutations, deep):
             holder = holder[key]
         holder[path[-1]] = wrong
     world.objects = dict(enumerate(estate))
-    world.config["deep"] = deep
+    world.config |= {"deep": deep, "health": True, "show": EVERYTHING}
     assert "\x1b" not in world.call("scan").out + world.run().out
+    assert "cannot be judged" not in world.call("scan", "--max-rows", "0").out
+
+
+def test_an_object_whose_judging_fails_costs_only_itself(world, hook, monkeypatch):
+    def explode(*_):
+        raise KeyError("CANARY-exception")
+
+    monkeypatch.setattr("reporter.rules.argo.with_hints", explode)
+    monkeypatch.setattr("reporter.rules.references.selected", explode)
+    world.put(objects.blocked_app("bad"), objects.suspended("good"))
+    assert world.scan("--deep")["bad"]["state"] == "unknown"
+    world.run("--deep")
+    assert hook.news() == [("blocked", "good")]
+
+
+def test_a_reference_that_cannot_be_followed_costs_only_that_check(world, monkeypatch):
+    monkeypatch.setattr("reporter.rules.references.selected", lambda *_: 1 / 0)
+    world.put(objects.app("app", "OutOfSync", at=NOW - DAY), objects.suspended("good"))
+    assert {name: one["state"] for name, one in world.scan("--deep").items()} == {
+        "app": "stale",
+        "good": "blocked",
+    }
+
+
+REAL = [
+    one
+    for name in ("argo", "flux")
+    for one in json.loads((ROOT / f"tests/data/diagnoses/{name}.json").read_text())["items"]
+]
+SECRET = st.sampled_from(
+    [" CANARY ", "https://u:CANARY@git.example.com/x", "Secret/a/https://CANARY", "1.0.0-CANARY x"]
+)
+
+
+def with_planted(value, path, secret, cut):
+    """Into the middle of every message, and in place of every address."""
+    if isinstance(value, dict):
+        return {key: with_planted(one, (*path, key), secret, cut) for key, one in value.items()}
+    if isinstance(value, list):
+        return [with_planted(one, path, secret, cut) for one in value]
+    if path[-1] == "message":
+        at = cut % (len(value) + 1)
+        return value[:at] + secret + value[at:]
+    is_free = path[-1] in ("url", "repoURL", "server", "path", "chartVersion", "targetNamespace")
+    return secret if is_free else value
+
+
+@seed(2)
+@settings(max_examples=25, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+@given(SECRET, st.integers(0, 400))
+def test_with_everything_shown_no_text_of_a_real_failure_gets_out(world, hook, slack, secret, cut):
+    world.config |= {"deep": True, "show": EVERYTHING, "drift_age": 0}
+    world.objects = dict(enumerate(with_planted(one, (), secret, cut) for one in REAL))
+    world.state.unlink(missing_ok=True)
+    hook.take(), slack.take()
+    results = [world.run("--log-level", "debug"), world.call("scan", "-o", "json")]
+    sent = [request.body.decode() for receiver in (hook, slack) for request in receiver.accepted]
+    assert len(sent) > 40
+    everything = "".join([*sent, *(one.out + one.err for one in results)])
+    everything += gzip.decompress(world.state.read_bytes()).decode()
+    for private in (
+        "CANARY",
+        "127.0.0.1",
+        "http://",
+        "https://",
+        "oci://",
+        "rpc error",
+        "failed to",
+    ):
+        assert private not in everything

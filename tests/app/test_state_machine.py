@@ -38,7 +38,7 @@ CHAT = "chat"
 def made(name, state, now):
     """`b` is the root for which `a` waits, and `b` itself waits for one that is fine."""
     return {
-        "synced": kustomization(name),
+        "synced": kustomization(name, at=now),
         "stale": failing(name),
         "blocked": suspended(name),
         "pending": kustomization(name, "False", "PruneFailed", at=now),
@@ -85,6 +85,7 @@ class Delivery(RuleBasedStateMachine):
         self.transitions = []
         self.states = {}
         self.clocks = {}
+        self.runs = []
         self.silences = {}
         self.hushed = set()
 
@@ -143,7 +144,9 @@ class Delivery(RuleBasedStateMachine):
         for sink in job.sinks:
             sink.machine, sink.roots_only = self, sink.name == CHAT
         estate = [made(name, state, self.now) for name, state in self.objects.items() if state]
-        job.source = FileSource([Text("", msgspec.json.encode([kustomization("z"), *estate]))])
+        job.source = FileSource(
+            [Text("", msgspec.json.encode([kustomization("z", at=self.now), *estate]))]
+        )
         job.store, before = self.store, self.store.data
         try:
             run_once(job, now=self.now)
@@ -154,6 +157,7 @@ class Delivery(RuleBasedStateMachine):
 
     def observe(self):
         """An independent model of which transitions a recorded run has seen."""
+        self.runs.append(self.now)
         for name, kind in self.objects.items():
             if self.silences.get(name, 0) > self.now and (name in self.model or kind != "synced"):
                 self.hushed.add((name, self.model.get(name, self.now)))
@@ -168,14 +172,22 @@ class Delivery(RuleBasedStateMachine):
 
     def effective_state(self, name, kind):
         """Pending turns stale at three sightings over an hour, since its last fresh start."""
-        clock = self.clocks.setdefault(name, {"sightings": [], "freed": False, "last": None})
+        clock = self.clocks.setdefault(name, {"gaps": None, "freed": 0, "last": None, "let go": 0})
         freed = clock["last"] == "waiting" and kind != "waiting" and not clock["freed"]
-        restarts = freed or (clock["last"] == "blocked" and kind != "blocked")
-        sightings = [self.now] if restarts else [*clock["sightings"], self.now]
-        clock |= {"sightings": sightings, "freed": clock["freed"] or freed, "last": kind}
-        is_overdue = len(sightings) >= 3 and self.now - sightings[0] > HOUR
+        if unblocked := clock["last"] == "blocked" and kind != "blocked":
+            clock["let go"] = self.now
+        if restarts := freed or unblocked or clock["gaps"] is None:
+            clock["gaps"] = []
+        else:
+            usual = self.runs[-2] - self.runs[-3] if self.runs[2:] else 0
+            clock["gaps"].append(min(self.now - self.runs[-2], max(2 * usual, HOUR / 4)))
+        clock |= {"freed": clock["freed"] or freed, "last": kind}
+        is_overdue = len(clock["gaps"]) >= 2 and sum(clock["gaps"]) > HOUR
+        is_old = STATES[kind] == "stale" and self.now - clock["let go"] > HOUR
         stays_stale = self.states.get(name) == "stale" and not restarts
-        return "stale" if kind == "pending" and (is_overdue or stays_stale) else STATES[kind]
+        if kind == "blocked":
+            return kind
+        return "stale" if is_old or is_overdue or stays_stale else "pending"
 
     @invariant()
     def repeats_carry_the_same_id_and_need_an_excuse(self):
@@ -201,7 +213,7 @@ class Delivery(RuleBasedStateMachine):
     def teardown(self):
         self.health.clear()
         self.store.writes_left = float("inf")
-        for after in (5 * MINUTE, 2 * HOUR, 2 * HOUR, 2 * HOUR):
+        for after in (5 * MINUTE, *[2 * HOUR] * 5):
             self.run(after)
         stored = codec.decode(self.store.data)
         for sink, match in SINKS.items():

@@ -49,7 +49,9 @@ def refused(request, tmp_path, monkeypatch):
     return run
 
 
-@pytest.mark.parametrize("name", ["scan", "run", "check", "digest", "status", "fleet"])
+@pytest.mark.parametrize(
+    "name", ["scan", "run", "check", "digest", "status", "fleet", "diff", "audit"]
+)
 def test_in_any_flag(refused, name):
     for option in cli.get_command(click.Context(cli), name).params:
         if isinstance(option, click.Option) and option.name not in PRINTED:

@@ -62,7 +62,7 @@ ONLY_STALE = route("stale", roots_only=True)
 ROOTS = {
     "the root is announced": (UNDER_STUCK_ROOT, root(), CHAT, "grouped"),
     "machines get all": (UNDER_STUCK_ROOT, root(), route(), None),
-    "its own failure": (episode(cause="root", root_stuck=NOW - 1), root(), CHAT, None),
+    "its own failure": (episode(cause="root", root_recovered=NOW), root(), CHAT, None),
     "a retry is no wait": (episode(reason="Reconciling", cause="root"), root(), CHAT, None),
     "the root goes elsewhere": (UNDER_STUCK_ROOT, root(audience=()), CHAT, None),
     "the root is ignored": (UNDER_STUCK_ROOT, root(ignored=True), CHAT, None),
@@ -77,6 +77,18 @@ ROOTS = {
         root("blocked", "Suspended", audience=()),
         route(roots_only=True, notify_after={"Suspended": 2 * DAY}),
         "grouped",
+    ),
+    "the root is muted": (
+        UNDER_STUCK_ROOT,
+        root(flaps=Flaps(muted=True), audience=()),
+        CHAT,
+        "grouped",
+    ),
+    "the root is being called flapping": (
+        UNDER_STUCK_ROOT,
+        root(flaps=Flaps(muted=True, flapping=True), audience=()),
+        CHAT,
+        None,
     ),
     "the root is held": (UNDER_STUCK_ROOT, root("pending", held=True), CHAT, "grouped"),
     "the root's state is not taken": (
@@ -94,19 +106,19 @@ ROOTS = {
         None,
     ),
     "the root has just recovered": (
-        waiting(cause=None, root_stuck=NOW - 1),
+        waiting(cause=None, root_recovered=NOW),
         root(),
         CHAT,
         "grouped",
     ),
     "rolling out after it": (
-        episode(reason="Reconciling", root_stuck=NOW - HOUR + 1),
+        episode(reason="Reconciling", root_recovered=NOW - HOUR + 1),
         root(),
         CHAT,
         "grouped",
     ),
     "it recovered a threshold ago": (
-        waiting(cause=None, root_stuck=NOW - HOUR),
+        waiting(cause=None, root_recovered=NOW - HOUR),
         root(),
         CHAT,
         None,

@@ -200,3 +200,26 @@ def test_a_delayed_root_is_quiet_for_a_sink_that_takes_only_its_dependants(world
     assert slack.texts() == []
     world.run(after=HOUR)
     assert len(slack.texts()) == 1
+
+
+def test_dependants_get_their_grace_from_the_run_that_sees_the_root_recovered(world, pager):
+    world.put(failing("base"), *(waiting(f"k{n}", "base") for n in range(5)))
+    world.run(after=HOUR)
+    world.put(kustomization("base"))
+    world.run(after=HOUR)
+    assert pager.actions() == [("trigger", "base"), ("resolve", "base")]
+
+
+def test_what_only_waited_twice_is_not_flapping_when_it_fails_itself(world, hook):
+    for step in (BROKEN, source()) * 2:
+        world.put(step)
+        world.run()
+    hook.take()
+    for step in (suspended("k0"), kustomization("k0"), suspended("k0")):
+        world.put(step)
+        world.run()
+    assert [(e["type"][6:], e["data"]["flapping"]) for e in hook.take()] == [
+        ("blocked", False),
+        ("resolved", False),
+        ("blocked", False),
+    ]

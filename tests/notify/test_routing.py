@@ -78,7 +78,7 @@ def test_labels_links_and_mentions(world, slack, hook):
     link = "https://argo.example.com/applications/pay-eu/ledger?c=prod%20eu"
     assert text.splitlines()[1] == "<!subteam^S1>"
     assert f"<{link}|pay-eu/ledger>" in text
-    assert "\n    team=payments\n" in text
+    assert text.endswith(" UTC · team=payments")
     data = hook.take()[-1]["data"]
     assert (data["link"], data["labels"]) == (link, {})
 

@@ -27,7 +27,7 @@ def blocks(text, language):
 
 CONFIGS = [
     block
-    for name in ("configuration", "routing", "sinks", "digest")
+    for name in ("configuration", "routing", "sinks", "digest", "show")
     for block in blocks(page(f"docs/{name}.md"), "yaml")
 ]
 COMMANDS = [

@@ -1,3 +1,4 @@
+from reporter.rules.advice import next_step
 from reporter.rules.times import DAY, MINUTE
 from tests.support.objects import NEW, NOW, OLD, app, blocked_app, failing, release, suspended
 
@@ -55,8 +56,14 @@ def test_json(world):
                     "state": "blocked",
                     "reason": "AutoSyncOff",
                     "revision": "4c1d9e2",
-                    "detail": "OutOfSync 4c1d9e2, last synced 0s ago (auto-sync off)",
+                    "detail": "OutOfSync 4c1d9e2, last synced 1h ago (auto-sync off)",
                     "cause": None,
+                    "command": "argocd app get argocd/billing --show-operation",
+                    "commit": "4c1d9e2",
+                    "nextStep": next_step(None, "AutoSyncOff"),
+                    "link": None,
+                    "commitLink": None,
+                    "runbook": None,
                 }
             ],
         },

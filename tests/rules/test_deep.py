@@ -5,12 +5,14 @@ from reporter.rules.causes import find_causes
 from reporter.rules.findings import Finding, Key, Moment, State, Verdict
 from reporter.rules.flux_deep import Links
 from reporter.rules.times import DAY, HOUR, MINUTE, format_time
+from tests.support.control_plane import RESOURCES
 from tests.support.objects import (
     NEW,
     NOW,
     OLD,
     app,
     blocked_app,
+    condition,
     failing,
     kustomization,
     project,
@@ -109,7 +111,7 @@ def test_causes_take_linear_time(is_cycle, order):
         if not is_cycle:
             objects[keys[0]] = replace(objects[keys[0]], links=None)
         CountedKey.lookups = 0
-        find_causes(objects, lambda key: True)
+        find_causes(objects, lambda key: True, {})
         return CountedKey.lookups
 
     assert lookups(10_000) <= 10.1 * lookups(1_000)
@@ -237,3 +239,107 @@ def test_frozen_statuses_are_one_line_and_one_blind_event(world, hook):
     assert "argocd/" not in text
     world.config["frozen_after"] = 0
     assert world.scan() == {}
+
+
+PRUNABLE = {"status": "OutOfSync", "requiresPruning": True}
+HOOK, CONFIRM = PRUNABLE | {"hook": True}, PRUNABLE | {"requiresDeletionConfirmation": True}
+PRUNING = {"operationState": {"operation": {"sync": {"prune": True}}}}
+APPROVED = {"annotations": {"argocd.argoproj.io/deletion-approved": format_time(NOW)}}
+
+
+def hydrating(phase):
+    operation = {"phase": phase, "startedAt": format_time(NOW - DAY)}
+    return app("x", status={"sourceHydrator": {"currentOperation": operation}})
+
+
+def differing(*resources, status=None, **change):
+    status = {"resources": list(resources)} | (status or {})
+    return app("x", "OutOfSync", status=status, **{"at": NOW - 10 * MINUTE} | change)
+
+
+APPS = {
+    "only pruning is left": (differing(PRUNABLE, {"status": "Synced"}), "blocked NeedsPruning"),
+    "more is left": (differing(PRUNABLE, {"status": "OutOfSync"}), "pending OutOfSync"),
+    "a hook is no leftover": (differing(HOOK), "pending OutOfSync"),
+    "pruning is on": (
+        differing(PRUNABLE, spec={"syncPolicy": {"automated": {"prune": True}}}),
+        "pending OutOfSync",
+    ),
+    "confirm": (
+        differing(CONFIRM, phase="Running", status=PRUNING),
+        "blocked AwaitingConfirmation",
+    ),
+    "confirmed": (
+        differing(CONFIRM, phase="Running", status=PRUNING, metadata=APPROVED),
+        "pending SyncRunning",
+    ),
+    "failed at another revision": (
+        app("x", phase="Failed", status={"sync": {"revision": OLD}}),
+        None,
+    ),
+    "a failed dry run": (
+        app(
+            "x",
+            phase="Failed",
+            status={"operationState": {"operation": {"sync": {"dryRun": True}}}},
+        ),
+        None,
+    ),
+    "hydrating": (hydrating("Hydrating"), "stale Hydrating"),
+    "hydration failed": (hydrating("Failed"), "stale HydrationFailed"),
+    "hydrated": (hydrating("Hydrated"), None),
+    "malformed is not unclaimed": (
+        app("x", status={"sync": 5}, metadata={"creationTimestamp": format_time(NOW - DAY)}),
+        "unknown Unreported",
+    ),
+}
+
+
+@pytest.mark.parametrize(("subject", "expected"), APPS.values(), ids=APPS)
+def test_applications(world, subject, expected):
+    world.put(subject)
+    found = verdicts(world).get("x")
+    assert (found and f"{found[0]} {found[1]}") == expected
+
+
+def test_counters_are_remembered_only_for_apps_healed_lately(world):
+    world.put(app("lately", heals=1), app("long-ago", heals=9, at=NOW - DAY), app("never"))
+    world.run("--deep")
+    assert list(world.stored().fights) == ["Application/argocd/lately"]
+    world.run("--deep", after=HOUR + 1)
+    assert world.stored().fights == {}
+
+
+def test_a_set_outside_the_selector_explains_its_apps_and_is_not_judged(world):
+    status = {"conditions": [condition("ErrorOccurred", "True", at=NOW - DAY)]}
+    rolling = {"kind": "ApplicationSet", "spec": {"strategy": {"type": "RollingSync"}}}
+    owned = {"ownerReferences": [{"kind": "ApplicationSet", "name": "set"}], "labels": {"a": "b"}}
+    world.put(project(name="set") | rolling | {"status": status}, blocked_app("x", metadata=owned))
+    assert verdicts(world, "-l", "a") == {"x": ("pending", "RollingSync", None)}
+    assert verdicts(world)["set"][0] == "stale"
+
+
+def test_a_stopped_controller_reaches_chat_without_being_asked_for(world, slack):
+    world.config["deep"] = True
+    world.put(kustomization("only", at=NOW - DAY))
+    assert verdicts(world) == {"only": ("unknown", "StatusFrozen", None)}
+    world.run_for(2 * HOUR)
+    [text] = slack.texts()
+    assert "1 Kustomization status(es) frozen; is the controller running?" in text
+
+
+def test_kinds_without_objects_are_left_out_of_the_report(world):
+    world.put(
+        source(),
+        {
+            "apiVersion": RESOURCES["Bucket"][0],
+            "kind": "BucketList",
+            "items": [],
+            "metadata": {"name": ""},
+        },
+    )
+    assert [kind["kind"] for kind in world.call("scan", "--deep", "-ojson").json()["kinds"]][
+        -1
+    ] == "Bucket"
+    report = world.call("scan", "--deep").out
+    assert ("GitRepository" in report, "Bucket" in report) == (True, False)

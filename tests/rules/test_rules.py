@@ -55,7 +55,20 @@ CASES = {
     ),
     "unrecognised status": (app("x", "outofsync"), "unknown Unreported"),
     "failure beats auto-sync off": (blocked_app("x", phase="Error"), "blocked SyncFailed"),
-    "enabled false": (differing(spec=policy({"enabled": False})), "blocked AutoSyncOff"),
+    "enabled false": (differing(at=OLDER, spec=policy({"enabled": False})), "blocked AutoSyncOff"),
+    "just synced by hand": (blocked_app("x", at=NOW - 89), "pending OutOfSync"),
+    "synced by hand, and still not": (blocked_app("x", at=NOW - 90), "blocked AutoSyncOff"),
+    "requested by hand": (blocked_app("x", phase="Failed", operation={}), "pending SyncRunning"),
+    "running by hand": (blocked_app("x", phase="Running", at=NOW), "pending SyncRunning"),
+    "failing": (differing(phase="Running", status=operation(retryCount=2)), "pending SyncRetrying"),
+    "two heals": (differing(heals=2), "pending OutOfSync"),
+    "three heals": (differing(heals=3), "pending SelfHealLoop"),
+    "three heals long ago": (differing(heals=3, at=NOW - HOUR), "pending OutOfSync"),
+    "declines": (differing(at=OLDER, status=errors(("SyncError", NOW))), "blocked SyncError"),
+    "an error that a sync has yet to clear": (
+        differing(status=errors(("SyncError", OLDER))),
+        "pending OutOfSync",
+    ),
     "empty automated is on": (differing(spec=policy({"selfHeal": None})), "pending SelfHealOff"),
     "self-heal off, new commit": (
         differing(spec=policy({"selfHeal": None}), status={"sync": {"revision": OLD}}),
@@ -98,8 +111,32 @@ CASES = {
         "pending DependencyNotReady",
     ),
     "retry caught in flight": (
+        kustomization("x", "Unknown", status={"history": [attempt("PruneFailed", OLDER), SUCCESS]}),
+        "stale PruneFailed",
+    ),
+    "a young failure after an old success": (
         kustomization("x", "Unknown", status={"history": [attempt("PruneFailed", NOW), SUCCESS]}),
-        "stale Reconciling",
+        "pending PruneFailed",
+    ),
+    "rolled back without end": (
+        release(
+            "x",
+            condition("Ready", "False", "RollbackSucceeded"),
+            condition("Released", "False", "UpgradeFailed", OLDER),
+        ),
+        "stale UpgradeFailed",
+    ),
+    "the next upgrade of those": (
+        release(
+            "x",
+            condition("Ready", "Unknown"),
+            condition("Released", "False", "UpgradeFailed", OLDER),
+        ),
+        "stale UpgradeFailed",
+    ),
+    "an earlier spec": (
+        release("x", condition("Ready", "True", observedGeneration=1), metadata={"generation": 2}),
+        "pending SpecNotObserved",
     ),
     "healthy pass": (
         kustomization("x", "Unknown", status={"history": [SUCCESS]}),
@@ -160,7 +197,8 @@ def test_a_bad_annotation_is_a_warning_and_ignored(world):
         ([NEW.upper()], "(revision withheld)"),
         ([NEW + "\n"], "(revision withheld)"),
         ([f"main/{NEW}"], "(revision withheld)"),
-        (["tag@sha256:" + "a" * 64], "(revision withheld)"),
+        (["tag@sha256:" + "a" * 64], "aaaaaaa"),
+        (["a" * 64], "(revision withheld)"),
         ([None, ""], None),
     ],
 )
@@ -199,3 +237,16 @@ def test_duration(text, seconds):
 def test_ages_use_one_unit_rounded_down():
     ages = [-5, 59, MINUTE, HOUR - 1, DAY - 1, 7 * DAY - 1]
     assert list(map(format_age, ages)) == ["0s", "59s", "1m", "59m", "23h", "6d"]
+
+
+def test_details_say_what_to_do_about_a_retry_or_a_fight(world):
+    retrying = operation(retryCount=4) | {"sync": {"revision": OLD}}
+    world.put(
+        app("old", "OutOfSync", phase="Running", status=retrying),
+        app("shared", "OutOfSync", heals=7, status=errors(("SharedResourceWarning", NOW))),
+    )
+    assert {name: found["detail"] for name, found in world.scan().items()} == {
+        "old": "OutOfSync 77ab03f, sync failed 4 times, retrying for 10s at the older 4c1d9e2: "
+        "terminate it",
+        "shared": "OutOfSync 4c1d9e2, self-healed 7 times; another app has one of its resources",
+    }

@@ -25,7 +25,8 @@ def test_the_message_is_block_kit_with_fallback_text_and_no_unfurling(world, sla
     world.put(suspended("x"))
     world.run()
     [message] = slack.take()
-    header, section = message["blocks"]
+    header, section, context = message["blocks"]
+    assert context["elements"][0]["text"] == "first seen 2026-06-01 12:00 UTC"
     assert header["text"] == {"type": "plain_text", "text": "prod-eu: 1 blocked (already there)"}
     assert section["text"]["verbatim"] is True
     assert "flux/x" in message["text"]

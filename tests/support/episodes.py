@@ -3,7 +3,15 @@
 from msgspec.structs import replace
 
 from reporter.notify.routes import Route
-from reporter.rules.findings import Description, Finding, Key, Moment, State, Verdict
+from reporter.rules.findings import (
+    WAITING_REASONS,
+    Description,
+    Finding,
+    Key,
+    Moment,
+    State,
+    Verdict,
+)
 from reporter.rules.kinds import KINDS
 from reporter.rules.scans import KindResult, Scan, Scope
 from reporter.rules.times import DAY, HOUR
@@ -30,6 +38,7 @@ def episode(state="stale", reason="BuildFailed", *, name="x", cause=None, told=N
         changed_run=2,
         clock=Clock(NOW - DAY, 3),
         audience=("s",),
+        waits=bool(cause) and reason in WAITING_REASONS,
         told={"s": told} if told else {},
     )
     return replace(old, **fields)

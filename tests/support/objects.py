@@ -1,6 +1,6 @@
 """Small Argo CD and Flux objects that the upstream CRDs accept. Free text holds CANARY."""
 
-from reporter.rules.times import DAY, format_time
+from reporter.rules.times import DAY, HOUR, format_time
 
 NOW = 1_780_315_200  # 2026-06-01T12:00:00Z, a Monday.
 OLD = "77ab03f19c5e42d8b6a0e7f3241d95c8be60a4d7"
@@ -34,7 +34,7 @@ def app(name, sync="Synced", *, namespace="argocd", phase="Succeeded", at=NOW, h
     spec = {
         "project": "default",
         "source": {"repoURL": REPO, "path": "CANARY-path", "targetRevision": "CANARY-branch"},
-        "destination": {"name": "CANARY-cluster", "namespace": "CANARY-namespace"},
+        "destination": {"name": "https://CANARY-cluster", "namespace": "CANARY-namespace"},
         "syncPolicy": {"automated": {"selfHeal": True}},
     }
     status = {
@@ -46,6 +46,7 @@ def app(name, sync="Synced", *, namespace="argocd", phase="Succeeded", at=NOW, h
 
 
 def blocked_app(name, **change):
+    change = {"at": NOW - HOUR} | change
     return merged(app(name, "OutOfSync", **change), {"spec": {"syncPolicy": {"automated": None}}})
 
 

@@ -121,19 +121,21 @@ class Receiver:
 
 
 def slack_text(message):
-    return (
-        "\n".join(block["text"]["text"] for block in message.get("blocks", ())) or message["text"]
-    )
+    return "\n".join(map(_block_text, message.get("blocks", ()))) or message["text"]
+
+
+def _block_text(block):
+    return "".join(one["text"] for one in block.get("elements") or [block["text"]])
 
 
 def _slack_refusal(message):
     blocks = message.get("blocks", [])
-    limits = {"header": 150, "section": 3000}
+    limits = {"header": 150, "section": 3000, "context": 3000}
     if not message.get("text"):
         return "no_text"
     if len(message["text"]) > 4000:
         return "msg_too_long"
-    if len(blocks) > 50 or any(not 0 < len(b["text"]["text"]) <= limits[b["type"]] for b in blocks):
+    if len(blocks) > 50 or any(not 0 < len(_block_text(b)) <= limits[b["type"]] for b in blocks):
         return "invalid_blocks"
     return "msg_blocks_too_long" if len(slack_text(message)) > 12_000 else None
 

@@ -35,7 +35,6 @@ class Recording:
         self.start = int(datetime.fromisoformat(self.plan["start"]).timestamp())
         table = (folder / "expected.tsv").read_text().splitlines()
         self.expected = list(DictReader(table, delimiter="\t"))
-        self.offsets = range(0, self.plan["every"], self.plan["every"] // 5)
         self.versions = {}
         self._changes = defaultdict(lambda: defaultdict(list))
         for line in lzma.decompress((folder / "timeline.jsonl.xz").read_bytes()).splitlines():

@@ -6,7 +6,7 @@ from reporter.rules.times import MINUTE, format_time
 from reporter.state import codec
 from tests.support import command
 from tests.support.control_plane import RESOURCES
-from tests.support.objects import NOW
+from tests.support.objects import NOW, condition, kustomization, merged
 
 
 class World:
@@ -36,12 +36,24 @@ class World:
             {"apiVersion": RESOURCES[kind][0], "kind": f"{kind}List", "items": []}
             for kind in ("Application", "Kustomization", "HelmRelease")
         ]
-        self.dump.write_text(json.dumps([*lists, *self.objects.values()]))
+        self.dump.write_text(json.dumps([*lists, *map(self._renewed, self.objects.values())]))
         config = self.folder / "config.yaml"
         config.write_text(json.dumps(self.config, indent=1, default=str))
         takes_now = arguments[0] not in ("state", "serve")
         now = ["--now", format_time(self.now)] if takes_now else []
         return [*arguments, "--config", config, *self.source_flags, *now]
+
+    def _renewed(self, subject):
+        """As kustomize-controller does at every pass, for one that was made with the defaults."""
+        green = kustomization("")["status"]["conditions"]
+        is_green = (
+            isinstance(subject.get("status"), dict) and subject["status"].get("conditions") == green
+        )
+        if subject.get("kind") == "Kustomization" and is_green:
+            return merged(
+                subject, {"status": {"conditions": [condition("Ready", "True", at=self.now)]}}
+            )
+        return subject
 
     def call(self, *arguments, code=0, runner=command.in_process):
         result = runner(*self.arguments(*arguments))

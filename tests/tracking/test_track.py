@@ -23,7 +23,7 @@ def holds(subject, expected):
     assert {name: getattr(subject, name) for name in expected} == expected
 
 
-FRESH = Clock(NOW, 1)
+FRESH = Clock(NOW, 1, seen=NOW)
 ON_SOURCE = episode(reason="SourceFailing")
 MUTED = Flaps(announced=NOW - HOUR, before=(NOW - 7 * HOUR, NOW - 6 * HOUR, NOW + 1), muted=True)
 STEPS = {
@@ -31,11 +31,53 @@ STEPS = {
         None,
         finding(uid="1", ignored=True, silenced_until=7, heals=2),
         {"opened": NOW, "opened_run": RUN, "changed": NOW, "changed_run": RUN, "stuck": 0}
-        | {"previous": "synced", "clock": FRESH, "state": "pending", "held": False}
+        | {
+            "previous": "synced",
+            "clock": replace(FRESH, synced=LAST_SCAN),
+            "state": "pending",
+            "held": False,
+        }
         | {"uid": "1", "ignored": True, "silenced_until": 7, "heals": 2},
     ),
     "opens stuck": (None, finding("blocked"), {"state": "blocked", "stuck": NOW}),
-    "opens held": (None, finding("stale", tentative=True), {"state": "pending", "held": True}),
+    "opens held": (None, finding("blocked", tentative=True), {"state": "pending", "held": True}),
+    "it was synced a moment ago": (
+        None,
+        finding("stale", tentative=True),
+        {"state": "pending", "held": False},
+    ),
+    "it was synced a threshold ago": (
+        episode("pending", clock=Clock(NOW, synced=NOW - HOUR - 1)),
+        finding("stale", tentative=True),
+        {"state": "pending", "held": True},
+    ),
+    "an absence is not drift": (
+        episode("pending", clock=Clock(NOW - DAY - 5 * MINUTE, 2, seen=NOW - DAY)),
+        finding(),
+        {"state": "pending", "clock": Clock(NOW - 20 * MINUTE, 3, seen=NOW)},
+    ),
+    "the applied revision moves": (
+        episode(clock=Clock(NOW - DAY, 3, applied="a")),
+        finding(applied="b", reason="Reconciling", mid_pass=True),
+        {"state": "pending", "reason": "Reconciling", "clock": replace(FRESH, applied="b")},
+    ),
+    "it is first seen": (episode(), finding(applied="b"), {"state": "stale"}),
+    "a fresh operation after a failure": (
+        episode("blocked", "SyncFailed"),
+        finding(reason="SyncRunning"),
+        {"state": "pending", "reason": "SyncRetrying"},
+    ),
+    "synced, with hooks to come": (
+        episode(),
+        finding("synced", unsettled=finding("blocked", "SyncFailed").verdict),
+        {"closed": 0, "state": "blocked"},
+    ),
+    "the counter is gone between operations": (episode(heals=4), finding(heals=None), {"heals": 4}),
+    "a heal beside a deploy": (
+        episode(),
+        finding("synced", heals=1, last_success=NOW),
+        {"closed": NOW},
+    ),
     "nothing is held at threshold zero": (
         None,
         finding("stale", tentative=True, threshold=0),
@@ -84,7 +126,10 @@ STEPS = {
     "the clock pauses": (
         pending(2 * HOUR),
         finding(clock_paused=True),
-        {"state": "pending", "clock": Clock(NOW - 2 * HOUR + 5 * MINUTE, 3)},
+        {
+            "state": "pending",
+            "clock": Clock(NOW - 2 * HOUR + 5 * MINUTE, 3, seen=NOW, unblocked=NOW),
+        },
     ),
     "the wall clock stepped back": (
         episode(clock=Clock(NOW + 1, 3), changed=NOW + 1),
@@ -99,11 +144,15 @@ STEPS = {
     ),
     "an old success does not": (episode(), finding(last_success=NOW - DAY), {"state": "stale"}),
     "nor one in the future": (episode(), finding(last_success=NOW + 1), {"state": "stale"}),
-    "unblocked": (episode("blocked"), finding(), {"state": "pending", "clock": FRESH}),
+    "unblocked": (
+        episode("blocked"),
+        finding("stale"),
+        {"state": "pending", "clock": replace(FRESH, unblocked=NOW)},
+    ),
     "freed": (
         episode(reason="DependencyNotReady"),
         finding(reason="Reconciling", mid_pass=True),
-        {"state": "pending", "clock": Clock(NOW, 1, was_freed=True)},
+        {"state": "pending", "clock": replace(FRESH, was_freed=True)},
     ),
     "freed only once": (
         episode(reason="DependencyNotReady", clock=Clock(NOW - DAY, 3, was_freed=True)),
@@ -243,9 +292,9 @@ def test_all_at_once():
     seen = scan(
         finding(name="remade", uid="2"),
         finding(name="same"),
-        finding("stale", name="doubted", tentative=True),
+        finding("blocked", name="doubted", tentative=True),
         *(
-            finding(name=f"on-{n}", cause=str(key(n)))
+            finding(reason="DependencyNotReady", name=f"on-{n}", cause=str(key(n)))
             for n in ("same", "doubted", "remade", "deleted")
         ),
     )

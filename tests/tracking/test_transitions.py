@@ -1,5 +1,6 @@
 import pytest
 
+from reporter.rules.advice import next_step
 from reporter.rules.times import DAY, HOUR, MINUTE
 from tests.support.objects import (
     NOW,
@@ -22,7 +23,7 @@ def test_the_webhook_body(world, hook):
     [event] = hook.take()
     assert event["id"].startswith("evt_")
     assert (event["type"], event["timestamp"]) == ("drift.blocked", "2026-06-01T12:05:00Z")
-    detail = "OutOfSync 4c1d9e2, last synced 5m ago (auto-sync off)"
+    detail = "OutOfSync 4c1d9e2, last synced 1h ago (auto-sync off)"
     assert event["data"] == {
         "cluster": "prod-eu",
         "reconciler": "Argo CD",
@@ -37,8 +38,8 @@ def test_the_webhook_body(world, hook):
         "cause": None,
         "firstSeen": "2026-06-01T12:05:00Z",
         "text": f"prod-eu: Application shop/billing is blocked (AutoSyncOff): {detail}. "
-        "Look with: argocd app get shop/billing",
-        "command": "argocd app get shop/billing",
+        "Look with: argocd app get shop/billing --show-operation",
+        "command": "argocd app get shop/billing --show-operation",
         "labels": {},
         "link": None,
         "existing": False,
@@ -47,6 +48,10 @@ def test_the_webhook_body(world, hook):
         "closedAt": None,
         "outcome": None,
         "waiting": 0,
+        "commit": "4c1d9e2",
+        "commitLink": None,
+        "nextStep": next_step(None, "AutoSyncOff"),
+        "runbook": None,
     }
 
 
@@ -89,19 +94,42 @@ def test_healthy_deploys_in_flight_are_never_announced(world, hook):
     assert hook.news() == []
 
 
-def test_two_sightings_are_not_enough_however_far_apart(world, hook):
-    world.put(app("x", "OutOfSync", status={"operationState": None}))
+UNDATED = app("x", "OutOfSync", status={"operationState": None})
+
+
+def test_time_without_runs_is_not_time_seen_differing(world, hook):
+    world.put(UNDATED)
     world.run()
-    world.run(after=5 * HOUR)
+    world.run()
+    world.run(after=3 * DAY)
+    world.run_for(40 * MINUTE)
     assert hook.news() == []
     world.run()
+    assert hook.news() == [("stale", "x")]
+
+
+@pytest.mark.parametrize("interval", [HOUR, HOUR + MINUTE, DAY])
+def test_a_slow_schedule_reaches_stale_at_the_third_sighting(world, hook, interval):
+    world.run()
+    world.put(UNDATED)
+    for expected in ([], [], [("stale", "x")]):
+        world.run(after=interval)
+        assert hook.news() == expected
+
+
+def test_nothing_has_been_failing_since_before_it_was_last_seen_synced(world, hook):
+    world.run()
+    history = [attempt("ReconciliationSucceeded", NOW - 11 * HOUR)]
+    world.run_for(HOUR, lambda: world.put(failing("x", at=world.now, status={"history": history})))
+    assert hook.news() == []
+    world.run_for(10 * MINUTE)
     assert hook.news() == [("stale", "x")]
 
 
 TENTATIVE = {
     "old last sync": app("x", "OutOfSync", at=NOW - DAY),
     "old last success": failing(
-        "x", at=NOW, status={"history": [attempt("ReconciliationSucceeded", NOW - DAY)]}
+        "x", at=NOW + 2 * HOUR, status={"history": [attempt("ReconciliationSucceeded", NOW - DAY)]}
     ),
     "failed at another revision": app(
         "x", "OutOfSync", phase="Failed", status={"sync": {"revision": OLD}}
@@ -114,6 +142,7 @@ class TestAVerdictThatMayBeANewCommit:
     def test_is_held_once(self, world, hook, subject):
         world.run()
         world.put(subject)
+        world.now += 2 * HOUR
         assert "held until the next run" in world.run().out
         assert (hook.news(), world.standing("x")) == ([], {"hook": "held"})
         world.run()
@@ -147,11 +176,14 @@ TIMELINES = {
     "each state once": ([FAILING, STALLED, FAILING, STALLED], ["stale", "blocked", "", ""]),
     "pause to failure, once": ([PAUSED, STALLED, PAUSED, STALLED], ["blocked", "blocked", "", ""]),
     "failure to pause is no news": ([STALLED, PAUSED], ["blocked", ""]),
-    "a stall after a pause, by way of stale": (
+    "a stall after a pause, by way of pending": (
         [PAUSED, FAILING, STALLED],
-        ["blocked", "stale", "blocked"],
+        ["blocked", "", "blocked"],
     ),
-    "stale again after a pause": ([FAILING, PAUSED, FAILING], ["stale", "blocked", "stale"]),
+    "stale again, a threshold after a pause": (
+        [FAILING, PAUSED, *[FAILING] * 14],
+        ["stale", "blocked", *[""] * 13, "stale"],
+    ),
     "unknown changes nothing": (
         [suspended("x"), kustomization("x", spec={"suspend": 5}), suspended("x")],
         ["blocked", "", ""],

@@ -7,7 +7,7 @@ gitops:
 deep:
   - {apiGroups: [argoproj.io], resources: [appprojects, applicationsets], verbs: [list]}
   - apiGroups: [source.toolkit.fluxcd.io]
-    resources: [gitrepositories, ocirepositories, buckets, helmrepositories, helmcharts]
+    resources: [gitrepositories, ocirepositories, buckets, helmrepositories, helmcharts, externalartifacts]
     verbs: [list]
 {{- end }}
 {{- end -}}

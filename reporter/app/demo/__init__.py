@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 from importlib import resources
-from typing import Any
+from typing import Any, get_args
 
 import msgspec
 
@@ -14,6 +14,7 @@ from reporter.cluster.file_source import FileSource
 from reporter.config.settings import Settings, SinkSettings
 from reporter.documents.manifests import Manifests
 from reporter.documents.text import Text
+from reporter.rules.extras import Shown
 from reporter.rules.scans import Scan
 from reporter.rules.times import HOUR, MINUTE, format_time
 from reporter.state.in_memory import InMemoryStore
@@ -30,7 +31,7 @@ class Demo:
 
     def _wiring(self) -> Wiring:
         sink = SinkSettings(type="stdout", name="stdout")
-        wiring = Wiring(Settings(cluster="demo", sinks=(sink,)))
+        wiring = Wiring(Settings(cluster="demo", deep=True, show=get_args(Shown), sinks=(sink,)))
         wiring.source = FileSource([Text("estate", msgspec.json.encode([*self._objects.values()]))])
         wiring.store = self._store
         return wiring
@@ -52,6 +53,7 @@ class Demo:
         def sync(name: str) -> None:
             status: dict[str, Any] = self._objects[name]["status"]
             status["sync"]["status"] = "Synced"
+            status["operationState"]["phase"] = "Succeeded"
 
         yield moment(0, "First run: what is stuck already is announced")
         sync("search")
@@ -59,5 +61,5 @@ class Demo:
         self._objects["ingress"]["spec"]["suspend"] = True
         yield moment(10 * MINUTE, "Someone suspends a Kustomization: only that is announced")
         sync("billing")
-        yield moment(2 * HOUR, "Someone syncs billing: a recovery wakes nobody")
+        yield moment(2 * HOUR, "Someone mends billing: a recovery wakes nobody")
         yield moment(21 * HOUR, "The next morning: the digest")

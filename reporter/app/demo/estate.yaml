@@ -4,9 +4,20 @@ kind: Application
 metadata: {namespace: shop, name: billing}
 spec:
   source: {repoURL: "https://deploy:not-a-real-token@git.example.com/shop.git", path: billing}
+  destination: {name: prod-eu, namespace: payments}
+  syncPolicy: {automated: {}}
 status:
   sync: {status: OutOfSync, revision: 4c1d9e2f6b0a47d3958e21c7aa40f3b6d8e5c912}
-  operationState: {phase: Succeeded, finishedAt: "2026-05-26T09:30:00Z"}
+  operationState:
+    phase: Failed
+    finishedAt: "2026-06-01T11:48:00Z"
+    syncResult:
+      resources:
+        - kind: Service
+          namespace: payments
+          name: billing
+          status: SyncFailed
+          message: 'Service "billing" is invalid: spec.ports[0].name: Invalid value: "not-a-real-token"'
 ---
 apiVersion: argoproj.io/v1alpha1
 kind: Application
@@ -45,7 +56,7 @@ status:
       status: "False"
       reason: BuildFailed
       lastTransitionTime: "2026-06-01T11:58:00Z"
-      message: cannot decrypt "not-a-real-token"
+      message: "decryption failed for 'Secret/flux-system/db': not-a-real-token"
   history:
     - {lastReconciled: "2026-05-29T08:00:00Z", lastReconciledStatus: ReconciliationSucceeded}
 ---
@@ -63,9 +74,17 @@ apiVersion: helm.toolkit.fluxcd.io/v2
 kind: HelmRelease
 metadata: {namespace: data, name: cache}
 status:
+  lastAttemptedRevision: 19.6.4
+  history: [{version: 8, status: deployed, chartVersion: 19.5.0}]
   conditions:
     - {type: Stalled, status: "True", reason: RetriesExceeded, lastTransitionTime: "2026-06-01T11:20:00Z"}
     - {type: Ready, status: "False", reason: RollbackSucceeded, lastTransitionTime: "2026-06-01T11:20:00Z"}
+    - type: Released
+      status: "False"
+      reason: UpgradeFailed
+      message: >-
+        Helm upgrade failed for release data/cache with chart redis@19.6.4:
+        timeout waiting for: [StatefulSet/data/cache status: 'InProgress']
 ---
 apiVersion: helm.toolkit.fluxcd.io/v2
 kind: HelmRelease

@@ -1,5 +1,6 @@
 """Finds Argo CD Applications, and reads what they say about comparing."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from reporter.diff.reading.api_reader import Cluster, Refused
 from reporter.diff.reading.ignore_rules import parse_rules
 from reporter.errors import UsageError
 from reporter.logs import log
+from reporter.plain import shown_path
 
 USUAL_NAMESPACE = "argocd"
 _FAILED = ("Failed", "Error")
@@ -130,7 +132,7 @@ def is_file(value: str) -> bool:
     """A name wins over a directory, which is often called after its app."""
     path = Path(value)
     named_like_one = path.suffix in (".yaml", ".yml", ".json") or value.startswith(("/", "."))
-    return value == "-" or named_like_one or (path.exists() and not path.is_dir())
+    return value == "-" or named_like_one or (os.path.lexists(path) and not path.is_dir())
 
 
 def find_applications(
@@ -156,7 +158,9 @@ def find_applications(
     ]
     if not found:
         where = "the cluster" if exported is None else "the exported objects"
-        raise UsageError(f"--app {value}: no such file, and no such Application in {where}")
+        raise UsageError(
+            f"--app {shown_path(value)}: no such file, and no such Application in {where}"
+        )
     apps = [Application(manifest, from_cluster=exported is None) for manifest in found]
     for app in apps:
         if app.is_remote:

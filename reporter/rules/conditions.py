@@ -1,0 +1,48 @@
+"""Kubernetes status conditions, as Flux and most other controllers write them."""
+
+from reporter.rules.allowed import NOTHING, Allowed, Object, Scalar, Sealed, as_text
+from reporter.rules.times import parse_time
+
+
+class Condition(Allowed, frozen=True):
+    type: str | None = None
+    status: str | bool | None = None
+    reason: str | None = None
+    last_transition_time: Scalar = None
+    observed_generation: Scalar = None
+    message: Sealed = NOTHING
+
+    def is_(self, status: str) -> bool:
+        return str(self.status) == status
+
+    def since(self) -> int | None:
+        return parse_time(self.last_transition_time)
+
+
+class ConditionedStatus(Allowed, frozen=True):
+    conditions: tuple[Condition, ...] | None = None
+
+
+_ABSENT = Condition()
+
+
+class Conditioned(Object, frozen=True):
+    status: ConditionedStatus | None = None
+
+    @property
+    def conditions(self) -> tuple[Condition, ...]:
+        return (self.status and self.status.conditions) or ()
+
+    def condition(self, name: str) -> Condition:
+        for condition in self.conditions:
+            if condition.type == name:
+                return condition
+        return _ABSENT
+
+    def is_outdated(self, condition: Condition) -> bool:
+        """It is about an earlier generation of the spec."""
+        observed, current = condition.observed_generation, self.metadata.generation
+        try:
+            return observed != current and float(as_text(observed)) < float(as_text(current))
+        except ValueError:
+            return False

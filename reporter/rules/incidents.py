@@ -1,0 +1,235 @@
+"""Objects that fail in one way, and are most of those that share something, are one incident."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from statistics import median_low
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from reporter.rules.findings import (
+    FROZEN,
+    IN_FLIGHT_REASONS,
+    INCIDENT,
+    LACKS_DEPENDENCY,
+    PAUSES,
+    WAITING_REASONS,
+    Destination,
+    Extras,
+    Finding,
+    Key,
+    State,
+    root_of,
+)
+from reporter.rules.scans import Incident, Scan
+from reporter.rules.shares import Share, Shared
+
+MIN_MEMBERS = 3
+# Below this, an overdue pass is only a busy controller.
+MIN_PASS_DELAY_SECONDS = 60
+_SYNCING = ("SyncRunning", "SyncRetrying")
+_UNCONVERGED = (State.PENDING, State.STALE, State.BLOCKED)
+
+Objects = Mapping[Key, Finding]
+
+
+class Rule(NamedTuple):
+    reason: str
+    cause: str
+    wording: str
+    """Gets `count` and `total`."""
+    fails: Callable[[Finding, Objects], bool]
+    joins: tuple[str, ...] = ()
+    """Reasons that show no way of failing, and are put down to the incident if there is one."""
+
+
+def _fault(finding: Finding) -> str | None:
+    """What the diagnosis blames: something shared, or else the diagnosis itself."""
+    from reporter.rules.diagnoses import SHARED_FAULTS
+
+    return SHARED_FAULTS.get(finding.diagnosis or "", finding.diagnosis)
+
+
+def _app_fails_by(fault: str, *, if_unsure: bool = True) -> Callable[[Finding, Objects], bool]:
+    def fails(app: Finding, objects: Objects) -> bool:
+        if app.diagnosis is None:
+            return if_unsure and app.verdict.reason == "ComparisonError"
+        return _fault(app) == fault
+
+    return fails
+
+
+def _cannot_be_compared(app: Finding, objects: Objects) -> bool:
+    return app.verdict.reason == "ComparisonError" and _fault(app) not in (
+        "destination",
+        "controller",
+    )
+
+
+def _cannot_fetch(source: Finding, objects: Objects) -> bool:
+    is_failing = source.verdict.reason not in (
+        *PAUSES,
+        *IN_FLIGHT_REASONS,
+        "NeverReconciled",
+        "Deleting",
+    )
+    return is_failing and _fault(source) in ("repository", None)
+
+
+def _cannot_download(consumer: Finding, objects: Objects) -> bool:
+    if consumer.verdict.reason != "ArtifactFailed" or _fault(consumer) not in ("controller", None):
+        return False
+    source = objects.get(consumer.links.sources[0]) if consumer.links.sources else None
+    return source is not None and source.verdict.state is State.SYNCED
+
+
+def _missed_pass(kustomization: Finding, objects: Objects) -> bool:
+    moment, due = kustomization.moment, _pass_due(kustomization, objects)
+    # Sooner than a status counts as frozen, or each that is behind its source would page first.
+    delay = max(MIN_PASS_DELAY_SECONDS, moment.threshold / 2)
+    return bool(moment.frozen_after and due and moment.now - due > delay)
+
+
+def _pass_due(kustomization: Finding, objects: Objects) -> int | None:
+    links, reason = kustomization.links, kustomization.verdict.reason
+    if reason == "BehindSource":
+        # A new revision starts a pass at once, whatever the interval.
+        offered: int | None = objects[links.sources[0]].links.revision.since
+        return offered
+    # An attempt can take longer than the interval, and a wait does not renew Ready's time.
+    is_idle = reason in (None, FROZEN, "SpecNotObserved")
+    due: int | None = links.pass_due if is_idle else None
+    return due
+
+
+# Where an object fits several, the largest wins, and among equals the first.
+RULES: dict[Shared, Rule] = {
+    "destination": Rule(
+        "SharedDestination",
+        "(shared destination)",
+        "{count} of the {total} apps of one destination fail alike",
+        _app_fails_by("destination"),
+        _SYNCING,
+    ),
+    "repository": Rule(
+        "SharedRepository",
+        "(shared repository)",
+        "{count} of the {total} apps of one repository cannot be compared",
+        _cannot_be_compared,
+        _SYNCING,
+    ),
+    "git host": Rule(
+        "SharedHost",
+        "(shared host)",
+        "{count} of the {total} apps from one host cannot fetch",
+        _app_fails_by("repository", if_unsure=False),
+        _SYNCING,
+    ),
+    "repo-server": Rule(
+        "RepoServerDown",
+        "(shared outage)",
+        "{count} of {total} Argo CD objects cannot get manifests; look at argocd-repo-server",
+        _app_fails_by("controller"),
+        _SYNCING,
+    ),
+    "source host": Rule(
+        "SharedHost",
+        "(shared host)",
+        "{count} of the {total} sources on one host cannot fetch",
+        _cannot_fetch,
+        IN_FLIGHT_REASONS,
+    ),
+    "artifacts": Rule(
+        "SourceControllerDown",
+        "(shared outage)",
+        "{count} of {total} Flux objects cannot download; look at source-controller",
+        _cannot_download,
+        (*IN_FLIGHT_REASONS, LACKS_DEPENDENCY, "BehindSource"),
+    ),
+    "passes": Rule(
+        "KustomizeControllerDown",
+        "(shared outage)",
+        "{count} of {total} Kustomizations have missed their pass; look at kustomize-controller",
+        _missed_pass,
+        (*IN_FLIGHT_REASONS, LACKS_DEPENDENCY, "BehindSource", "NeverReconciled"),
+    ),
+}
+
+
+def find_incidents(scan: Scan) -> Scan:
+    """The scan with its incidents, and with each member's finding pointing at its own."""
+    objects = {finding.key: finding for finding in scan.findings()}
+    totals = sum((result.sharing for result in scan.kinds.values()), Counter[Share]())
+    incidents: dict[Key, Incident] = {}
+    members: dict[Key, Finding] = {}
+    for share, failing, joining in sorted(_groups(objects), key=_largest_first):
+        failing = [one for one in failing if one.key not in members]
+        joining = [one for one in joining if one.key not in members]
+        # Without a diagnosis, what is merely in flight must not make up the majority.
+        count = len(failing) + len(joining) * any(one.diagnosis for one in failing)
+        if len(failing) < MIN_MEMBERS or 2 * count <= totals[share]:
+            continue
+        rule = RULES[share[0]]
+        key = Key(INCIDENT, "", "-".join(filter(None, [rule.reason, share[1]])))
+        if key not in incidents:
+            detail = rule.wording.format(count=count, total=totals[share])
+            incidents[key] = _incident(key, rule, detail, failing, objects)
+            members |= {one.key: _member(one, incidents[key]) for one in failing + joining}
+    # What waits on a member keeps that as its cause, and is part of the incident all the same.
+    for finding in objects.values():
+        root = members.get(root_of(finding.cause) or finding.key)
+        if root and finding.key not in members and _waits(finding):
+            members[finding.key] = replace(finding, incident=root.incident)
+    return replace(scan.revised(members), incidents=incidents) if incidents else scan
+
+
+def _groups(objects: Objects) -> Iterator[tuple[Share, list[Finding], list[Finding]]]:
+    failing: dict[tuple[Share, str | None], list[Finding]] = defaultdict(list)
+    joining: dict[Share, list[Finding]] = defaultdict(list)
+    for finding in objects.values():
+        for share in finding.shares:
+            rule = RULES[share[0]]
+            can_fail = finding.verdict.state in _UNCONVERGED or share[0] == "passes"
+            if can_fail and rule.fails(finding, objects):
+                # One repository's apps can all fail to render, but not each in its own way.
+                way = _fault(finding) if share[0] == "repository" else None
+                failing[share, None if way == "repository" else way].append(finding)
+            elif finding.verdict.reason in rule.joins and not _has_own_cause(finding, objects):
+                joining[share].append(finding)
+    return ((share, found, joining[share]) for (share, _), found in failing.items())
+
+
+def _has_own_cause(finding: Finding, objects: Objects) -> bool:
+    root = objects.get(root_of(finding.cause) or finding.key, finding)
+    is_in_flight = root.verdict.reason in (*IN_FLIGHT_REASONS, "ArtifactFailed", "BehindSource")
+    return bool(finding.diagnosis or (finding.cause and not is_in_flight))
+
+
+def _largest_first(group: tuple[Share, list[Finding], list[Finding]]) -> tuple[int, int, Share]:
+    share, failing, _ = group
+    return -len(failing), list(RULES).index(share[0]), share
+
+
+def _waits(finding: Finding) -> bool:
+    return finding.waits or finding.verdict.reason in (*WAITING_REASONS, *IN_FLIGHT_REASONS)
+
+
+def _member(finding: Finding, incident: Incident) -> Finding:
+    if finding.verdict.state is State.SYNCED:
+        return finding
+    return replace(finding, incident=incident.key, cause=incident.cause)
+
+
+def _incident(
+    key: Key, rule: Rule, detail: str, failing: list[Finding], objects: Objects
+) -> Incident:
+    """It says only what the operator has chosen to show of its members."""
+    diagnosis = Counter(one.extras.diagnosis for one in failing).most_common(1)[0][0]
+    destination = failing[0].extras.destination if rule is RULES["destination"] else None
+    extras = Extras(diagnosis, destination=destination and Destination(destination.cluster))
+    since = None
+    if rule is RULES["passes"]:
+        since = median_low(_pass_due(one, objects) or 0 for one in failing)
+    return Incident(
+        key, rule.reason, rule.cause, detail, extras, [one.key for one in failing], since
+    )
