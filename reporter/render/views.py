@@ -1,5 +1,6 @@
 """Events as the plain values that templates get. These names are a public interface."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -22,6 +23,7 @@ from reporter.rules.redact import REVISION_WITHHELD
 from reporter.rules.times import format_age, format_time
 
 NAMES_SHOWN = 3
+_ERROR_TYPE = re.compile(r"\b[A-Za-z]+Error\b")
 ONLY_FOR_TEMPLATES = ("what", "where", "versions", "why", "incident")
 
 View = dict[str, Any]
@@ -77,9 +79,7 @@ def described(said: Description) -> View:
         "where": "/".join(part for part in place or () if part not in (None, IN_CLUSTER)),
         "versions": " → ".join(filter(None, versions or ())),
         # A message names the reason already.
-        "why": said.detail.replace(f": {said.reason}", "").replace(
-            f"{said.reason} for", "failing for"
-        ),
+        "why": _ERROR_TYPE.sub("failing", said.detail.replace(f": {said.reason}", "")),
     }
 
 
