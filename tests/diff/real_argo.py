@@ -4,6 +4,7 @@ import json
 
 from tests.diff.support import as_list
 from tests.support.command import in_process
+from tests.support.tools import wait_until
 
 WAYS = {"client": [], "server": ["ServerSideApply=true"]}
 
@@ -16,6 +17,10 @@ def create_app(argo, name, way, **spec):
 
 def verdicts(argo, name):
     return {found["name"]: found.get("status") for found in argo.app(name)["status"]["resources"]}
+
+
+def wait_for_verdicts(argo, name, verdict):
+    wait_until(lambda: argo.refresh(name) or set(verdicts(argo, name).values()) == {verdict})
 
 
 def catch_up(argo, *names):

@@ -158,6 +158,12 @@ def test_a_path_is_the_live_objects_after_a_rule_takes_an_item_out(compare, save
     ]
 
 
+def test_a_pointer_to_an_item_that_is_gone_takes_its_neighbour_out_instead(compare, save):
+    app = save(application([deployment_rule(jsonPointers=[f"{WEB}/ports/0"])]))
+    report = compare(DEPLOYMENT, applied(DEPLOYMENT, {f"{WEB}/ports/0": GONE}), "--app", app)
+    assert [change["desired"]["name"] for change in report["objects"][0]["changes"]] == ["http"]
+
+
 @pytest.mark.parametrize(
     ("data", "code"),
     [

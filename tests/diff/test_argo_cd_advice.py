@@ -14,7 +14,7 @@ import pytest
 
 from reporter.diff.objects import last_applied
 from reporter.diff.paths import pointer_steps
-from tests.diff.real_argo import WAYS, catch_up, create_app, run
+from tests.diff.real_argo import WAYS, catch_up, create_app, run, wait_for_verdicts
 from tests.diff.support import GONE, POD, WEB, api_path, edit_live, edited, sample
 from tests.diff.webhook import LABEL, mutating_webhook
 
@@ -103,9 +103,12 @@ def adopt(trial):
         trial.edit({f"{parent}/+{last}" if last.isdigit() else change["path"]: change["live"]})
 
 
-def change_back(trial):
-    live = trial.argo.cluster.call("GET", api_path(trial.manifest))
-    trial.run_printed_editor(trial.advice, edited(live, {"/spec/ports/0/port": 80}))
+def edit_by_hand(changes):
+    def remedy(trial):
+        live = trial.argo.cluster.call("GET", api_path(trial.manifest))
+        trial.run_printed_editor(trial.advice, edited(live, changes))
+
+    return remedy
 
 
 def diff_server_side(trial):
@@ -209,8 +212,20 @@ CASES = {
     "immutable": Case(
         "StatefulSet", "immutable", adopt, "/spec/serviceName", git={"/spec/serviceName": "other"}
     ),
+    "old-key": Case(
+        "Secret",
+        "remove it: ",
+        edit_by_hand({PASSWORD: GONE}),
+        "/data/token",
+        git={"/stringData": GONE},
+        ways=CLIENT,
+    ),
     "port": Case(
-        "Service", "a sync fails", change_back, live={"/spec/ports/0/port": 81}, by="kubectl-edit"
+        "Service",
+        "a sync fails",
+        edit_by_hand({"/spec/ports/0/port": 80}),
+        live={"/spec/ports/0/port": 81},
+        by="kubectl-edit",
     ),
 }
 TRIALS = [(name, way) for name, case in CASES.items() for way in case.ways]
@@ -270,3 +285,30 @@ def test_the_advice_ends_in_synced_with_the_live_value_kept(argo, trials, key):
     assert run(argo, "diff", trial.app, [trial.manifest], with_status=False).code == 0
     if trial.case.remedy is use_the_rule:
         assert run(argo, "audit", trial.app, [trial.manifest], "--fail-on", "any").code == 0
+
+
+def test_the_settings_that_are_advised(argo):
+    selectors = {"clusterRoleSelectors": [{"matchLabels": {"aggregate": "true"}}]}
+    role = sample("ClusterRole", "web", "settings") | {"aggregationRule": selectors}
+    widget = sample("Widget", "web", "settings")
+    argo.commit({"settings/all.yaml": [role, widget]})
+    create_app(argo, "settings", "client")
+    argo.sync("settings")
+    edit_live(argo.cluster, role, {"/rules": READ}, "clusterrole-aggregation-controller")
+    edit_live(argo.cluster, widget, {"/spec/size": "1"}, "operator")
+    wait_for_verdicts(argo, "settings", "OutOfSync")
+    advice = run(argo, "diff", "settings", [role, widget], "--explain").out
+    assert "ignoreAggregatedRoles" in advice and "knownTypeFields" in advice
+
+    types = "resource.customizations.knownTypeFields.diff.example.test_Widget"
+    settings = {
+        "resource.compareoptions": "ignoreAggregatedRoles: true",
+        types: "[{field: spec.size, type: core/Quantity}]",
+    }
+    patch = ["patch", "configmap/argocd-cm", "-n", "argocd", "--type=merge", "-p"]
+    argo.cluster.kubectl(*patch, json.dumps({"data": settings}))
+    try:
+        wait_for_verdicts(argo, "settings", "Synced")
+        assert run(argo, "diff", "settings", [role, widget], with_status=False).code == 0
+    finally:
+        argo.cluster.kubectl(*patch, json.dumps({"data": dict.fromkeys(settings)}))

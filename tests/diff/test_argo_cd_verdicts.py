@@ -2,17 +2,17 @@
 
 import base64
 import json
+import re
 
 import pytest
 import yaml
 
 from tests.diff.argo_verdicts import AWKWARD
-from tests.diff.real_argo import WAYS, catch_up, create_app, run, verdicts
+from tests.diff.real_argo import WAYS, catch_up, create_app, run, verdicts, wait_for_verdicts
 from tests.diff.seeded_edits import Edit, seeded_edits
 from tests.diff.support import HERE, KINDS, as_list, edit_live, edited, sample
 from tests.diff.webhook import LABEL, mutating_webhook
 from tests.support.command import in_process
-from tests.support.tools import wait_until
 
 SEED, SEEDED = 1, 80
 
@@ -122,8 +122,7 @@ def test_an_apps_life(argo):
         statuses = {found["name"]: found["status"] for found in report["objects"]}
         return result.code, statuses, len(report["skipped"])
 
-    kept, pruned = config_map("kept"), config_map("pruned")
-    tolerated = config_map("tolerated", {"argocd.argoproj.io/compare-options": "IgnoreExtraneous"})
+    kept, pruned, tolerated = map(config_map, ("kept", "pruned", "tolerated"))
     skipped = config_map("skipped", {"argocd.argoproj.io/hook": "Skip"})
     excluded = {"apiVersion": "v1", "kind": "PodTemplate", "metadata": {"name": "excluded"}}
     argo.commit({"life/all.yaml": [kept, pruned, tolerated, skipped, excluded]})
@@ -131,16 +130,20 @@ def test_an_apps_life(argo):
     argo.sync("life")
 
     argo.commit({"life/all.yaml": [kept, skipped, excluded]})
+    catch_up(argo, "life")
+    advice = run(argo, "diff", "life").json()["objects"][-1]["alternative"]
+    marks = re.findall(r"argocd\.argoproj\.io/\S+", advice)
+    argo.cluster.kubectl("annotate", "configmap/tolerated", "-n", "life", *marks)
     assert diff() == (1, {"kept": "synced", "pruned": "extraneous"}, 2)
     assert diff(kept, skipped, excluded) == (1, {"kept": "synced", "pruned": "extraneous"}, 3)
 
-    argo.cluster.kubectl("delete", "configmap", "pruned", "-n", "life")
+    argo.sync("life", prune=True)
     assert diff() == (0, {"kept": "synced"}, 2)
     assert diff(edited(kept, {"/data/size": "2"})) == (1, {"kept": "modified"}, 1)
 
     argo.commit({"life/all.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata: ["})
     # Argo CD keeps quiet about a broken source at first.
-    wait_until(lambda: argo.refresh("life") or "Unknown" in verdicts(argo, "life").values())
+    wait_for_verdicts(argo, "life", "Unknown")
     result = in_process("diff", "--app", "life", "--kubeconfig", argo.cluster.kubeconfig)
     assert result.code == 1
     assert result.out.startswith("Application argocd/life: Unknown")

@@ -1,5 +1,7 @@
 """Finds one object's differences, by meaning and as Argo CD would, and says which of them count."""
 
+from collections.abc import Callable
+
 from reporter.diff.comparing.by_meaning import ByMeaning
 from reporter.diff.comparing.dry_run import dry_run
 from reporter.diff.comparing.foreign import foreign_fields
@@ -9,7 +11,7 @@ from reporter.diff.comparing.prediction import predict
 from reporter.diff.comparing.subject import Subject
 from reporter.diff.comparing.walk import Place
 from reporter.diff.objects import annotation
-from reporter.diff.paths import Path, is_within
+from reporter.diff.paths import Path, has, is_within
 from reporter.diff.results import Cause, Change, Mode, Op, Result
 
 
@@ -23,8 +25,8 @@ def find_differences(subject: Subject) -> Result:
     else:
         result.changes = _by_meaning(subject)
     hiding = Hiding(subject)
-    result.changes = hiding.mark(_without_marks(result.changes, subject))
-    result.notes = _visible(hiding.mark(result.notes))
+    result.changes = hiding.mark(_attributed(result.changes, subject))
+    result.notes = _visible(hiding.mark(_attributed(result.notes, subject)))
     if subject.argo_mode not in (Mode.OWNERS, Mode.SERVER_SIDE):
         _hold_against_argo_cd(result, subject, hiding)
     if subject.options.trace_rules:
@@ -42,20 +44,21 @@ def _by_meaning(subject: Subject) -> list[Change]:
 
 def _hold_against_argo_cd(result: Result, subject: Subject, hiding: Hiding) -> None:
     """With an app, what Argo CD would flag counts. Without one, that is only worth a note."""
-    flagged = hiding.mark(_without_marks(predict(subject), subject))
+    flagged = hiding.mark(_attributed(predict(subject), subject))
     ignored = [change for change in result.changes if change.ignored]
     ignored += _apart_from(ignored, [change for change in flagged if change.ignored])
     if hiding.matchers and (flagged or result.changes):
-        flagged = _visible(hiding.mark(_without_marks(predict(subject, hiding), subject)))
+        # Argo CD takes the ignored fields out first, which can also make a difference of its own.
+        flagged = _attributed(predict(subject, hiding), subject)
     real = _visible(result.changes)
     if subject.options.app is None:
         result.notes = _apart_from(real, flagged)
         return
     result.notes = _apart_from(flagged, real)
     agreed = [change for change in real if change not in result.notes]
-    literal, explained = set(_apart_from(real, flagged)), {change.path for change in real}
-    # A default that Argo CD lacks outlasts any real change in the same list.
-    literal |= {c for c in flagged if c.hint is Cause.DEFAULT and not is_within(c.path, explained)}
+    # These matter even beside a real change in the same list: one outlasts a sync, one is lost.
+    hinted = [change for change in flagged if change.hint in (Cause.DEFAULT, Cause.FOREIGN_ITEM)]
+    literal = {*_apart_from(real, flagged), *_apart_from(real, hinted, lambda change: change.path)}
     result.changes = agreed + [change for change in flagged if change in literal] + ignored
 
 
@@ -63,18 +66,34 @@ def _visible(changes: list[Change]) -> list[Change]:
     return [change for change in changes if not change.ignored]
 
 
-def _apart_from(others: list[Change], changes: list[Change]) -> list[Change]:
-    """The changes that are not at, inside or around any of the others."""
-    places = set(map(_extent, others))
-    around = {place[:length] for place in places for length in range(len(place))}
-    return [c for c in changes if _extent(c) not in around and not is_within(_extent(c), places)]
-
-
 def _extent(change: Change) -> Path:
     return change.whole or (change.path[:-1] if change.adds_item else change.path)
 
 
-def _without_marks(changes: list[Change], subject: Subject) -> list[Change]:
+def _apart_from(
+    others: list[Change], changes: list[Change], extent: Callable[[Change], Path] = _extent
+) -> list[Change]:
+    """The changes that are not at, inside or around any of the others."""
+    places = set(map(extent, others))
+    around = {place[:length] for place in places for length in range(len(place))}
+    return [c for c in changes if extent(c) not in around and not is_within(extent(c), places)]
+
+
+def _attributed(changes: list[Change], subject: Subject) -> list[Change]:
+    """The changes with their owners, less the reconciler's own marks."""
+    ownership = subject.ownership
+    # The manifest as written: to Argo CD a key in stringData is not the same key in data.
+    written = subject.desired if subject.mode is Mode.SERVER_SIDE else subject.manifest
+    for change in changes:
+        # An added item's index is the manifest's, and says nothing of who owns that live item.
+        if change.whole or not change.adds_item:
+            change.owner = ownership.owner(change.path, or_inside=change.op is Op.REMOVE)
+        unit = ownership.unit(change.whole or change.path)
+        change.on_both_sides = change.op is Op.OWNED or (
+            change.op is not Op.REORDER
+            and has(subject.live, *unit)
+            and has(written or subject.copy, *change.desired_path[: len(unit)])
+        )
     return [c for c in changes if c.hint is Cause.TRACKING or not _is_mark(c, subject)]
 
 

@@ -7,9 +7,9 @@ from typing import Any
 from reporter.diff.comparing.jq_paths import Jq, JqFailed
 from reporter.diff.comparing.subject import Subject
 from reporter.diff.ownership import Manager
-from reporter.diff.paths import Object, Path, has, is_within, leaves, pointer_steps
+from reporter.diff.paths import Object, Path, is_within, leaves, pointer_steps
 from reporter.diff.reading.ignore_rules import JQ, MANAGERS, POINTERS, Matcher
-from reporter.diff.results import Change, Mode, Op
+from reporter.diff.results import Change, Op
 
 Covered = dict[Matcher, set[Path]]
 
@@ -27,12 +27,8 @@ class Hiding:
         self.owned_desired: set[Path] = set()
 
     def mark(self, changes: list[Change]) -> list[Change]:
-        """Give each change its owner, and the matchers that hide it."""
-        ownership = self._subject.ownership
+        """Give each change the matchers that hide it."""
         for change in changes:
-            # An added item's index is the manifest's, and says nothing of who owns that live item.
-            if change.whole or not change.adds_item:
-                change.owner = ownership.owner(change.path, or_inside=change.op is Op.REMOVE)
             change.hidden_by += _hiding_by_path(change, self._in_desired, self._in_live)
             change.hidden_by += self._hiding_by_manager(change)
         return changes
@@ -45,23 +41,14 @@ class Hiding:
         return {m: ownership.writers(paths) for m, paths in self._in_live.items() if paths}
 
     def _hiding_by_manager(self, change: Change) -> list[Matcher]:
-        subject = self._subject
-        unit = subject.ownership.unit(change.whole or change.path)
-        desired_unit = change.desired_path[: len(unit)]
-        # The manifest as written: to Argo CD a key in stringData is not the same key in data.
-        written = subject.desired if subject.mode is Mode.SERVER_SIDE else subject.manifest
-        change.on_both_sides = change.op is Op.OWNED or (
-            change.op is not Op.REORDER
-            and not isinstance(unit[-1], int)
-            and has(subject.live, *unit)
-            and has(written or subject.copy, *desired_unit)
-        )
-        owners = subject.ownership.owners(unit) if change.on_both_sides else []
+        ownership = self._subject.ownership
+        unit = ownership.unit(change.whole or change.path)
+        owners = ownership.owners(unit) if change.on_both_sides else []
         names = {manager.name for manager in owners}
         hiders = [m for m in self.matchers if m.method == MANAGERS and m.text in names]
         if hiders:
             self.owned_live.add(unit)
-            self.owned_desired.add(desired_unit)
+            self.owned_desired.add(change.desired_path[: len(unit)])
         return hiders
 
     @cached_property

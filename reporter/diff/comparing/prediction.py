@@ -23,7 +23,10 @@ _USUAL_LABEL = "argocd.argoproj.io/instance"
 def predict(subject: Subject, hiding: Hiding | None = None) -> list[Change]:
     """With `hiding`, what the ignore rules cover is taken out first, as Argo CD takes it out."""
     shape, mode = subject.shape, subject.argo_mode
-    stated, live = copy.deepcopy(subject.desired), subject.normalised(subject.stored)
+    stated, live = copy.deepcopy((subject.desired, subject.live))
+    if subject.ref.kind == "Pod":
+        # The tolerations that admission adds count here: Argo CD does not foresee them.
+        live = subject.normalised(subject.stored)
     marks = _put_back_metadata(subject, stated, live)
     desired, applied = stated, subject.applied if mode is Mode.THREE_WAY else None
     if hiding:

@@ -27,7 +27,7 @@ _PLAIN = {
     Cause.TRACKING: Explanation(
         Cause.TRACKING,
         "the tracking mark is missing, or names another app or object",
-        "sync; but if another app has the object too, first take it out of that one, unpruned",
+        "sync; but if another app has the object too, first drop it from that one without pruning",
         converges=None,
     ),
 }
@@ -45,14 +45,14 @@ def explain_all(result: Result, subject: Subject) -> None:
         first = pointer(next(iter(refusals)).path)
         instead = f"a sync of this object fails until {first} is put right"
     elif app and app.has_failed_to_sync:
-        instead = "the last sync failed; another fails too until its error, above, is put right"
+        instead = "the last sync failed: put its error, above, right before trying another"
     else:
         return
     for change in to_sync:
         assert change.explanation
         if change.op is not Op.OWNED:
-            fix = refusals.get(change, instead)
-            change.explanation = replace(change.explanation, fix=fix, converges=False)
+            fix, converges = (refusals[change], False) if change in refusals else (instead, None)
+            change.explanation = replace(change.explanation, fix=fix, converges=converges)
 
 
 class _Evidence:

@@ -76,7 +76,8 @@ def _is_immutable(change: Change, subject: Subject) -> bool:
         any(fnmatchcase(pointer(path) + "/", f"{glob}/*") for glob in globs.split())
         for globs in _IMMUTABLE.get(kind, ("", ""))
     )
-    return fixed and not free and not change.literal
+    # The server takes another spelling, or a default left out, for no change.
+    return fixed and not free and (change.op is Op.ADD or not change.literal)
 
 
 def _rival(change: Change, subject: Subject) -> Path | None:

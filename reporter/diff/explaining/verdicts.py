@@ -7,7 +7,12 @@ from reporter.diff.paths import Object, is_within, pointer
 from reporter.diff.reading.applications import Application
 from reporter.diff.results import Cause, Change, Explanation, Op, Result, Status
 
-_IGNORE_EXTRANEOUS = "argocd.argoproj.io/compare-options: IgnoreExtraneous"
+# IgnoreExtraneous alone only quiets the status: a sync with pruning still deletes the object.
+_KEEP = (
+    "to keep it, put it back in Git, or annotate it with both "
+    "argocd.argoproj.io/compare-options=IgnoreExtraneous and "
+    "argocd.argoproj.io/sync-options=Prune=false"
+)
 
 
 def settle(result: Result, subject: Subject) -> None:
@@ -87,6 +92,6 @@ def extraneous(ref: Ref, stored: Object, app: Application) -> Result:
         Cause.CHANGED,
         "no longer in Git, and keeps the app OutOfSync until it is pruned",
         fix,
-        alternative=f"to keep it, put it back in Git or annotate it with {_IGNORE_EXTRANEOUS}",
+        alternative=_KEEP,
     )
     return Result(ref, Status.EXTRANEOUS, explanation=explanation)

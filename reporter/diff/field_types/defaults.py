@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from reporter.diff.paths import Object, text_at, value_at
+from reporter.diff.paths import Object, mapping_at, text_at, value_at
 
 ASSIGNED = object()
 """The server picks this value, and keeps it when a manifest leaves the field out."""
@@ -112,7 +112,7 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
     "LimitRangeItem": {
         "default": lambda item: item.get("max") if item.get("type") == "Container" else None,
         "defaultRequest": lambda item: (
-            (item.get("min") or {}) | (item.get("max") or {}) | (item.get("default") or {})
+            mapping_at(item, "min") | mapping_at(item, "max") | mapping_at(item, "default")
             if item.get("type") == "Container"
             else None
         ),
