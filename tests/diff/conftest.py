@@ -65,7 +65,7 @@ def install_widgets(control_plane):
     wait_until(lambda: control_plane.request("GET", schema).status == 200)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def argo(tmp_path_factory):
     """On a control plane of its own, where no other test's Applications are."""
     settings = {

@@ -199,6 +199,7 @@ def test_a_tracking_label_that_names_another_app(compare, save):
         ('error when applying patch:\n{"data":{"a":"hush"}}\nto: Secret "web": too big', "too big"),
         ('Secret "web" is invalid: data[a]: Invalid value: "hush": is immutable', "is immutable"),
         (".stringData.pin: expected string, got &value.valueUnstructured{Value:hush}", "expected"),
+        ('webhook "policy" denied the request: hush is weak', "denied the request"),
         ("a hook printed correct-horse", "a hook printed"),
     ],
 )

@@ -138,6 +138,10 @@ def test_an_apps_life(argo):
     assert diff(kept, skipped, excluded) == (1, {"kept": "synced", "pruned": "extraneous"}, 3)
 
     argo.sync("life", prune=True)
+    # No garbage collector runs here to finish the deletion.
+    assert "finalizers: foregroundDeletion" in run(argo, "diff", "life").out
+    release = ["--type=merge", "-p", '{"metadata": {"finalizers": null}}']
+    argo.cluster.kubectl("patch", "configmap/pruned", "-n", "life", *release)
     assert diff() == (0, {"kept": "synced"}, 2)
     assert diff(edited(kept, {"/data/size": "2"})) == (1, {"kept": "modified"}, 1)
 

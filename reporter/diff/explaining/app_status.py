@@ -17,9 +17,13 @@ def app_json(report: Report) -> Object | None:
     failures = last.failures if last else []
     # The sync's message and the SyncError condition repeat what its failed resources say.
     secret_messages = [found.message for found in failures if found.ref.is_secret]
+    # A retry clears the list of failures, and then any Secret that is not Synced may be the one.
+    is_suspect = not failures and any(
+        found.ref.is_secret and found.status != "Synced" for found in app.resources.values()
+    )
 
     def masked(text: str) -> str:
-        about_a_secret = any(message in text for message in secret_messages)
+        about_a_secret = is_suspect or any(message in text for message in secret_messages)
         return mask_message(text, report.secret_values, about_a_secret=about_a_secret)
 
     return {

@@ -3,7 +3,7 @@
 from reporter.diff.comparing.foreign import foreign_fields
 from reporter.diff.comparing.subject import Subject
 from reporter.diff.objects import Ref, options_in
-from reporter.diff.paths import Object, is_within, pointer
+from reporter.diff.paths import Object, is_within, list_at, pointer, value_at
 from reporter.diff.reading.applications import Application
 from reporter.diff.results import Cause, Change, Explanation, Op, Result, Status
 
@@ -88,6 +88,9 @@ def extraneous(ref: Ref, stored: Object, app: Application) -> Result:
         fix = f"put the last sync's error right; only then {fix}"
     if "Prune=false" in options_in(stored, "sync"):
         fix = "it has Prune=false, so no sync deletes it: delete it by hand"
+    if value_at(stored, "metadata", "deletionTimestamp"):
+        finalizers = ", ".join(map(str, list_at(stored, "metadata", "finalizers"))) or "none"
+        fix = f"it is being deleted already; if that lasts, see to its finalizers: {finalizers}"
     explanation = Explanation(
         Cause.CHANGED,
         "no longer in Git, and keeps the app OutOfSync until it is pruned",
