@@ -7,7 +7,7 @@ from reporter.app.delivery import Delivery
 from reporter.render.summaries import plain_counts
 from reporter.render.views import NAMES_SHOWN, counts_text
 from reporter.rules.findings import Key, State
-from reporter.tracking.stored import KindSummary
+from reporter.tracking.stored import KindSummary, StoredState
 
 
 @dataclass
@@ -25,6 +25,8 @@ class Outcome:
     errors: list[str] = field(default_factory=list)
     mistakes: list[str] = field(default_factory=list)
     """In the config of a sink or the heartbeat, which the run went on without."""
+    stored: StoredState | None = field(default=None, repr=False)
+    """The state as the run last knew it."""
 
     @property
     def failures(self) -> list[str]:

@@ -1,0 +1,150 @@
+"""What is remembered of episodes that were stale or blocked, long after they have ended.
+
+These structs are part of the stored format. Records lie in compressed batches, so that a run in
+which nothing ends or expires unpacks none.
+"""
+
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from reporter.rules.findings import STUCK, Key, State
+from reporter.tracking.episodes import Episode
+
+BATCH_SIZE = 500
+
+
+class Record(Struct, array_like=True, frozen=True, gc=False):
+    """One episode, described as it was when last seen stale or blocked."""
+
+    key: Key
+    """The object."""
+    opened: int
+    """When it was first seen not to be synced."""
+    stuck: int
+    """When it was first stale or blocked."""
+    closed: int
+    """When it ended. Zero while it is open."""
+    outcome: str | None
+    """How it ended: `synced` or `gone`."""
+    state: State
+    """Stale or blocked."""
+    reason: str | None
+    """The reason for that state."""
+    cause: str | None
+    """The root or the incident behind it, with `deep`."""
+    diagnosis: str | None
+    """What kind of failure it was, if diagnoses are shown."""
+    destination: str | None
+    """The name of the cluster that it deploys to, if destinations are shown."""
+    labels: dict[str, str]
+    """Those of its labels that are shown."""
+    audience: tuple[str, ...]
+    """The sinks whose routes took it."""
+
+
+class Batch(Struct, array_like=True, frozen=True):
+    first: int
+    """The earliest end among its records."""
+    last: int
+    """The latest."""
+    count: int
+    """How many records it holds."""
+    data: bytes
+    """The records, as JSON under zlib."""
+
+    def records(self) -> list[Record]:
+        """Empty if it is damaged, which must not stop the runs."""
+        try:
+            return msgspec.json.decode(zlib.decompress(self.data), type=list[Record])
+        except (ValueError, zlib.error):
+            return []
+
+
+class History(Struct, frozen=True, omit_defaults=True):
+    since: int = 0
+    """No episode that ended after this time is missing. Zero if no history is kept."""
+    batches: tuple[Batch, ...] = ()
+    """The episodes that have ended, oldest first."""
+    recovering: tuple[Record, ...] = ()
+    """Open episodes that are pending again, since those no longer say why they were stuck."""
+
+    def ended_after(self, time: int) -> Iterator[Record]:
+        for batch in self.batches:
+            if batch.last > time:
+                yield from (record for record in batch.records() if record.closed > time)
+
+    def records_of(self, episodes: Iterable[Episode]) -> list[Record]:
+        """One for each object's episode that has been stale or blocked."""
+        earlier = {(one.key, one.opened): one for one in self.recovering}
+        return [
+            _record(episode, earlier.get((episode.key, episode.opened)))
+            for episode in episodes
+            if episode.stuck and not episode.is_incident
+        ]
+
+    def halved(self) -> "History":
+        """Without its older half. It is the same once there is nothing left to give up."""
+        if not self.batches:
+            return History(self.since)
+        cut = (len(self.batches) + 1) // 2
+        since = max(self.since, *(batch.last for batch in self.batches[:cut]))
+        return History(since, self.batches[cut:], self.recovering)
+
+
+def remember(
+    history: History, before: Sequence[Episode], after: Sequence[Episode], now: int, max_age: float
+) -> History:
+    """The history after a run that has moved the episodes from `before` to `after`."""
+    if not max_age:
+        return History()
+    was_open = {one.id: one for one in before if one.stuck and not one.closed}
+    moved = [one for one in after if one.stuck and one.id in was_open]
+    ended = history.records_of(one for one in moved if one.closed)
+    recovering = history.records_of(
+        was_open[one.id] for one in moved if not one.closed and one.state not in STUCK
+    )
+    cutoff = now - int(max_age)
+    batches = [kept for batch in history.batches for kept in _trimmed(batch, cutoff)]
+    if ended and batches and batches[-1].count < BATCH_SIZE:
+        ended = batches.pop().records() + ended
+    since = min(max(history.since or now, cutoff), now)
+    return History(since, (*batches, *_packed(ended)), tuple(recovering))
+
+
+def _record(episode: Episode, earlier: Record | None) -> Record:
+    if earlier and episode.state not in STUCK:
+        return replace(earlier, closed=episode.closed, outcome=episode.outcome)
+    said, place = episode.description, episode.description.extras.destination
+    # Without an earlier record, as after an upgrade, the state that it came from is the best word.
+    state = next((one for one in (said.state, episode.previous) if one in STUCK), None)
+    return Record(
+        key=episode.key,
+        opened=episode.opened,
+        stuck=episode.stuck,
+        closed=episode.closed,
+        outcome=episode.outcome,
+        state=state or State.STALE,
+        reason=said.reason,
+        cause=said.cause,
+        diagnosis=said.extras.diagnosis,
+        destination=place.cluster if place else None,
+        labels=said.labels,
+        audience=episode.audience,
+    )
+
+
+def _trimmed(batch: Batch, cutoff: int) -> Iterable[Batch]:
+    if batch.first > cutoff:
+        return [batch]
+    return _packed([record for record in batch.records() if record.closed > cutoff])
+
+
+def _packed(records: Sequence[Record]) -> Iterator[Batch]:
+    for start in range(0, len(records), BATCH_SIZE):
+        some = records[start : start + BATCH_SIZE]
+        ends = [record.closed for record in some]
+        yield Batch(min(ends), max(ends), len(some), zlib.compress(msgspec.json.encode(some)))
