@@ -14,7 +14,7 @@ from reporter.cluster.source import ForbiddenError, Items, Listing
 from reporter.errors import ReporterError, TransientError
 from reporter.logs import log
 from reporter.rules.findings import Absence
-from reporter.rules.kinds import Kind
+from reporter.rules.kinds import GroupKind, Kind
 from reporter.rules.redact import fingerprint
 from reporter.tracking.bookmarks import DISTRUST_SECONDS, Bookmark, Extent
 from reporter.transport.deadline import Deadline
@@ -32,6 +32,7 @@ class ApiSource:
     def __init__(self, api: Api, *, cached: bool | None = None, consistent: bool = False) -> None:
         """`cached` is whether to always or never use the cache. Unset, bookmarks decide."""
         self.doubts: list[str] = []
+        self.present: set[GroupKind] = set()
         self.bookmarks: dict[str, Bookmark] = {}
         self._api = api
         self._cached = False if consistent else cached

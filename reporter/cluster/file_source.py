@@ -15,7 +15,7 @@ from reporter.documents.yaml_reader import AliasBudget
 from reporter.logs import log
 from reporter.rules.allowed import as_text
 from reporter.rules.findings import Absence, Key
-from reporter.rules.kinds import KINDS, Kind
+from reporter.rules.kinds import KINDS, GroupKind, Kind, Kinds
 from reporter.rules.redact import safe_name
 from reporter.rules.selectors import parse_selector
 from reporter.tracking.bookmarks import Bookmark
@@ -24,6 +24,8 @@ from reporter.transport.deadline import Deadline
 T = TypeVar("T")
 
 _VERSION = re.compile(r"v[0-9]{1,3}((alpha|beta)[0-9]{1,3})?")
+# A file can hold anything, and what is present may be printed.
+_GROUP_KIND = re.compile(r"[A-Za-z0-9]{1,63}\.[-a-z0-9.]{1,253}")
 
 
 class _Copy(NamedTuple):
@@ -35,11 +37,13 @@ class _Copy(NamedTuple):
 class FileSource:
     is_live = False
 
-    def __init__(self, texts: Iterable[Text]) -> None:
+    def __init__(self, texts: Iterable[Text], kinds: Kinds = KINDS) -> None:
         self.absence: Absence = "certain"
         self.holds_manifests = False
         """Whether there is any Kubernetes object or list at all, as against an error message."""
         self.doubts: list[str] = []
+        self.present: set[GroupKind] = set()
+        self._names = {kind.group_kind: kind.name for kind in kinds.values()}
         self._versions: dict[str, str] = {}
         self._objects: dict[Key, _Copy] = {}
         self.bookmarks: dict[str, Bookmark] = {}
@@ -55,19 +59,20 @@ class FileSource:
             self.absence = "meaningless"
 
     @classmethod
-    def from_paths(cls, paths: Sequence[str]) -> "FileSource":
-        return cls(map(read_text, expand(dict.fromkeys(paths))))
+    def from_paths(cls, paths: Sequence[str], kinds: Kinds = KINDS) -> "FileSource":
+        return cls(map(read_text, expand(dict.fromkeys(paths))), kinds)
 
     def _load(self, text: Text, manifests: Manifests) -> None:
         last: dict[str, Any] = {}
-        unidentified = 0
+        name, unidentified = None, 0
         for last in manifests:
             kind = str(last.get("kind"))
             self.holds_manifests |= "kind" in last and kind != "Status"
-            if self._note_kind(last.get("apiVersion"), kind):
-                self._add(text, last)
+            if name := self._note_kind(last.get("apiVersion"), kind):
+                self._add(text, name, last)
             elif "metadata" in last:
-                is_misspelt = kind not in KINDS and kind.lower() in map(str.lower, KINDS)
+                known = [one.kind for one in self._names]
+                is_misspelt = kind not in known and kind.lower() in map(str.lower, known)
                 unidentified += is_misspelt or not (last.get("kind") and last.get("apiVersion"))
         for api_version, kind in manifests.typed_lists:
             self._note_kind(api_version, kind)
@@ -81,23 +86,25 @@ class FileSource:
             self.doubts.append(f"{text.name} holds objects that cannot be identified")
         elif not manifests.ends_in_list:
             self.absence = "unconfirmed"
-            if _looks_cut(text, last):
+            if _looks_cut(text, last, is_ours=bool(name)):
                 self.doubts.append(f"{text.name} is empty or looks cut short")
 
-    def _note_kind(self, api_version: object, kind: object) -> bool:
-        """Whether it is one of ours: other projects have an Application and a Kustomization too."""
+    def _note_kind(self, api_version: object, kind: object) -> str | None:
+        """Our name for it, if any. Other projects have an Application and a Kustomization too."""
         group, _, version = str(api_version).partition("/")
-        if str(kind) not in KINDS or KINDS[str(kind)].group != group:
-            return False
-        shown = f"{group}/{version}" if _VERSION.fullmatch(version) else group
-        self._versions.setdefault(str(kind), shown)
-        return True
+        found = GroupKind(group, str(kind))
+        if found not in self.present and _GROUP_KIND.fullmatch(str(found)):
+            self.present.add(found)
+        if name := self._names.get(found):
+            shown = f"{group}/{version}" if _VERSION.fullmatch(version) else group
+            self._versions.setdefault(name, shown)
+        return name
 
-    def _add(self, text: Text, value: dict[str, Any]) -> None:
+    def _add(self, text: Text, kind: str, value: dict[str, Any]) -> None:
         metadata = _mapping(value.get("metadata"))
         metadata.pop("managedFields", None)
         parts = (safe_name(_word(metadata.get(field))) for field in ("namespace", "name"))
-        key = Key(value["kind"], *parts)
+        key = Key(kind, *parts)
         copy = _Copy(
             msgspec.json.encode(value, order="sorted"),
             {name: _word(label) for name, label in _mapping(metadata.get("labels")).items()},
@@ -136,11 +143,11 @@ def _word(value: object) -> str:
     return as_text(value) if isinstance(value, str | int | float) else ""
 
 
-def _looks_cut(text: Text, last: dict[str, Any]) -> bool:
+def _looks_cut(text: Text, last: dict[str, Any], *, is_ours: bool) -> bool:
     """YAML can be cut almost anywhere and still parse. These are the signs that it was."""
     if text.utf8[-64:].rstrip().endswith(b"}") and last.get("kind") != "Status":
         return False
-    lacks_status = str(last.get("kind")) in KINDS and not last.get("status")
+    lacks_status = is_ours and not last.get("status")
     is_headless = not (last.get("kind") and last.get("metadata"))
     has_no_status_anyway = last.get("kind") in ("AppProject", "ApplicationSet", "HelmRepository")
     return (

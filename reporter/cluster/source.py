@@ -7,13 +7,19 @@ from reporter.errors import ReporterError
 from reporter.rules.allowed import Object, Scalar
 from reporter.rules.decoder import Item
 from reporter.rules.findings import Absence
-from reporter.rules.kinds import Kind
+from reporter.rules.kinds import GroupKind, Kind
 from reporter.tracking.bookmarks import Bookmark
 from reporter.transport.deadline import Deadline
 
 T = TypeVar("T")
 
 Items = Iterable[Item]
+
+
+class Installed(NamedTuple):
+    kind: Kind
+    """With the plural and the scope that it has here."""
+    api_version: str
 
 
 class Listing(NamedTuple):
@@ -39,6 +45,8 @@ class Source(Protocol):
     doubts: list[str]
     """Why it may lack objects that exist."""
     is_live: bool
+    present: set[GroupKind]
+    """After discovery: the kinds that are there, wanted or not."""
     bookmarks: dict[str, Bookmark]
     """What the next run needs, so as to read nothing older than this one did."""
 

@@ -133,7 +133,9 @@ class Builder:
         if origin in (Union, UnionType):
             options = alternatives(wanted)
             is_switch = bool in options and isinstance(value, bool)
-            return value if is_switch else self._value(options[0], value, path)
+            # A name, or a mapping in its place.
+            chosen = options[-1] if isinstance(value, dict) and bool not in options else options[0]
+            return value if is_switch else self._value(chosen, value, path)
         if origin is Annotated:
             return self._parsed(arguments[1], value, path)
         if origin is Literal:

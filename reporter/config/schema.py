@@ -47,6 +47,8 @@ class _Definitions(dict[str, Schema]):
         origin, arguments = get_origin(main), get_args(main)
         if bool in others:
             return {"if": {"type": "boolean"}, "else": self.of(main)}
+        if others:
+            return {"if": {"type": "object"}, "then": self.of(others[-1]), "else": self.of(main)}
         if origin is Annotated:
             is_duration = arguments[1] in (duration, positive_duration)
             return self._named("Duration", _DURATION) if is_duration else _TEXT

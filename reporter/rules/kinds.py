@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from reporter.rules import argo, argo_deep, extras, flux, flux_deep
 from reporter.rules.allowed import Object
@@ -12,6 +12,14 @@ from reporter.rules.findings import SYNCED, Destination, Key, Moment, Verdict, V
 
 ARGO = "Argo CD"
 FLUX = "Flux"
+
+
+class GroupKind(NamedTuple):
+    group: str
+    kind: str
+
+    def __str__(self) -> str:
+        return f"{self.kind}.{self.group}"
 
 
 @dataclass(frozen=True)
@@ -24,6 +32,7 @@ class Reading:
 @dataclass(frozen=True)
 class Kind:
     name: str
+    """As in keys: the API's name for it, or `Kind.group` where that is taken."""
     reconciler: str
     group: str
     plural: str
@@ -37,15 +46,33 @@ class Kind:
     destination: Callable[[Any, Mapping[str, str]], Destination | None] | None = None
     version: Callable[[Any], Version | None] | None = None
     """These three read what `show` asks for."""
+    is_extra: bool = False
+    """It is from `extra_kinds`, and discovery gives its plural and its scope."""
+    namespaced: bool = True
+
+    @property
+    def group_kind(self) -> GroupKind:
+        return GroupKind(self.group, self.name.partition(".")[0])
+
+    @property
+    def resource(self) -> str:
+        return f"{self.plural or self.group_kind.kind}.{self.group}"
 
     @property
     def rbac_file(self) -> str:
+        """What to apply when its list is forbidden."""
+        if self.is_extra:
+            role = "role" if self.namespaced else "ClusterRole"
+            return f"a {role} that grants list on {self.resource} (docs/kinds.md)"
         return "deploy/rbac-gitops.yaml" if self.plain else "deploy/rbac-deep.yaml"
 
     def command_for(self, key: Key) -> str:
         in_namespace = f" -n {shlex.quote(key.namespace)}" if key.namespace else ""
         return self.command.format(
-            name=shlex.quote(key.name), path=shlex.quote(key.path), in_namespace=in_namespace
+            name=shlex.quote(key.name),
+            namespace=shlex.quote(key.namespace),
+            path=shlex.quote(key.path),
+            in_namespace=in_namespace,
         )
 
 
@@ -132,11 +159,14 @@ _TABLE = [
     _source("ExternalArtifact", "externalartifacts", "external"),
 ]
 KINDS: Kinds = {kind.name: kind for kind in _TABLE}
-"""The built-in ones."""
+"""Those that need no `extra_kinds`."""
 
 
 def wanted_kinds(kinds: Kinds, named: Sequence[str], *, deep: bool) -> list[Kind]:
     """Naming only plain kinds keeps the deep kinds of their reconcilers; naming one is exact."""
+    if named and not any(kinds[name].is_extra for name in named):
+        # Likewise the extra kinds, which were asked for too.
+        named = [*named, *(kind.name for kind in kinds.values() if kind.is_extra)]
     available = [kind for kind in kinds.values() if deep or kind.plain]
     chosen = [kind for kind in available if not named or kind.name in named]
     if any(not kind.plain for kind in chosen):

@@ -23,16 +23,21 @@ RESOURCES = {
     "Bucket": ("source.toolkit.fluxcd.io/v1", "buckets"),
     "HelmRepository": ("source.toolkit.fluxcd.io/v1", "helmrepositories"),
     "HelmChart": ("source.toolkit.fluxcd.io/v1", "helmcharts"),
+    "ExternalArtifact": ("source.toolkit.fluxcd.io/v1", "externalartifacts"),
 }
 STATUS_INLINE = {"Application", "AppProject"}
 
 
 def crd(kind):
+    return crd_of(kind, *RESOURCES[kind])
+
+
+def crd_of(kind, api_version, plural, scope="Namespaced"):
     """The upstream CRD if it is at hand, else a minimal one."""
-    api_version, plural = RESOURCES[kind]
     group, version = api_version.split("/")
-    if folder := upstream_data("crds"):
-        return (folder / f"{group}_{plural}.yaml").read_text()
+    for folder in filter(None, map(upstream_data, ("crds", "more-crds"))):
+        if (path := folder / f"{group}_{plural}.yaml").exists():
+            return path.read_text()
     served = {
         "name": version,
         "served": True,
@@ -49,7 +54,7 @@ def crd(kind):
             "metadata": {"name": f"{plural}.{group}"},
             "spec": {
                 "group": group,
-                "scope": "Namespaced",
+                "scope": scope,
                 "names": {"kind": kind, "plural": plural},
                 "versions": [served],
             },

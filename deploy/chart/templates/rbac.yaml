@@ -19,4 +19,12 @@ deep:
 {{ include "drift-reporter.grant" (dict "root" $ "name" $name "namespace" $namespace "rules" $rules) }}
 {{- end }}
 {{- end }}
+{{- $name := print (include "drift-reporter.sharedName" .) "-extra" }}
+{{- range $scope, $rules := include "drift-reporter.extraRules" . | fromYaml }}
+{{- if $rules }}
+{{- range $namespace := ternary (list "") $.Values.namespaces (eq $scope "Cluster") }}
+{{ include "drift-reporter.grant" (dict "root" $ "name" $name "namespace" $namespace "rules" $rules) }}
+{{- end }}
+{{- end }}
+{{- end }}
 {{- end }}

@@ -1,0 +1,55 @@
+"""Tofu Controller's Terraform: Flux's rules, and a plan that waits for a person."""
+
+from msgspec.structs import replace
+
+from reporter.rules import flux
+from reporter.rules.allowed import Allowed, Scalar, Word
+from reporter.rules.conditions import ConditionedStatus
+from reporter.rules.findings import Moment, State, Verdict
+from reporter.rules.redact import safe_revision
+from reporter.rules.times import parse_time
+
+
+class Spec(flux.Spec, frozen=True):
+    approve_plan: str | None = None
+    force: bool | None = None
+    plan_only: bool | None = None
+
+
+class Plan(Allowed, frozen=True):
+    pending: str | None = None
+
+
+class Status(ConditionedStatus, frozen=True):
+    plan: Plan | None = None
+    last_attempted_revision: Word = None
+    last_successful_reconcile_at: Scalar = None
+
+
+class Terraform(flux.FluxObject, frozen=True):
+    spec: Spec | None = None
+    status: Status | None = None
+
+
+def judge(terraform: Terraform, moment: Moment) -> Verdict:
+    spec, status = terraform.spec or Spec(), terraform.status or Status()
+    # The applied revision is not compared: a plan with no changes leaves it behind.
+    evidence = flux.Evidence(safe_revision(status.last_attempted_revision))
+    if terraform.condition("Ready").is_("False"):
+        # Every pass resets Ready's time, so drift of days would look minutes old.
+        evidence = replace(
+            evidence,
+            earlier_anchor=parse_time(status.last_successful_reconcile_at),
+            earlier_wording="last succeeded {} ago",
+            tentative=True,
+        )
+    verdict = flux.judge(terraform, moment, evidence)
+    pending = status.plan and status.plan.pending
+    if verdict.reason != "Reconciling" or not pending or spec.force:
+        return verdict
+    if spec.plan_only:
+        return Verdict(State.BLOCKED, "PlanOnly", "plans changes, applies none", verdict.revision)
+    # The controller takes any beginning of the plan's name as its approval.
+    if spec.approve_plan and (spec.approve_plan == "auto" or pending.startswith(spec.approve_plan)):
+        return verdict
+    return Verdict(State.BLOCKED, "AwaitingApproval", "a plan awaits approval", verdict.revision)
