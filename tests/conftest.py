@@ -6,7 +6,7 @@ import urllib3
 
 from tests.support.api_proxy import ApiProxy
 from tests.support.control_plane import ControlPlane
-from tests.support.receiver import PagerDuty, Receiver, SlackWebhook
+from tests.support.receiver import PagerDuty, Receiver, SlackApi, SlackWebhook
 from tests.support.reporter_account import STATE_URL, ReporterAccount
 from tests.support.world import World
 
@@ -61,6 +61,14 @@ def hook(world, serving):
 @pytest.fixture
 def slack(world, serving):
     return world.sink(serving(SlackWebhook()), "slack")
+
+
+@pytest.fixture
+def bot(world, serving):
+    api = serving(SlackApi())
+    sink = {"type": "slack", "api_url": api.url, "token": api.TOKEN, "channel": "#alerts"}
+    world.config["sinks"].append(sink)
+    return api
 
 
 @pytest.fixture

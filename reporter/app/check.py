@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Literal
 
 from msgspec.structs import replace
@@ -10,26 +10,48 @@ from msgspec.structs import replace
 from reporter.app.budget import Budget
 from reporter.app.delivery import deliver, previews
 from reporter.app.heartbeat import Heartbeat
+from reporter.app.lint import namespaces_on_a_hub, unrendered_templates
 from reporter.app.wiring import DEFAULT_CLUSTER, Wiring
 from reporter.config.loading import unused_variables
 from reporter.errors import ReporterError
+from reporter.notify.audiences import with_channels
 from reporter.notify.digest import compose
 from reporter.notify.fleet import cluster_of, survey
 from reporter.notify.outbox import BlindEvent, DigestEvent, ObjectEvent, Outbox, event_id
 from reporter.notify.pipeline import decide
+from reporter.notify.routes import sink_of
 from reporter.render.templates import MESSAGE_TEMPLATES
 from reporter.render.views import plural
-from reporter.rules.findings import STUCK, Description, Key, State
+from reporter.rules.extra_kinds import unwatched
+from reporter.rules.findings import (
+    NO_EXTRAS,
+    STUCK,
+    Description,
+    Destination,
+    Extras,
+    Key,
+    Resource,
+    State,
+    Version,
+)
 from reporter.rules.kinds import wanted_kinds
 from reporter.rules.scans import Scan, Scope
 from reporter.rules.times import format_time
 from reporter.state.editor import StateEditor
+from reporter.tracking.episodes import Clock, Episode
 from reporter.tracking.stored import StoredState
 from reporter.transport.deadline import Deadline, Stop
 
 Line = tuple[Literal["ok", "note", "failed"], str]
 
 TEST_KEY = Key("Application", "drift-reporter", "test-alert")
+_SAMPLE_EXTRAS = Extras(
+    "RenderFailed",
+    (Resource("Service", "a", "b"),),
+    1,
+    Destination("a", "b"),
+    Version("2.0", "1.0"),
+)
 
 
 class Checklist:
@@ -45,9 +67,12 @@ class Checklist:
         yield "ok", f"config: valid, with {plural(len(self._wiring.settings.sinks), 'sink')}"
         for name in unused_variables(self._wiring.settings):
             yield "note", f"config: the variable {name} has no effect"
+        for words in unrendered_templates(self._wiring.settings):
+            yield "note", f"config: {words}"
         steps: dict[str, Callable[[], Iterator[Line]]] = {
             "templates": self._templates,
             "cluster": self._cluster,
+            "routes": self._routes,
             "name": self._name,
             "state": self._state,
             "sinks": lambda: self._sinks(send_test=send_test),
@@ -74,7 +99,11 @@ class Checklist:
         stored = decide(StoredState(cluster="sample"), scan, wiring.policy).stored
         fleet = survey([cluster_of(stored, now, 1)], ["absent"], now)
         for sink, route in wiring.routes.items():
-            alerts: list[ObjectEvent | BlindEvent] = list(_test_events("sample", now))
+            alerts: list[ObjectEvent | BlindEvent] = list(
+                _test_events("sample", now, route.show_labels, _SAMPLE_EXTRAS)
+            )
+            if route.alert_labels:
+                route.alert_labels(_test_episode(now), "sample")
             if "blind" in route.events:
                 blind = BlindEvent(id="", time=now, origin="", subject="", detail="", opened=now)
                 alerts.append(blind)
@@ -109,16 +138,24 @@ class Checklist:
             if scan.kinds
             else ()
         ):
-            topic = f"list {kind.plural}.{kind.group}"
             if (result := scan.kinds.get(kind.name)) is None:
                 yield "note", f"{kind.name}: not installed"
-            elif result.status == "ok":
+                continue
+            topic = f"list {result.kind.resource}"
+            if result.status == "ok":
                 found = plural(sum(result.counts().values()), "object")
                 yield "ok", f"{topic}: {found} in {result.api_version}"
             else:
                 where = ", ".join(sorted(result.refused)) or "all namespaces"
-                fix = f"forbidden in {where}; apply {kind.rbac_file}"
+                fix = f"forbidden in {where}; apply {result.kind.rbac_file}"
                 yield self._failed(topic, ReporterError(result.error or f"{kind.name} is {fix}"))
+        for line in unwatched(wiring.source.present, wiring.kinds.values()):
+            yield "note", line
+
+    def _routes(self) -> Iterator[Line]:
+        apps = self._scan.kinds.get("Application") if self._scan else None
+        for words in namespaces_on_a_hub(self._wiring.settings, apps.namespaces if apps else ()):
+            yield "note", words
 
     def _name(self) -> Iterator[Line]:
         name = self._wiring.cluster
@@ -150,13 +187,15 @@ class Checklist:
             try:
                 sink.open(self._deadline)
                 # Some sinks can judge their URL only once they build a message.
-                previews({sink: self._test_outbox(resolve=False)})
+                previews({sink: self._test_outbox(sink.settings.show_labels, resolve=False)})
             except ReporterError as error:
                 yield self._failed(topic, error)
                 continue
             yield self._matches(topic, sink.name)
             if send_test:
-                outbox = self._test_outbox(resolve=sink.tracks and not sink.repeats)
+                outbox = self._test_outbox(
+                    sink.settings.show_labels, resolve=sink.tracks and not sink.repeats
+                )
                 if sink.roots_only and not sink.tracks:
                     outbox.cluster = f"TEST from {outbox.cluster}"
                 sending = Budget(self._wiring.settings.deadline, Stop()).sending
@@ -183,19 +222,21 @@ class Checklist:
     def _matches(self, topic: str, sink: str) -> Line:
         if self._scan is None:
             return "ok", f"{topic}: configured"
-        counts = [
-            result.counts(sink) for result in self._scan.kinds.values() if result.kind.command
-        ]
+        policy = with_channels(self._wiring.policy, StoredState(cluster=""), self._scan, {})
+        names = [route.name for route in policy.all_routes if sink_of(route.name) == sink]
+        judged = [result for result in self._scan.kinds.values() if result.kind.command]
+        counts = [result.counts(name) for result in judged for name in names]
         total = sum(sum(one.values()) for one in counts)
         stuck = sum(one[state] for one in counts for state in STUCK)
         words = f"{topic}: matches {plural(total, 'object')}, {stuck} stale or blocked"
+        words += f", in {len(names)} channels" if names[1:] else ""
         return "ok" if total else "note", words
 
-    def _test_outbox(self, *, resolve: bool) -> Outbox:
+    def _test_outbox(self, labels: Sequence[str], *, resolve: bool) -> Outbox:
         cluster = self._wiring.settings.cluster or DEFAULT_CLUSTER
         if self._scan is not None:
             cluster = self._wiring.known_cluster or cluster
-        _, blocked, resolved = _test_events(cluster, self._now)
+        _, blocked, resolved = _test_events(cluster, self._now, labels)
         return Outbox(cluster, self._now, [blocked, resolved] if resolve else [blocked])
 
     def _heartbeat(self) -> Iterator[Line]:
@@ -215,9 +256,26 @@ class Checklist:
             yield "ok", f"digest: next at {format_time(due)}, to {takers}" if due else "digest: off"
 
 
-def _test_events(cluster: str, now: int) -> tuple[ObjectEvent, ObjectEvent, ObjectEvent]:
+def _test_episode(now: int) -> Episode:
+    said = Description(State.BLOCKED, "Test")
+    return Episode(
+        key=TEST_KEY,
+        description=said,
+        clock=Clock(now),
+        opened=now,
+        opened_run=0,
+        changed=now,
+        changed_run=0,
+    )
+
+
+def _test_events(
+    cluster: str, now: int, labels: Sequence[str] = (), extras: Extras = NO_EXTRAS
+) -> tuple[ObjectEvent, ObjectEvent, ObjectEvent]:
     detail = "a test from drift-reporter check; nothing is wrong"
-    said = Description(State.BLOCKED, "Test", detail=detail)
+    said = Description(
+        State.BLOCKED, "Test", detail=detail, labels=dict.fromkeys(labels, "test"), extras=extras
+    )
     blocked = ObjectEvent(
         id=event_id(secrets.token_hex()),
         type="blocked",

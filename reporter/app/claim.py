@@ -7,6 +7,7 @@ from reporter.app.delivery import Delivery
 from reporter.errors import ReporterError
 from reporter.logs import log
 from reporter.notify.receipts import Receipt, settle
+from reporter.notify.sink_records import note_receiver
 from reporter.state.editor import StateEditor
 from reporter.tracking.stored import Claim, SinkRecord, StoredState
 from reporter.transport.deadline import Deadline
@@ -27,6 +28,16 @@ def note_health(record: SinkRecord, now: int, delivery: Delivery) -> None:
     record.rejected_in_a_row = 0 if delivery.sent else record.rejected_in_a_row + delivery.rejected
     is_failing = delivery.is_down or record.rejected_in_a_row >= REJECTIONS_OF_A_FAILING_SINK
     record.failing_since = (record.failing_since or now) if is_failing else 0
+
+
+def note_key(stored: StoredState, sink: str, receiver: str) -> None:
+    if receiver and (count := note_receiver(stored, sink, receiver)):
+        log.warning(
+            "sink '%s' has another routing key, so what is open is triggered afresh; "
+            "resolve by hand what is left of the %d incident(s) under the former one",
+            sink,
+            count,
+        )
 
 
 class Claimant:
@@ -61,9 +72,11 @@ class Claimant:
     def release(self, receipts: list[Receipt], deliveries: dict[str, Delivery]) -> None:
         def mark(stored: StoredState) -> None:
             settle(stored, receipts)
-            for name in deliveries.keys() & stored.sinks.keys():
-                note_health(stored.sinks[name], self._now, deliveries[name])
+            # The claim goes in the same write, so without it these have been counted already.
             if stored.claim == self._claim:
                 stored.claim = None
+                for name in deliveries.keys() & stored.sinks.keys():
+                    note_health(stored.sinks[name], self._now, deliveries[name])
+                    note_key(stored, name, deliveries[name].receiver)
 
         self._editor.update(mark, self._marking)

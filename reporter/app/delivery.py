@@ -11,6 +11,7 @@ from reporter.errors import TransientError, describe
 from reporter.logs import log
 from reporter.notify.outbox import ObjectEvent, Outbox
 from reporter.notify.receipts import Receipt
+from reporter.notify.routes import sink_of
 from reporter.sinks.base import Parcel, RejectedError, Sink
 from reporter.tracking.episodes import EpisodeId
 from reporter.transport.deadline import Deadline, Stop, in_background
@@ -31,6 +32,7 @@ class Delivery:
     rejected: int = 0
     error: str | None = None
     is_down: bool = False
+    receiver: str = ""
 
     @property
     def queued(self) -> int:
@@ -76,7 +78,11 @@ def previews(outboxes: dict[Sink, Outbox]) -> list[tuple[str, str]]:
 
 
 def delivery_errors(deliveries: dict[str, Delivery], but: Container[str] = ()) -> list[str]:
-    failed = {name: one.error for name, one in deliveries.items() if one.error and name not in but}
+    failed = {
+        name: one.error
+        for name, one in deliveries.items()
+        if one.error and sink_of(name) not in but
+    }
     return [f"sink '{name}': {error}" for name, error in failed.items()]
 
 
@@ -97,6 +103,7 @@ class _Courier:
     def run(self) -> None:
         try:
             self.sink.open(self._time.to_start)
+            self.delivery.receiver = self.sink.receiver
             for parcel in self.sink.parcels(self._outbox):
                 if self._halt.requested or not self._time.to_start.remaining():
                     break

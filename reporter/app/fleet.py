@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from reporter.app.wiring import STATE_CONFIGMAP, plain_name
+from reporter.app.wiring import plain_name
 from reporter.cluster.api import Api
 from reporter.cluster.target import find_target
 from reporter.config.settings import Settings
@@ -16,6 +16,7 @@ from reporter.plain import shown_path
 from reporter.rules.redact import safe_name
 from reporter.state import Location, codec, parse_location
 from reporter.state.configmap import ConfigMapStore
+from reporter.state.deployed import STATE_CONFIGMAP
 from reporter.state.file import DRAFT_SUFFIX, LOCK_SUFFIX, FileStore
 from reporter.state.s3 import stores_under
 from reporter.state.store import SET_ASIDE_SUFFIX, Blob

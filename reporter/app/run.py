@@ -3,16 +3,18 @@
 import time
 
 from reporter.app.budget import Budget
-from reporter.app.claim import Claimant, is_claimed, note_health
+from reporter.app.claim import Claimant, is_claimed, note_health, note_key
 from reporter.app.delivery import Delivery, deliver, delivery_errors, previews
 from reporter.app.heartbeat import Heartbeat
 from reporter.app.outcome import Outcome
+from reporter.app.reactions import acks_by_reaction
 from reporter.app.scan import warn_of_gaps
 from reporter.app.wiring import Wiring
 from reporter.errors import ReporterError, UsageError
 from reporter.logs import log
 from reporter.notify.outbox import Outbox, outbox_for
 from reporter.notify.pipeline import Decision, decide
+from reporter.notify.routes import sink_of
 from reporter.rules.scans import Scan
 from reporter.sinks.base import Sink
 from reporter.state.editor import StateEditor
@@ -31,16 +33,18 @@ def run_once(
     claimant = Claimant(editor, now, seconds, budget.marking)
     outcome = Outcome(wiring.cluster, wiring.store.name, dry_run, mistakes=list(mistakes.values()))
 
-    stored = editor.open(budget.reading)
+    stored = outcome.stored = editor.open(budget.reading)
     if is_claimed(stored, now, seconds) and not dry_run:
         outcome.yielded, outcome.kinds = "another run holds the state and is sending", stored.kinds
         return outcome
     if editor.was_unreadable:
         log.warning("the state %s is unreadable; setting it aside, as a first run", outcome.state)
     outcome.first = not stored.last_scan
-    decision = scan_and_decide(wiring, stored, now, budget.reading)
+    for sink in wiring.sinks:
+        note_key(stored, sink.name, sink.receiver)
+    decision = scan_and_decide(wiring, stored, now, budget.reading, reads_reactions=not dry_run)
     stored, scan, outcome.errors = decision.stored, decision.scan, decision.errors
-    editor.stored = stored
+    editor.stored = outcome.stored = stored
     if stop.requested:
         raise ReporterError("stopped before anything was recorded or sent")
     outcome.kinds = [] if scan.error else stored.kinds
@@ -53,6 +57,7 @@ def run_once(
     if not claimant.record(claiming=bool(outboxes)):
         outcome.yielded = "another writer changed the state first, so this scan is discarded"
         return outcome
+    vital = list(outcome.errors)
     if outboxes:
         # What had to be dropped is not on record, and so is not sent.
         outboxes = _outboxes(wiring, editor.stored, scan) if editor.was_full else outboxes
@@ -61,8 +66,11 @@ def run_once(
         try:
             claimant.release(unmarked, outcome.deliveries)
         except ReporterError as error:
-            outcome.errors.append(f"{error}; what was just sent may be sent again")
-    if not outcome.failures:
+            vital.append(f"{error}; what was just sent may be sent again")
+            outcome.errors.append(vital[-1])
+    failed = {*mistakes, *(sink_of(name) for name, one in outcome.deliveries.items() if one.error)}
+    needed = wiring.settings.heartbeat_needs
+    if not (vital or (failed if needed is None else failed.intersection(needed))):
         try:
             Heartbeat(wiring.settings).send(budget.marking)
         except UsageError as mistake:
@@ -81,7 +89,14 @@ def _check_secrets(wiring: Wiring, deadline: Deadline, *, dry_run: bool) -> dict
     return {sink: str(one) for sink, one in wiring.require_a_sink(deadline, wiring.sinks).items()}
 
 
-def scan_and_decide(wiring: Wiring, stored: StoredState, now: int, deadline: Deadline) -> Decision:
+def scan_and_decide(
+    wiring: Wiring,
+    stored: StoredState,
+    now: int,
+    deadline: Deadline,
+    *,
+    reads_reactions: bool = False,
+) -> Decision:
     remembered = {key: episode.state for key, episode in stored.open_episodes().items()}
     wiring.source.resume(stored.bookmarks, now)
     scan = wiring.scanner().scan(now, deadline, remembered)
@@ -89,6 +104,11 @@ def scan_and_decide(wiring: Wiring, stored: StoredState, now: int, deadline: Dea
     for doubt in wiring.source.doubts if scan.kinds else ():
         log.warning("%s, so no episode closes as gone", doubt)
     decision = decide(stored, scan, wiring.policy)
+    wiring.add_channels(decision.policy)
+    if reads_reactions and (acks := acks_by_reaction(decision, wiring.routes, deadline)):
+        stored = stored.copy()
+        stored.acknowledge(acks, now)
+        decision = decide(stored, scan, wiring.policy)
     decision.stored.bookmarks = wiring.source.bookmarks
     for warning in decision.warnings:
         log.warning("%s", warning)

@@ -14,9 +14,10 @@ from reporter.errors import ReporterError
 from reporter.logs import log
 from reporter.notify.routes import Policy
 from reporter.rules.decoder import Decoder
+from reporter.rules.extra_kinds import unwatched
 from reporter.rules.extras import Showing
 from reporter.rules.findings import Finding, Key, Moment, State
-from reporter.rules.kinds import FLUX, Kind, Kinds, wanted_kinds
+from reporter.rules.kinds import FLUX, KINDS, Kind, Kinds, wanted_kinds
 from reporter.rules.references import follow_references
 from reporter.rules.scans import KindResult, Scan, Scope
 from reporter.rules.selectors import parse_selector
@@ -47,7 +48,8 @@ class Scanner:
         self._settings = settings
         self._kinds = kinds
         names = {url.rstrip("/"): name for url, name in settings.destinations.items()}
-        self._showing = Showing(settings.show, names)
+        self._showing = Showing(settings.show, names, bool(policy and policy.needs_destinations))
+        self._project_channels: dict[tuple[str, str], str | None] = {}
         self._selects = parse_selector(settings.selector)
         self._policy = policy or Policy()
         self._progress = progress or Progress()
@@ -58,20 +60,29 @@ class Scanner:
         """A failure is reported in the result. `remembered` objects are kept even when synced."""
         settings, remembered = self._settings, remembered or {}
         kinds = wanted_kinds(self._kinds, settings.kinds, deep=settings.deep)
-        scope = Scope(settings.namespaces, settings.selector, tuple(kind.name for kind in kinds))
+        names = tuple(kind.name for kind in kinds)
+        scope = Scope(settings.namespaces, settings.selector, names, settings.kinds)
         scan = Scan(now, settings.drift_age, scope, absence=self._source.absence)
         try:
-            versions = self._source.discover(kinds, deadline)
+            installed = self._source.discover(kinds, deadline)
         except ReporterError as error:
             return replace(scan, error=str(error))
         moment = Moment(now, settings.drift_age, settings.frozen_after, settings.health)
-        installed = [kind for kind in kinds if kind.name in versions]
+        versions = {one.kind.name: one for one in installed}
+
+        def read(name: str) -> KindResult:
+            found = versions[name]
+            return self._read(found.kind, found.api_version, moment, remembered, deadline)
+
+        results = {}
+        # An app is routed as it arrives, and its project may pick its channel.
+        if "AppProject" in versions and any(route.channels for route in self._policy.routes):
+            results["AppProject"] = read("AppProject")
+            self._note_channels(results["AppProject"])
         with ThreadPoolExecutor(LISTS_AT_ONCE) as pool:
-            results = pool.map(
-                lambda kind: self._read(kind, versions[kind.name], moment, remembered, deadline),
-                installed,
-            )
-            scan = replace(scan, kinds={result.kind.name: result for result in results})
+            rest = [name for name in versions if name not in results]
+            results |= zip(rest, pool.map(read, rest), strict=True)
+        scan = replace(scan, kinds={name: results[name] for name in versions})
         self._progress.finished = True
         _warn_of_annotations(scan)
         if not settings.deep:
@@ -81,6 +92,16 @@ class Scanner:
         # Routes go by the reason, which a reference may have changed.
         unsynced = (one for one in scan.findings() if one.verdict.state is not State.SYNCED)
         return scan.revised({finding.key: self._routed(finding) for finding in unsynced})
+
+    def _note_channels(self, projects: KindResult) -> None:
+        for key, channel in ((one.key, one.channel) for one in projects.findings):
+            # An app outside Argo CD's namespace uses a project inside it.
+            self._project_channels |= {(key.namespace, key.name): channel, ("", key.name): channel}
+
+    def _in_its_projects_channel(self, app: Finding) -> Finding:
+        channels, project = self._project_channels, app.project or ""
+        channel = channels.get((app.key.namespace, project), channels.get(("", project)))
+        return replace(app, channel=channel) if channel else app
 
     def _routed(self, finding: Finding) -> Finding:
         return replace(finding, audience=self._policy.audience(finding))
@@ -100,7 +121,7 @@ class Scanner:
         reduce = partial(self._judge_page, kind, decode, remembered)
         # A project or an owner explains an app whatever its own labels are.
         selector = "" if kind.explains_apps else self._settings.selector
-        for namespace in self._settings.namespaces or [""]:
+        for namespace in (kind.namespaced and self._settings.namespaces) or [""]:
             listing = Listing(kind, api_version, namespace, selector, decode.fields)
             try:
                 pages = self._source.read(listing, reduce, deadline)
@@ -116,6 +137,7 @@ class Scanner:
                     result.unselected.extend(page.unselected)
                     result.tally.update(page.tally)
                     result.sharing.update(page.sharing)
+                    result.namespaces.update(page.namespaces)
         return result
 
     def _judge_page(
@@ -125,7 +147,10 @@ class Scanner:
         may_be_referenced = self._settings.deep and (kind.reconciler == FLUX or kind.explains_apps)
         for item in items:
             finding = decode(item)
+            if self._project_channels and finding.project and not finding.channel:
+                finding = self._in_its_projects_channel(finding)
             shares[finding.shares] += 1
+            page.namespaces.add(finding.key.namespace)
             if kind.explains_apps and kind.command and not self._selects(finding.labels):
                 page.unselected.append(finding)
             elif (
@@ -160,4 +185,10 @@ def warn_of_gaps(scan: Scan, source: Source) -> None:
             log.warning("the input holds no Argo CD or Flux object to judge")
     for name, result in scan.kinds.items():
         if result.status == "forbidden":
-            log.warning("listing %s is forbidden; see %s", name, result.kind.rbac_file)
+            log.warning("listing %s is forbidden; apply %s", name, result.kind.rbac_file)
+    if not source.is_live:
+        for line in unwatched(source.present, (one.kind for one in scan.kinds.values())):
+            log.warning("%s", line)
+    elif not scan.error:
+        for name in sorted(set(scan.scope.kinds) - {*scan.kinds, *KINDS}):
+            log.warning("%s is in extra_kinds, but the cluster has no such kind", name)

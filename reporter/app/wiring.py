@@ -19,20 +19,21 @@ from reporter.config.settings import DigestSettings, Settings
 from reporter.documents.text import expand_home
 from reporter.errors import UsageError
 from reporter.logs import log
-from reporter.notify.routes import Policy, Route
+from reporter.notify.routes import Policy, Route, sink_of
 from reporter.plain import shown_path
 from reporter.render.guides import Guides
 from reporter.render.templates import Templates
-from reporter.rules.kinds import KINDS
+from reporter.rules.extra_kinds import all_kinds
 from reporter.rules.redact import fingerprint
 from reporter.sinks import SINK_TYPES
 from reporter.sinks.base import Sink
+from reporter.sinks.slack import SlackSink
 from reporter.state import Location, open_store, parse_location
+from reporter.state.deployed import STATE_CONFIGMAP as STATE_CONFIGMAP
 from reporter.state.store import StateStore
 from reporter.transport.deadline import Deadline
 
 DEFAULT_CLUSTER = "default"
-STATE_CONFIGMAP = "drift-reporter-state"
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9][-A-Za-z0-9_.]{0,99}")
 
 
@@ -45,7 +46,7 @@ class Wiring:
     def __init__(self, settings: Settings, files: Sequence[str] = ()) -> None:
         self.settings = settings
         self.files = files
-        self.kinds = KINDS
+        self.kinds = all_kinds(settings.extra_kinds)
         self.progress = Progress()
         self._cleanup = ExitStack()
 
@@ -68,7 +69,7 @@ class Wiring:
     @cached_property
     def source(self) -> Source:
         if self.files:
-            return FileSource.from_paths(self.files)
+            return FileSource.from_paths(self.files, self.kinds)
         return ApiSource(self.api, cached=self.settings.cached, consistent=self.settings.consistent)
 
     def require_input(self) -> None:
@@ -176,8 +177,18 @@ class Wiring:
             routes=tuple(self.routes.values()),
             own_clock=settings.own_clock,
             backlog_age=settings.backlog_age,
+            history_age=settings.history_age,
             digest=Schedule(digest.schedule, digest.timezone) if digest else None,
         )
+
+    def add_channels(self, policy: Policy) -> None:
+        """Takes on the policy of a run's decision, with a sink for each of its channels."""
+        sinks = {sink.name: sink for sink in self.sinks}
+        self.policy = policy
+        self.routes = {sinks[route.name]: route for route in policy.routes}
+        for route in policy.channel_routes:
+            if isinstance(sink := sinks[sink_of(route.name)], SlackSink):
+                self.routes[sink.for_channel(route)] = route
 
     def scanner(self, *, routed: bool = True) -> Scanner:
         policy = self.policy if routed else None

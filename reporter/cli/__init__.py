@@ -20,6 +20,7 @@ COMMANDS = {
     "digest": "Send the digest now.",
     "status": "Show the stored state, and why an alert was or was not sent.",
     "silence": "Add, list or remove a silence.",
+    "ack": "Say that someone is on it, which stops reminders for a while.",
     "state": "Reset the stored state, or carry it over to a new cluster name.",
     "serve": "Run on a schedule, in one process.",
     "check": "Check config, templates, cluster access, RBAC, state and sinks.",

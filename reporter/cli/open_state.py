@@ -1,7 +1,9 @@
 """Opening the stored state, for the commands that a person runs on it."""
 
-from reporter.app.wiring import STATE_CONFIGMAP, Wiring
+from reporter.app.wiring import Wiring
 from reporter.errors import ReporterError, UsageError
+from reporter.state import open_store
+from reporter.state.deployed import find_deployed
 from reporter.state.editor import StateEditor
 from reporter.tracking.stored import StoredState
 from reporter.transport.deadline import Deadline
@@ -12,16 +14,28 @@ def open_readable(
 ) -> tuple[StateEditor, StoredState]:
     editor = StateEditor(wiring.store, cluster)
     stored = editor.open(deadline)
+    if not (stored.last_run or editor.was_unreadable) and is_guessed(wiring):
+        editor = _deployed(wiring, cluster, deadline)
+        stored = editor.stored
     if editor.was_unreadable:
         raise ReporterError(
             f"the state {wiring.store.name} is unreadable; the next run sets it aside"
         )
-    if not stored.last_run and is_guessed(wiring):
-        raise UsageError(
-            f"no run has used {wiring.store.name}; for a deployed reporter, pass --state "
-            f"configmap://drift-reporter/{STATE_CONFIGMAP}"
-        )
     return editor, stored
+
+
+def _deployed(wiring: Wiring, cluster: str | None, deadline: Deadline) -> StateEditor:
+    local = wiring.store.name
+    wiring.store = open_store(find_deployed(wiring.api, deadline), lambda: wiring.api)
+    editor = StateEditor(wiring.store, cluster)
+    how = "pass --state configmap://NAMESPACE/NAME, which `helm get notes RELEASE` prints"
+    try:
+        editor.open(deadline)
+    except ReporterError as error:
+        raise UsageError(f"no run has used {local}, and {error}; {how}") from None
+    if editor.blob.version is None:
+        raise UsageError(f"no run has used {local}, and no deployed reporter was found; {how}")
+    return editor
 
 
 def is_guessed(wiring: Wiring) -> bool:

@@ -1,18 +1,16 @@
-import math
 import time
 from typing import Any
 
 import click
 
-from reporter.cli import options
+from reporter.cli import options, quieting
 from reporter.cli.common import echo_json, wire
 from reporter.cli.open_state import open_readable
-from reporter.config.values import positive_duration
 from reporter.errors import UsageError
 from reporter.logs import log
+from reporter.render.status import silence_line
 from reporter.render.summaries import silence_view
 from reporter.render.views import plural
-from reporter.rules.redact import safe_name
 from reporter.rules.times import format_time
 from reporter.tracking.silences import Silence, Silences
 from reporter.tracking.stored import StoredState
@@ -23,8 +21,7 @@ _VERBS = {"add": "add", "list": "list", "ls": "list", "remove": "remove", "rm": 
 
 @click.command()
 @click.argument("words", metavar="[add|list|remove] [PATTERN]", nargs=-1)
-@click.option("--for", "length", metavar="DURATION", help="How long to silence PATTERN.")
-@click.option("--comment", default="", help="Why. It is shown in the digest.")
+@quieting.who_and_why
 @options.state_options
 @options.now_option
 @options.output_option("text", "json")
@@ -32,14 +29,15 @@ def command(
     words: tuple[str, ...],
     length: str | None,
     comment: str,
+    by: str,
     now: int | None,
     output: str,
     **flags: Any,
 ) -> None:
     """Add, list or remove a silence. It is kept in the state, so it needs no commit.
 
-    PATTERN is a name, NAMESPACE/NAME or KIND/NAMESPACE/NAME, and may hold globs. What is still
-    wrong when a silence ends is announced then.
+    PATTERN is a name, NAMESPACE/NAME or KIND/NAMESPACE/NAME, and may hold globs. For a
+    cluster-scoped object write KIND//NAME. What is still wrong when a silence ends is told then.
 
     \b
       drift-reporter silence 'shop/*' --for 2h --comment 'database migration'
@@ -48,7 +46,7 @@ def command(
     """
     now = now or int(time.time())
     verb, pattern = _read_words(words, length)
-    added = [Silence(pattern, now + _seconds(length), safe_name(comment))] if verb == "add" else []
+    added = [Silence(pattern, now + quieting.seconds(length), comment, by)] if verb == "add" else []
 
     def change(stored: StoredState) -> None:
         stored.silences = Silences(
@@ -74,7 +72,7 @@ def command(
     elif verb == "remove":
         click.echo(f"removed the silence {pattern}")
     else:
-        lines = ["{pattern}  until {until}  {comment}".format(**one).rstrip() for one in active]
+        lines = list(map(silence_line, editor.stored.silences.active(now)))
         click.echo("\n".join(lines) or "no silences")
 
 
@@ -84,13 +82,4 @@ def _read_words(words: tuple[str, ...], length: str | None) -> tuple[str, str]:
     patterns = words[1:] if named else words
     if len(patterns) != (verb != "list"):
         raise UsageError(f"silence {verb} takes {'no' if verb == 'list' else 'one quoted'} PATTERN")
-    if any(not 0 < len(one.split("/")) <= 3 or not all(one.split("/")) for one in patterns):
-        raise UsageError("PATTERN: write NAME, NAMESPACE/NAME or KIND/NAMESPACE/NAME; * is any")
-    return verb, "".join(map(safe_name, patterns))
-
-
-def _seconds(length: str | None) -> int:
-    try:
-        return math.ceil(positive_duration(length or ""))
-    except ValueError as error:
-        raise UsageError(f"--for: {error if length else 'say how long, as in --for 2h'}") from None
+    return verb, "".join(map(quieting.checked_pattern, patterns))

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from reporter.cluster.api import Api, ApiError
 from reporter.cluster.discovery import discover
 from reporter.cluster.list_body import Page
-from reporter.cluster.source import ForbiddenError, Items, Listing
+from reporter.cluster.source import ForbiddenError, Installed, Items, Listing
 from reporter.errors import ReporterError, TransientError
 from reporter.logs import log
 from reporter.rules.findings import Absence
@@ -46,8 +46,9 @@ class ApiSource:
         if not self._cached:
             self.bookmarks = {key: one for key, one in bookmarks.items() if one.is_needed(now)}
 
-    def discover(self, kinds: Sequence[Kind], deadline: Deadline) -> dict[str, str]:
-        return discover(self._api, kinds, deadline)
+    def discover(self, kinds: Sequence[Kind], deadline: Deadline) -> list[Installed]:
+        installed, self.present = discover(self._api, kinds, deadline)
+        return installed
 
     def read(self, listing: Listing, reduce: Callable[[Items], T], deadline: Deadline) -> list[T]:
         key = fingerprint(_path(listing), listing.selector, length=12)

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
-from reporter.cluster.source import Items, Listing, version_number
+from reporter.cluster.source import Installed, Items, Listing, version_number
 from reporter.cluster.too_deep import stand_in_if_cut
 from reporter.documents.manifests import Manifests
 from reporter.documents.nesting import NestingError
@@ -120,8 +121,17 @@ class FileSource:
     def resume(self, bookmarks: Mapping[str, Bookmark], now: int) -> None:
         """A file has no cache that could be behind."""
 
-    def discover(self, kinds: Sequence[Kind], deadline: Deadline) -> dict[str, str]:
-        return {one.name: self._versions[one.name] for one in kinds if one.name in self._versions}
+    def discover(self, kinds: Sequence[Kind], deadline: Deadline) -> list[Installed]:
+        # A dump does not say what is cluster-scoped, but such objects have no namespace.
+        namespaced = {key.kind for key in self._objects if key.namespace}
+        return [
+            Installed(
+                replace(kind, namespaced=kind.name in namespaced) if kind.is_extra else kind,
+                self._versions[kind.name],
+            )
+            for kind in kinds
+            if kind.name in self._versions
+        ]
 
     def read(self, listing: Listing, reduce: Callable[[Items], T], deadline: Deadline) -> list[T]:
         selects = parse_selector(listing.selector)

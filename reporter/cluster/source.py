@@ -53,8 +53,8 @@ class Source(Protocol):
     def resume(self, bookmarks: Mapping[str, Bookmark], now: int) -> None:
         """Read nothing older than the run that left these."""
 
-    def discover(self, kinds: Sequence[Kind], deadline: Deadline) -> dict[str, str]:
-        """The API version of each kind that is installed."""
+    def discover(self, kinds: Sequence[Kind], deadline: Deadline) -> list[Installed]:
+        """Those of the kinds that are installed."""
 
     def read(self, listing: Listing, reduce: Callable[[Items], T], deadline: Deadline) -> list[T]:
         """One complete list, each page reduced. A page that is read again is reduced again."""

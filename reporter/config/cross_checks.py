@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
+from fnmatch import fnmatchcase
 
 from msgspec.structs import replace
 
@@ -9,19 +10,28 @@ from reporter.config.builder import Mistake, unknown_value
 from reporter.config.settings import Settings, SinkSettings
 from reporter.documents.yaml_reader import KeyPath
 from reporter.notify.routes import Match
+from reporter.rules.extra_kinds import all_kinds, repeats
 from reporter.rules.extras import is_plain_cluster_name
 from reporter.rules.findings import OWN_REASONS
-from reporter.rules.kinds import KINDS
 from reporter.sinks import SINK_TYPES
 from reporter.state import parse_location
+
+_NEEDS_SHOWN = {
+    "destinations": "destination",
+    "destination_namespaces": "destination",
+    "diagnoses": "diagnosis",
+}
 
 
 def cross_check(settings: Settings) -> Iterator[Mistake]:
     """Every mistake. A key that was wrong by itself has its default here."""
+    for index, fix in repeats(settings.extra_kinds):
+        yield Mistake(("extra_kinds", index), fix)
+    kinds = all_kinds(settings.extra_kinds)
     for index, kind in enumerate(settings.kinds):
-        if kind not in KINDS:
-            yield Mistake(("kinds", index), unknown_value(kind, KINDS))
-        elif not (settings.deep or KINDS[kind].plain):
+        if kind not in kinds:
+            yield Mistake(("kinds", index), unknown_value(kind, kinds))
+        elif not (settings.deep or kinds[kind].plain):
             yield Mistake(("kinds", index), f"{kind} is read only with deep: true")
     if settings.state:
         try:
@@ -36,6 +46,9 @@ def cross_check(settings: Settings) -> Iterator[Mistake]:
     if not all(map(is_plain_cluster_name, settings.destinations.values())):
         yield Mistake(("destinations",), "write URL: NAME, with a plain name such as prod-eu")
     names = [sink.name or sink.type for sink in settings.sinks]
+    for index, name in enumerate(settings.heartbeat_needs or ()):
+        if name not in names:
+            yield Mistake(("heartbeat_needs", index), unknown_value(name, names))
     for index, (name, sink) in enumerate(zip(names, settings.sinks, strict=True)):
         if name in names[:index]:
             yield Mistake(("sinks", index), f"two sinks are named '{name}'; give each its own name")
@@ -46,21 +59,32 @@ def _check_sink(sink: SinkSettings, settings: Settings, path: KeyPath) -> Iterat
     yield from _check_reasons(sink.notify_after, (*path, "notify_after"))
     if "digest" in (sink.events or ()) and SINK_TYPES[sink.type].tracks:
         yield Mistake((*path, "events"), f"{sink.type} cannot take the digest")
+    if (sink.remind_every or "reminder" in (sink.events or ())) and SINK_TYPES[sink.type].tracks:
+        yield Mistake(path, f"{sink.type} takes no reminders; it repeats open alerts by itself")
     for key, match in (("match", sink.match), ("exclude", sink.exclude)):
         if match:
             yield from _check_match(match, settings, (*path, key))
 
 
 def _check_match(match: Match, settings: Settings, path: KeyPath) -> Iterator[Mistake]:
+    kinds = all_kinds(settings.extra_kinds)
     for index, kind in enumerate(match.kinds):
-        if kind not in KINDS:
-            yield Mistake((*path, "kinds", index), unknown_value(kind, KINDS))
-    for key in ("namespaces", "names", "reasons", "projects"):
+        if kind not in kinds:
+            yield Mistake((*path, "kinds", index), unknown_value(kind, kinds))
+    for key in ("namespaces", "names", "reasons", "projects", *_NEEDS_SHOWN):
         if any("," in glob for glob in getattr(match, key)):
             yield Mistake((*path, key), "a comma is no separator here; write [a, b]")
     if {"stale", "blocked"} & set(match.reasons):
         yield Mistake((*path, "reasons"), "that is a state; choose states with `events`")
     yield from _check_reasons(match.reasons, (*path, "reasons"))
+    for key, word in _NEEDS_SHOWN.items():
+        if getattr(match, key) and word not in settings.show:
+            yield Mistake((*path, key), f"this is read only with show: [{word}]")
+    for index, glob in enumerate(match.diagnoses):
+        from reporter.rules.diagnoses import DIAGNOSES
+
+        if not any(fnmatchcase(word, glob) for word in DIAGNOSES):
+            yield Mistake((*path, "diagnoses", index), unknown_value(glob, DIAGNOSES))
     if match.projects and not settings.deep:
         yield Mistake((*path, "projects"), "projects are read only with deep: true")
 

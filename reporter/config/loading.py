@@ -129,7 +129,7 @@ def unused_variables(settings: Settings) -> list[str]:
     """Variables that look as if they were meant for us, and have no effect."""
     known = {PREFIX + key.upper() for key in (*_variable_keys(), *_OTHER_KEYS)}
     known |= {name for names in _OTHER_VARIABLES.values() for name in names}
-    secrets = [settings.heartbeat, settings.proxy]
+    secrets = [settings.heartbeat, settings.proxy, settings.metrics.pushgateway]
     secrets += [secret for sink in settings.sinks for secret in sink.secrets()]
     known |= {secret.reference for secret in secrets if secret and secret.source == "env"}
     ours = (n for n in os.environ if n.startswith(PREFIX) or n in _SINK_VARIABLES.values())

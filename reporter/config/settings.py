@@ -17,10 +17,11 @@ from reporter.config.values import (
     Zone,
 )
 from reporter.notify.routes import Match
+from reporter.rules.extra_kinds import ExtraKind
 from reporter.rules.extras import Shown
 from reporter.rules.times import DAY, HOUR, MINUTE
 
-EventType = Literal["stale", "blocked", "resolved", "digest", "blind"]
+EventType = Literal["stale", "blocked", "resolved", "digest", "blind", "reminder"]
 MentionOn = Literal["blocked", "stale", "blind"]
 
 
@@ -36,6 +37,8 @@ class SinkSettings(Struct, frozen=True, kw_only=True):
     fallback: bool = False
     first_run: Literal["announce", "silent"] | None = None
     notify_after: dict[str, Duration] = {}
+    remind_every: Duration = 0
+    digest_when: Literal["always", "needed"] = "always"
     show_labels: tuple[str, ...] = ()
     link: str | None = None
     commit_link: str | None = None
@@ -52,6 +55,12 @@ class DigestSettings(Struct, frozen=True):
     timezone: Zone = "UTC"
 
 
+class MetricsSettings(Struct, frozen=True):
+    pushgateway: Secret | None = None
+    job: ClusterName = "drift-reporter"
+    textfile: Path | None = None
+
+
 class Settings(Struct, frozen=True, kw_only=True):
     cluster: ClusterName | None = None
     kubeconfig: str | None = None
@@ -60,6 +69,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     namespaces: tuple[Namespace, ...] = ()
     selector: Selector = ""
     kinds: tuple[str, ...] = ()
+    extra_kinds: tuple[ExtraKind, ...] = ()
     deep: bool = False
     consistent: bool = False
     cached: bool | None = None
@@ -72,6 +82,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     state: str | None = None
     deadline: PositiveDuration = 4 * MINUTE
     backlog_age: Duration = DAY
+    history_age: Duration = 90 * DAY
 
     templates: Path | None = None
     digest: DigestSettings | bool = field(default_factory=DigestSettings)
@@ -83,6 +94,8 @@ class Settings(Struct, frozen=True, kw_only=True):
     link: str | None = None
     commit_link: str | None = None
     heartbeat: Secret | None = None
+    heartbeat_needs: tuple[SinkName, ...] | None = None
+    metrics: MetricsSettings = MetricsSettings()
     proxy: Secret | None = None
     sinks: tuple[SinkSettings, ...] = ()
 

@@ -31,6 +31,9 @@ def expire(stored: StoredState, max_age: float, now: int) -> None:
 
 def shed(stored: StoredState) -> bool:
     """Make room by giving up the older half of what can go. False if nothing can."""
+    if (history := stored.history.halved()) != stored.history:
+        stored.history = history
+        return True
     closed = sorted((one for one in stored.episodes if one.closed), key=lambda one: one.closed)
     spare = list(filter(is_finished, closed)) or [
         one for one in closed if any(told.unsent and not told.unsure for told in one.told.values())

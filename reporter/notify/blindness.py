@@ -1,6 +1,6 @@
 """Notices when the reporter cannot see or cannot tell, and queues one event per spell."""
 
-from reporter.notify.routes import Policy
+from reporter.notify.routes import Policy, sink_of
 from reporter.rules.findings import FROZEN
 from reporter.rules.scans import Scan
 from reporter.rules.times import is_past
@@ -46,9 +46,10 @@ def _troubles(stored: StoredState, scan: Scan, policy: Policy) -> dict[str, tupl
     counts = {name: result.remarks()["frozen"] for name, result in scan.kinds.items()}
     if frozen := " and ".join(f"{count} {name}" for name, count in counts.items() if count):
         troubles[FROZEN_STATUSES] = now, f"{frozen} status(es) frozen; is the controller running?"
-    for route in policy.routes:
+    for route in policy.all_routes:
         if since := stored.sinks[route.name].failing_since:
-            troubles[f"sink/{route.name}"] = since, f"sink '{route.name}' is failing"
+            sink = sink_of(route.name)
+            troubles[f"sink/{sink}"] = since, f"sink '{sink}' is failing"
     return troubles
 
 

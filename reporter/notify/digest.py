@@ -6,11 +6,11 @@ from datetime import UTC, date, datetime, timedelta
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reporter.notify.routes import Policy, Route
+from reporter.notify.routes import Policy, Route, sink_of
 from reporter.rules.findings import STUCK, Counts, Description, Key, State
-from reporter.rules.scans import Scan
+from reporter.rules.scans import Scan, Scope
 from reporter.rules.times import DAY
-from reporter.tracking.episodes import Episode
+from reporter.tracking.episodes import Ack, Episode
 from reporter.tracking.silences import Silence
 from reporter.tracking.stored import KindSummary, Lost, SinkRecord, StoredState, Trend
 
@@ -31,6 +31,7 @@ class Row(Struct):
     quiet: str | None = None
     """`silenced`, `ignored` or `flapping`."""
     silenced_until: int = 0
+    ack: Ack | None = None
 
     @property
     def state(self) -> State:
@@ -40,6 +41,7 @@ class Row(Struct):
 class Digest(Struct):
     time: int
     since: int
+    scope: Scope
     kinds: list[KindSummary]
     changes: dict[str, Counts]
     attention: list[Row]
@@ -54,6 +56,15 @@ class Digest(Struct):
     lost: dict[str, Lost]
     lost_before: dict[str, Lost]
     trend: list[tuple[str, int | None]]
+
+    @property
+    def all_well(self) -> bool:
+        is_unread = self.error or any(one.status != "ok" or one.frozen for one in self.kinds)
+        has_lost = any(
+            lost != self.lost_before.get(sink, Lost()) for sink, lost in self.lost.items()
+        )
+        is_listing = self.attention or self.quiet or self.recovered or self.silences
+        return not (is_unread or has_lost or is_listing)
 
 
 def summarize(scan: Scan, sink: str | None = None) -> list[KindSummary]:
@@ -94,7 +105,7 @@ def update_trends(stored: StoredState, policy: Policy, now: int) -> None:
         return kept | {str(today): max(count, trend.get(str(today), 0))}
 
     stored.trend = extended(stored.trend, len(stuck))
-    for route in policy.routes:
+    for route in policy.all_routes:
         if "digest" in route.events and not route.takes_all:
             record = stored.sinks[route.name]
             record.trend = extended(record.trend, by_sink[route.name])
@@ -102,7 +113,7 @@ def update_trends(stored: StoredState, policy: Policy, now: int) -> None:
 
 def queue_digests(stored: StoredState, policy: Policy, now: int) -> None:
     today = str(local_date(now, policy))
-    for route in policy.routes:
+    for route in policy.all_routes:
         record = stored.sinks[route.name]
         checked = record.digest_checked
         if policy.digest is None or "digest" not in route.events:
@@ -117,10 +128,28 @@ def queue_digests(stored: StoredState, policy: Policy, now: int) -> None:
         record.digest_checked = now if checked > now + 2 * DAY else max(checked, now)
 
 
+def skip_idle_digests(stored: StoredState, scan: Scan, policy: Policy) -> None:
+    for route in policy.all_routes:
+        record = stored.sinks[route.name]
+        is_optional = route.skips_idle_digest and record.digest_due
+        if is_optional and (digest := compose(stored, scan, policy, route)).all_well:
+            note_digest(record, digest)
+
+
+def note_digest(record: SinkRecord, digest: Digest) -> None:
+    """The next digest tells what has changed since this one."""
+    read = {one.kind: one.counts for one in digest.kinds if one.status == "ok"}
+    record.digest_due, record.digest_since, record.digest_lost = 0, digest.time, digest.lost
+    record.digest_counts = (record.digest_counts or {}) | read
+
+
 def _losses(stored: StoredState, policy: Policy, route: Route) -> dict[str, Lost]:
     """Its own, and those of sinks that get no digest, unless a sink for everything has them."""
-    readers = {one.name: one for one in policy.routes if "digest" in one.events}
-    speaks_for_others = route.takes_all or not any(one.takes_all for one in readers.values())
+    readers = {one.name: one for one in policy.all_routes if "digest" in one.events}
+    is_channel = route.name != sink_of(route.name)
+    speaks_for_others = route.takes_all or not (
+        is_channel or any(one.takes_all for one in readers.values())
+    )
     return {
         name: replace(record.lost)
         for name, record in stored.sinks.items()
@@ -142,6 +171,7 @@ def row_of(stored: StoredState, episode: Episode, now: int) -> Row:
         waits=not episode.closed and episode.waits,
         quiet=next((word for word, applies in quiet if applies), None),
         silenced_until=until,
+        ack=episode.ack_at(now),
     )
 
 
@@ -184,6 +214,7 @@ def compose(stored: StoredState, scan: Scan, policy: Policy, route: Route) -> Di
     return Digest(
         time=now,
         since=since,
+        scope=scan.scope,
         kinds=kinds,
         changes={
             one.kind: {state: one.counts[state] - before[one.kind].get(state, 0) for state in State}

@@ -1,6 +1,6 @@
 """The second step: for one sink, which episodes must keep quiet, and why."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -21,12 +21,17 @@ class Situation(Struct, frozen=True):
     threshold: float
 
 
-def inhibit(news: Iterable[Episode], route: Route, situation: Situation) -> dict[Key, Quiet]:
-    """Of the episodes that have news for this sink, those that may not tell it now."""
+def inhibit(
+    news: Iterable[Episode], route: Route, situation: Situation, reminders: Container[Key] = ()
+) -> dict[Key, Quiet]:
+    """Of the episodes that have a notice for this sink, those that may not tell it now."""
     named = {one.root for one in situation.open.values() if one.told_to(route.name).named_root}
     reasons = {}
     for episode in news:
         reason = _own_reason(episode, route, situation)
+        can_wait = episode.key in reminders or route.delay(episode)
+        if reason is None and can_wait and _is_acknowledged(episode, route, situation):
+            reason = Quiet.ACKNOWLEDGED
         if reason is None and episode.is_incident:
             reason = _members_reason(episode, route, situation)
         if reason is None and route.roots_only:
@@ -85,14 +90,28 @@ def _members_reason(incident: Episode, route: Route, situation: Situation) -> Qu
     """An incident is as quiet as its members, if each of them is ignored, silenced or delayed."""
     reasons = [
         _own_reason(replace(member, held=False, flaps=Flaps()), route, situation)
-        for member in situation.open.values()
-        if member.incident == incident.key
-        and route.name in member.audience
-        and member.state in STUCK
+        for member in _stuck_members(incident, route, situation)
     ]
     return reasons[0] if reasons and all(reasons) else None
 
 
+def _stuck_members(incident: Episode, route: Route, situation: Situation) -> list[Episode]:
+    return [
+        one
+        for one in situation.open.values()
+        if one.incident == incident.key and route.name in one.audience and one.state in STUCK
+    ]
+
+
+def _is_acknowledged(episode: Episode, route: Route, situation: Situation) -> bool:
+    """Someone is on it, on the root that it waits for, or on each of its members."""
+    now = situation.now
+    root = situation.open.get(episode.root) if episode.root and episode.waits else None
+    members = _stuck_members(episode, route, situation) if episode.is_incident else []
+    if members and all(member.ack_at(now) for member in members):
+        return True
+    return bool(episode.ack_at(now) or (root and root.ack_at(now)))
+
+
 def _is_delayed(episode: Episode, route: Route, now: int) -> bool:
-    delays = route.notify_after
-    return now - episode.changed < delays.get(episode.reason or "", delays.get(episode.state, 0))
+    return now - episode.changed < route.delay(episode)

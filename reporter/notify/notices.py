@@ -9,11 +9,13 @@ from reporter.tracking.episodes import Episode, Notice, Told, Transition
 from reporter.tracking.stored import SinkRecord
 
 
-def needs_notice(episode: Episode, told: Told, sink: SinkRecord, now: int) -> Notice | Quiet:
+def needs_notice(episode: Episode, route: Route, sink: SinkRecord, now: int) -> Notice | Quiet:
     """For an open episode. `inhibit` may still hold the notice back."""
+    told = episode.told_to(route.name)
     transition = _untold_transition(episode, told)
     if transition is None:
-        return Quiet.NOTHING_NEW
+        is_due = _needs_reminder(episode, told, route, now)
+        return episode.notice("reminder", now) if is_due else Quiet.NOTHING_NEW
     existing = episode.changed_run <= sink.added_run and transition != "failure"
     if existing and sink.silent_start:
         return Quiet.RECORDED
@@ -33,13 +35,24 @@ def _untold_transition(episode: Episode, told: Told) -> Transition | None:
     return "failure" if is_failure and "failure" not in told.transitions else None
 
 
+def _needs_reminder(episode: Episode, told: Told, route: Route, now: int) -> bool:
+    if "reminder" not in route.events or episode.state not in STUCK:
+        return False
+    if told.queue or not told.delivered:
+        return False
+    last_told = told.last_told or episode.stuck
+    return episode.hushed >= last_told or 0 < route.remind_every <= now - last_told
+
+
 def told_after(decision: Notice | Quiet, episode: Episode, route: Route) -> Told:
     """The sink's record of an open episode, once the decision about it is carried out."""
     told = episode.told_to(route.name)
+    if isinstance(decision, Notice) and decision.transition == "reminder":
+        return replace(told, queue=(decision,))
     if isinstance(decision, Notice):
         names_root = route.roots_only and episode.waits
         told = replace(
-            told, queue=(*told.queue, decision), named_root=told.named_root or names_root
+            told, queue=(*told.unsent, decision), named_root=told.named_root or names_root
         )
         return _dealt_with(told, decision.transition, episode)
     if decision is Quiet.RECORDED:
@@ -64,10 +77,12 @@ def _dealt_with(told: Told, transition: Transition, episode: Episode) -> Told:
 def told_after_closing(episode: Episode, route: Route, *, was_quiet: bool) -> Told:
     """The end is queued for a sink that has heard of the episode, or is about to."""
     told = episode.told_to(route.name)
+    # Nothing stays open in a chat, so a message that may have arrived there needs no closing.
+    told = replace(told, unsure=False) if route.is_chat and told.unsure else told
     if "resolved" in told.transitions:
         return told
     # What ended while it was kept quiet is not told, unless it may have been already.
-    queue = () if was_quiet and not told.unsure else told.queue
+    queue = () if was_quiet and not told.unsure else tuple(told.unsent)
     if "resolved" in route.events and (told.delivered or queue):
         queue += (episode.notice("resolved", episode.closed),)
     return replace(told, queue=queue, transitions=told.transitions | {"resolved"})

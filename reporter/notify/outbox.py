@@ -1,6 +1,7 @@
 """What a sink is handed: its outbox, built from what the state says it is owed."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -39,6 +40,9 @@ class ObjectEvent(Struct, kw_only=True):
     announced: bool = False
     """The sink got an announcement of this episode in an earlier run."""
     thread: str | None = None
+    alert_labels: Mapping[str, str] | None = None
+    sent_at: int = 0
+    """For a sink that takes reminders, the time from which the next one is counted."""
 
     @property
     def subject(self) -> str:
@@ -112,10 +116,12 @@ def outbox_for(stored: StoredState, scan: Scan, policy: Policy, route: Route) ->
     for episode in stored.episodes:
         told = episode.told_to(sink)
         due = told.queue
-        if due and not episode.closed and (episode.ignored or stored.silences.until(episode, now)):
+        is_silenced = (due or told.delivered) and stored.silences.until(episode, now)
+        is_acknowledged = due and due[0].transition == "reminder" and episode.ack_at(now)
+        if not episode.closed and (episode.ignored or is_silenced or is_acknowledged):
             due = ()
         outbox.alerts += [_object_event(stored, episode, one, route, waiting) for one in due]
-        if route.repeats and told.delivered and not (episode.closed or due):
+        if route.repeats and told.delivered and not (episode.closed or due or is_silenced):
             current = episode.notice("stale", episode.changed)
             outbox.firing.append(_object_event(stored, episode, current, route, waiting))
     if scheduled := stored.sinks[sink].digest_due:
@@ -151,9 +157,12 @@ def _object_event(
     if notice.transition == "resolved":
         event_type, previous = "resolved", said.state
         said = replace(said, state=State.SYNCED if episode.outcome == "synced" else State.UNKNOWN)
+    identity: tuple[object, ...] = (*episode.id, notice.transition)
+    if notice.transition == "reminder":
+        event_type, identity = "reminder", (*identity, notice.at)
     waits = not episode.closed and episode.waits and said.cause == episode.description.cause
     return ObjectEvent(
-        id=event_id(origin, *episode.id, notice.transition),
+        id=event_id(origin, *identity),
         origin=origin,
         type=event_type,
         time=notice.at,
@@ -171,4 +180,6 @@ def _object_event(
         transition=notice.transition,
         announced=told.delivered,
         thread=told.thread,
+        alert_labels=told.labels,
+        sent_at=stored.last_run if "reminder" in route.events else 0,
     )

@@ -1,24 +1,27 @@
 """One run's decisions: from the last state and a scan, to the next state."""
 
+import dataclasses
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from reporter.notify import backlog, blindness, digest
+from reporter.notify.audiences import Audiences, audiences_of, with_channels
 from reporter.notify.inhibit import Situation, inhibit
 from reporter.notify.notices import needs_notice, told_after, told_after_closing
 from reporter.notify.quiet import Quiet
 from reporter.notify.receipts import doubt_everything_queued
 from reporter.notify.routes import Policy, Route
 from reporter.notify.sink_records import update_sink_records
-from reporter.rules.findings import INCIDENT, Finding, Key
+from reporter.rules.findings import Finding, Key
 from reporter.rules.scans import Scan
 from reporter.rules.times import MINUTE, format_age
 from reporter.tracking import flapping
 from reporter.tracking.episodes import Episode, Notice
 from reporter.tracking.fights import follow_fights
+from reporter.tracking.history import remember
 from reporter.tracking.incidents import track_incidents
 from reporter.tracking.retention import retained
 from reporter.tracking.stored import StoredState
@@ -30,6 +33,8 @@ class Decision(Struct, frozen=True):
     """The next state, with what each sink is owed."""
     scan: Scan
     """With the verdicts that count, once earlier sightings are weighed in."""
+    policy: Policy
+    """With a route for each Slack channel that is in use."""
     errors: list[str]
     warnings: list[str]
 
@@ -42,27 +47,33 @@ def decide(last: StoredState, scan: Scan, policy: Policy) -> Decision:
         doubt_everything_queued(stored)
     stored.run, stored.claim = last.run + 1, None
     stored.gap = max(0, now - (last.last_run or now))
-    update_sink_records(stored, policy, now, can_see=not scan.error)
 
     sightings = {} if scan.error else _track(stored, scan, policy, interval=last.gap)
+    audiences = audiences_of(sightings, stored.open_episodes(), scan, policy)
+    policy = with_channels(policy, stored, scan, audiences)
+    update_sink_records(stored, policy, now, can_see=not scan.error)
+    sightings = {key: replace(one, audience=audiences[key]) for key, one in sightings.items()}
+    stored.episodes = [_routed(stored, episode, audiences, now) for episode in stored.episodes]
     scan = scan.revised(sightings)
     _announce(stored, sightings, policy, scan)
     _close(stored, policy)
     blindness.update_spells(stored, scan, policy)
     digest.queue_digests(stored, policy, now)
 
+    stored.history = remember(last.history, last.episodes, stored.episodes, now, policy.history_age)
     backlog.expire(stored, policy.backlog_age, now)
     stored.episodes, stored.silences = retained(stored, now), stored.silences.active(now)
     if not scan.error:
         digest.update_trends(stored, policy, now)
         blindness.note_readable(stored, scan)
         stored.kinds, stored.scope, stored.last_scan = digest.summarize(scan), scan.scope.id, now
+    digest.skip_idle_digests(stored, scan, policy)
     stored.last_run, stored.last_error = now, next(iter(errors), None)
-    return Decision(stored, scan, errors, _warnings(last, scan))
+    return Decision(stored, scan, policy, errors, _warnings(last, scan))
 
 
 def _track(stored: StoredState, scan: Scan, policy: Policy, *, interval: int) -> dict[Key, Finding]:
-    """Moves every episode on, and routes those that were sighted. Returns their findings."""
+    """Moves every episode on. Returns the findings of those that were sighted."""
     stored.fights, looping = follow_fights(stored.fights, scan)
     run = Run(
         scan=scan.revised(looping),
@@ -76,35 +87,17 @@ def _track(stored: StoredState, scan: Scan, policy: Policy, *, interval: int) ->
         shown_labels={label for route in policy.routes for label in route.show_labels},
     )
     stored.episodes, sightings = track_incidents(track_all(stored.episodes, run), run)
-    # Routes go by the reason, which tracking may have changed.
-    audiences = {key: policy.audience(finding) for key, finding in sightings.items()}
-    audiences |= _incident_audiences(stored, scan, audiences, policy)
-    for index, episode in enumerate(stored.episodes):
-        if episode.closed:
-            stored.episodes[index] = _reconsidered(stored, episode)
-        elif finding := sightings.get(episode.key):
-            audience = audiences[episode.key]
-            sightings[episode.key] = replace(finding, audience=audience)
-            stored.episodes[index] = _reconsidered(stored, replace(episode, audience=audience))
     return sightings
 
 
-def _incident_audiences(
-    stored: StoredState, scan: Scan, audiences: Mapping[Key, tuple[str, ...]], policy: Policy
-) -> dict[Key, tuple[str, ...]]:
-    """An incident goes to the people who would get its members. Machines get the members."""
-    sinks: dict[Key, set[str]] = {key: set() for key in audiences if key.kind == INCIDENT}
-    if not sinks:
-        return {}
-    # A frozen member has no episode.
-    for finding in scan.findings():
-        if finding.incident in sinks and finding.key not in audiences and not finding.ignored:
-            sinks[finding.incident].update(finding.audience)
-    for episode in stored.open_episodes().values():
-        if episode.incident in sinks:
-            sinks[episode.incident].update(audiences.get(episode.key, episode.audience))
-    people = [route.name for route in policy.routes if route.roots_only]
-    return {key: tuple(name for name in people if name in found) for key, found in sinks.items()}
+def _routed(stored: StoredState, episode: Episode, audiences: Audiences, now: int) -> Episode:
+    if episode.closed:
+        return _reconsidered(stored, episode)
+    if stored.silences.until(episode, now) or episode.ack_at(now):
+        episode = replace(episode, hushed=now)
+    if (audience := audiences.get(episode.key)) is None:
+        return episode
+    return _reconsidered(stored, replace(episode, audience=audience))
 
 
 def _reconsidered(stored: StoredState, episode: Episode) -> Episode:
@@ -126,24 +119,42 @@ def _announce(stored: StoredState, sighted: Collection[Key], policy: Policy, sca
             by_sink[sink].append(situation.open[key])
 
     decided = dict(situation.open)
-    for route in policy.routes:
-        record, episodes = stored.sinks[route.name], by_sink[route.name]
-        decisions = {
-            e.key: needs_notice(e, e.told_to(route.name), record, scan.time) for e in episodes
-        }
-        news = [episode for episode in episodes if isinstance(decisions[episode.key], Notice)]
-        decisions |= inhibit(news, route, situation) if news else {}
-        for key, decision in decisions.items():
-            if decision is not Quiet.NOTHING_NEW:
-                decided[key] = _carried_out(decision, decided[key], route)
+    for route in policy.all_routes:
+        for key, decision in _decisions(by_sink[route.name], route, stored, situation).items():
+            decided[key] = _carried_out(decision, decided[key], route, stored.cluster)
     stored.episodes = [one if one.closed else decided[one.key] for one in stored.episodes]
 
 
-def _carried_out(decision: Notice | Quiet, episode: Episode, route: Route) -> Episode:
-    # What only waits on a root or an incident is not flapping, however often that fails.
-    if isinstance(decision, Notice) and not episode.waits:
-        episode = replace(episode, flaps=flapping.announced(episode.flaps, decision.at))
-    return episode.with_told({route.name: told_after(decision, episode, route)})
+def _decisions(
+    episodes: list[Episode], route: Route, stored: StoredState, situation: Situation
+) -> dict[Key, Notice | Quiet]:
+    """Those that change what the sink has been told."""
+    record, now = stored.sinks[route.name], situation.now
+    needs = {episode.key: needs_notice(episode, route, record, now) for episode in episodes}
+    notices = {key: one for key, one in needs.items() if isinstance(one, Notice)}
+    reminders = {key for key, notice in notices.items() if notice.transition == "reminder"}
+    news = [situation.open[key] for key in notices]
+    inhibited = inhibit(news, route, situation, reminders) if news else {}
+    if route.batches_reminders and route.remind_every and reminders - inhibited.keys():
+        # Those that are half due come along, so that a chat gets one message and not a trickle.
+        sooner = dataclasses.replace(
+            route, remind_every=route.remind_every / 2, batches_reminders=False
+        )
+        return _decisions(episodes, sooner, stored, situation)
+    # A reminder that has to wait is not withheld news.
+    needs |= {key: Quiet.NOTHING_NEW if key in reminders else why for key, why in inhibited.items()}
+    return {key: decision for key, decision in needs.items() if decision is not Quiet.NOTHING_NEW}
+
+
+def _carried_out(decision: Notice | Quiet, episode: Episode, route: Route, cluster: str) -> Episode:
+    told = told_after(decision, episode, route)
+    if isinstance(decision, Notice) and decision.transition != "reminder":
+        if route.alert_labels and not episode.told_to(route.name).announced:
+            told = replace(told, labels=route.alert_labels(episode, cluster))
+        # What only waits on a root or an incident is not flapping, however often that fails.
+        if not episode.waits:
+            episode = replace(episode, flaps=flapping.announced(episode.flaps, decision.at))
+    return episode.with_told({route.name: told})
 
 
 def _close(stored: StoredState, policy: Policy) -> None:
@@ -153,7 +164,7 @@ def _close(stored: StoredState, policy: Policy) -> None:
             stored.episodes[index] = episode.with_told(
                 {
                     route.name: told_after_closing(episode, route, was_quiet=was_quiet)
-                    for route in policy.routes
+                    for route in policy.all_routes
                     if route.name in episode.told
                 }
             )

@@ -15,6 +15,7 @@ class Quiet(StrEnum):
     HELD = "held"
     FLAPPING = "flapping"
     DELAYED = "delayed"
+    ACKNOWLEDGED = "acknowledged"
     GROUPED = "grouped"
     """Its root is announced in its place."""
     ROOT_NAMED = "root named"

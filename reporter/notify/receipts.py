@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reporter.notify.backlog import without
-from reporter.notify.digest import Digest
+from reporter.notify.digest import Digest, note_digest
 from reporter.notify.outbox import BlindEvent, DigestEvent, Event, ObjectEvent
 from reporter.tracking.episodes import Episode
 from reporter.tracking.stored import SinkRecord, StoredState
@@ -53,8 +53,10 @@ def doubt_everything_queued(stored: StoredState) -> None:
 def _settled(episode: Episode, event: ObjectEvent, receipt: Receipt, record: SinkRecord) -> Episode:
     told = episode.told_to(receipt.sink)
     sent = [notice for notice in told.queue if notice.transition == event.transition]
-    if not sent:
+    if not sent or sent[0].at != event.time:
         return episode
+    if receipt.result != "unsure":
+        told = replace(told, last_told=event.sent_at)
     if receipt.result == "unsure":
         told = replace(told, unsure=True)
     elif receipt.result == "rejected":
@@ -81,11 +83,8 @@ def _settle_digest(event: DigestEvent, receipt: Receipt, record: SinkRecord) -> 
     digest = event.digest
     if not record.digest_due or not isinstance(digest, Digest):
         return
-    record.digest_due = 0
     if receipt.result == "rejected":
+        record.digest_due = 0
         record.lost.rejected += 1
-        return
-    record.digest_since = digest.time
-    read = {one.kind: one.counts for one in digest.kinds if one.status == "ok"}
-    record.digest_counts = (record.digest_counts or {}) | read
-    record.digest_lost = digest.lost
+    else:
+        note_digest(record, digest)

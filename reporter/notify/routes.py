@@ -1,21 +1,40 @@
 """The operator's choices, as the pure steps need them: who hears what, and when."""
 
-from collections.abc import Mapping, Sequence
+import dataclasses
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from cron.schedule import Schedule
-from reporter.rules.findings import Description, Finding, Key, State
+from reporter.rules.findings import NO_EXTRAS, STUCK, Description, Extras, Finding, Key, State
 from reporter.rules.times import DAY
+from reporter.tracking.episodes import Episode
 
 Globs = tuple[str, ...]
 
 
+def sink_of(route_name: str) -> str:
+    """The route to one channel of a sink is named SINK#CHANNEL."""
+    return route_name.partition("#")[0]
+
+
 def _any_glob(globs: Sequence[str], value: str | None) -> bool:
     return not globs or (value is not None and any(fnmatchcase(value, glob) for glob in globs))
+
+
+class Subject(NamedTuple):
+    """What routes go by."""
+
+    key: Key
+    labels: Mapping[str, str]
+    project: str | None
+    reason: str | None
+    """None for a synced object, about which criteria on trouble rule nothing out."""
+    extras: Extras = NO_EXTRAS
 
 
 class Match(Struct, frozen=True):
@@ -27,16 +46,30 @@ class Match(Struct, frozen=True):
     labels: dict[str, Globs] = {}
     reasons: Globs = ()
     projects: Globs = ()
+    destinations: Globs = ()
+    destination_namespaces: Globs = ()
+    diagnoses: Globs = ()
 
-    def holds(
-        self, key: Key, labels: Mapping[str, str], project: str | None, reason: str | None
-    ) -> bool:
+    @property
+    def is_about_trouble(self) -> bool:
+        return bool(self.reasons or self.diagnoses)
+
+    @property
+    def is_about_destinations(self) -> bool:
+        return bool(self.destinations or self.destination_namespaces)
+
+    def holds(self, subject: Subject) -> bool:
+        key, labels, project, reason, extras = subject
+        to = extras.destination
         return (
             _any_glob(self.namespaces, key.namespace)
             and _any_glob(self.names, key.name)
             and _any_glob(self.kinds, key.kind)
             and _any_glob(self.projects, project)
+            and _any_glob(self.destinations, to.cluster if to else None)
+            and _any_glob(self.destination_namespaces, to.namespace if to else None)
             and (reason is None or _any_glob(self.reasons, reason))
+            and (reason is None or _any_glob(self.diagnoses, extras.diagnosis))
             and all(_any_glob(globs, labels.get(label)) for label, globs in self.labels.items())
         )
 
@@ -50,6 +83,8 @@ class Route:
     fallback: bool = False
     silent_start: bool = False
     notify_after: Mapping[str, float] = field(default_factory=dict)
+    remind_every: float = 0
+    skips_idle_digest: bool = False
     show_labels: tuple[str, ...] = ()
     renamed_from: str | None = None
     roots_only: bool = False
@@ -58,10 +93,24 @@ class Route:
     """It keeps alerts open until they are resolved."""
     repeats: bool = False
     """It forgets an alert that is not sent again at every run."""
+    batches_reminders: bool = False
+    """Each run's reminders make a message of their own, which people see."""
+    channels: Globs = ()
+    """Those that an object may pick by its annotation."""
+    own_channel: str = ""
+    """Where the rest go."""
+    is_split: bool = False
+    """It is one of several routes that share out a sink's objects by channel."""
+    alert_labels: Callable[[Episode, str], dict[str, str]] | None = None
+    """Given the cluster's name too: the labels by which the receiver will know the alert."""
 
     @property
     def takes_all(self) -> bool:
-        return not (self.match or self.exclude or self.fallback)
+        return not (self.match or self.exclude or self.fallback or self.is_split)
+
+    @property
+    def is_chat(self) -> bool:
+        return self.roots_only and not self.tracks
 
     def shown(self, description: Description) -> Description:
         """With only the labels that this sink may print."""
@@ -70,15 +119,28 @@ class Route:
         labels = {name: one for name, one in description.labels.items() if name in self.show_labels}
         return replace(description, labels=labels)
 
-    def takes(
-        self, key: Key, labels: Mapping[str, str], project: str | None, reason: str | None
-    ) -> bool:
-        """With no reason, as for a synced object, a criterion on reasons rules nothing out."""
-        if self.match and not self.match.holds(key, labels, project, reason):
+    def delay(self, episode: Episode) -> float:
+        delays = self.notify_after
+        return delays.get(episode.reason or "", delays.get(episode.state, 0))
+
+    def takes(self, subject: Subject) -> bool:
+        if self.match and not self.match.holds(subject):
             return False
-        if self.exclude is None or (self.exclude.reasons and reason is None):
+        if self.exclude is None or (self.exclude.is_about_trouble and subject.reason is None):
             return True
-        return not self.exclude.holds(key, labels, project, reason)
+        return not self.exclude.holds(subject)
+
+    def owns(self, subject: Subject, state: State | None) -> bool:
+        """Of an object that it takes: it asked for it and would alert on it, unlike the rest."""
+        if self.fallback or not self.match:
+            return False
+        if subject.reason is None and self.match.is_about_trouble:
+            return False
+        return not self.events.isdisjoint([state] if state in STUCK else STUCK)
+
+    def name_for(self, channel: str | None) -> str:
+        is_allowed = self.channels and _any_glob(self.channels, channel)
+        return f"{self.name}#{channel}" if is_allowed and channel != self.own_channel else self.name
 
 
 @dataclass(frozen=True)
@@ -86,21 +148,55 @@ class Policy:
     routes: tuple[Route, ...] = ()
     own_clock: bool = True
     backlog_age: float = DAY
+    history_age: float = 0
     digest: Schedule | None = None
+    channel_routes: tuple[Route, ...] = ()
+
+    @property
+    def all_routes(self) -> tuple[Route, ...]:
+        return self.routes + self.channel_routes
+
+    @property
+    def needs_destinations(self) -> bool:
+        criteria = (one for route in self.routes for one in (route.match, route.exclude) if one)
+        return any(one.is_about_destinations for one in criteria)
 
     def audience(self, finding: Finding) -> tuple[str, ...]:
-        verdict = finding.verdict
-        reason = None if verdict.state is State.SYNCED else verdict.reason
-        return self.audience_of(finding.key, finding.labels, finding.project, reason)
+        state = finding.verdict.state
+        reason = None if state is State.SYNCED else finding.verdict.reason
+        facts = finding.key, finding.labels, finding.project, reason, finding.extras
+        return self.audience_of(*facts, state=state, channel=finding.channel)
 
     def audience_of(
-        self, key: Key, labels: Mapping[str, str], project: str | None, reason: str | None
+        self,
+        key: Key,
+        labels: Mapping[str, str],
+        project: str | None,
+        reason: str | None,
+        extras: Extras = NO_EXTRAS,
+        *,
+        state: State | None = None,
+        channel: str | None = None,
     ) -> tuple[str, ...]:
-        takers = [route for route in self.routes if route.takes(key, labels, project, reason)]
-        # An object is left to the fallback unless another sink would alert on it.
-        taken = any(
-            not (route.fallback or route.events.isdisjoint(("stale", "blocked")))
-            and not (reason is None and route.match and route.match.reasons)
-            for route in takers
+        subject = Subject(key, labels, project, reason, extras)
+        takers = [route for route in self.routes if route.takes(subject)]
+        is_owned = any(route.owns(subject, state) for route in takers)
+        return tuple(one.name_for(channel) for one in takers if not (is_owned and one.fallback))
+
+    def with_channels(self, names: Iterable[str]) -> "Policy":
+        """With a route of its own for each SINK#CHANNEL among these that its sink allows."""
+        routes = tuple(
+            dataclasses.replace(route, is_split=bool(route.channels)) for route in self.routes
         )
-        return tuple(route.name for route in takers if not (taken and route.fallback))
+        channel_routes = tuple(
+            dataclasses.replace(
+                route,
+                name=name,
+                events=route.events - {"blind"},
+                renamed_from=route.renamed_from and name.replace(route.name, route.renamed_from, 1),
+            )
+            for name in sorted(set(names))
+            for route in routes
+            if name != route.name and route.name_for(name.partition("#")[2]) == name
+        )
+        return dataclasses.replace(self, routes=routes, channel_routes=channel_routes)

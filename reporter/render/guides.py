@@ -1,19 +1,21 @@
 """Where a reader of an alert should look: the next step, the command, and the operator's links."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from urllib.parse import quote
 
 from reporter.render.styles import PLAIN, Style
 from reporter.render.templates import TemplateError, Templates
-from reporter.render.views import ONLY_FOR_TEMPLATES, Guide, View
+from reporter.render.views import ONLY_FOR_TEMPLATES, Guide, View, described, identity
 from reporter.rules.advice import next_step
 from reporter.rules.extras import Shown
 from reporter.rules.findings import INCIDENT, Key
 from reporter.rules.kinds import Kinds
+from reporter.tracking.episodes import Episode
 
+MAX_LABEL_CHARS = 253
 _URL_STYLE = Style("url", partial(quote, safe=""))
 _FIELDS = {
     "diagnosis": ["diagnosis"],
@@ -57,6 +59,23 @@ class Guides:
             }
 
         return guide
+
+    def labels(
+        self, sources: Mapping[str, str], episode: Episode, cluster: str, shown: Sequence[str]
+    ) -> dict[str, str]:
+        """Each template rendered. Whatever the object lacks is empty, and so is left out."""
+        view = self.of(cluster)(identity(episode.key) | described(episode.description))
+        destination = view["destination"] or {}
+        variables = {name: "" if value is None else value for name, value in view.items()} | {
+            "cluster": cluster,
+            "labels": {name: view["labels"].get(name, "") for name in shown},
+            "destination": {part: destination.get(part) or "" for part in ("cluster", "namespace")},
+        }
+        texts = {
+            name: self.templates.try_render(f"label {name}", source, PLAIN, variables, check=len)
+            for name, source in sources.items()
+        }
+        return {name: text[:MAX_LABEL_CHARS] for name, text in texts.items() if text}
 
     def for_json(self, view: View) -> View:
         """Without what is only for templates, and the fields of `show` that are off."""

@@ -91,7 +91,7 @@ class Templates:
         style: Style,
         variables: dict[str, Any],
         *,
-        check: Callable[[str], None],
+        check: Callable[[str], object],
     ) -> str | None:
         """Render an operator's template, or warn and return None."""
         try:

@@ -21,10 +21,11 @@ from reporter.rules.findings import (
 )
 from reporter.rules.redact import REVISION_WITHHELD
 from reporter.rules.times import format_age, format_time
+from reporter.tracking.episodes import Ack
 
 NAMES_SHOWN = 3
 _ERROR_TYPE = re.compile(r"\b[A-Za-z]+Error\b")
-ONLY_FOR_TEMPLATES = ("what", "where", "versions", "why", "incident")
+ONLY_FOR_TEMPLATES = ("what", "where", "versions", "why", "incident", "reminder")
 
 View = dict[str, Any]
 Guide = Callable[[View], View]
@@ -55,11 +56,17 @@ def object_view(
     when = period(item.opened, item.closed, now)
     view = identity(item.key) | when | said | waiting_view(waiting)
     view = guide(view | {"outcome": item.outcome, "incident": item.key.kind == INCIDENT})
+    if isinstance(item, Row):
+        view["acknowledged"] = ack_view(item.ack)
     if view["incident"] and waiting:
         # An incident is no object, so there is a member to look at in its place.
         member = guide(view | identity(waiting[0]))
         view |= {name: member[name] for name in ("reconciler", "command", "link")}
     return view
+
+
+def ack_view(ack: Ack | None) -> View | None:
+    return {"until": format_time(ack.until), "by": ack.by, "comment": ack.comment} if ack else None
 
 
 def described(said: Description) -> View:
@@ -89,6 +96,9 @@ def event_view(event: ObjectEvent | BlindEvent, now: int, guide: Guide) -> View:
         own = {"subject": event.subject, "detail": event.detail}
         return shared | own | period(event.opened, event.closed, now)
     own_facts = {
+        # Templates that are older than reminders know the types of announcements.
+        "type": str(event.description.state) if event.type == "reminder" else event.type,
+        "reminder": event.type == "reminder",
         "previous": event.previous and str(event.previous),
         "existing": event.existing,
         "flapping": event.flapping,
@@ -119,9 +129,16 @@ def chat_events(events: Sequence[ObjectEvent | BlindEvent]) -> list[ObjectEvent 
 
     def rank(event: ObjectEvent | BlindEvent) -> tuple[Any, ...]:
         if isinstance(event, BlindEvent):
-            return bool(event.closed), -1
+            return bool(event.closed), False, -1
         worst = WORST_FIRST.index(event.description.state)
-        return bool(event.closed), worst, event.existing, -len(event.waiting), event.key
+        return (
+            bool(event.closed),
+            event.type == "reminder",
+            worst,
+            event.existing,
+            -len(event.waiting),
+            event.key,
+        )
 
     return sorted(latest.values(), key=rank)
 
@@ -130,7 +147,9 @@ def alert_counts(events: Sequence[ObjectEvent | BlindEvent]) -> dict[str, int]:
     counts = Counter(
         "over" if event.closed and event.type != "resolved" else event.type for event in events
     )
-    return {word: counts[word] for word in ("blocked", "stale", "blind", "over", "resolved")}
+    return {
+        word: counts[word] for word in ("blocked", "stale", "blind", "over", "resolved", "reminder")
+    }
 
 
 def under_roots(rows: Sequence[Row], incidents: Sequence[Row]) -> list[tuple[Row, list[Key]]]:

@@ -8,6 +8,7 @@ from msgspec import Raw, Struct, field
 IGNORE = "drift-reporter/ignore"
 DRIFT_AGE = "drift-reporter/drift-age"
 SILENCE_UNTIL = "drift-reporter/silence-until"
+SLACK_CHANNEL = "drift-reporter/slack-channel"
 
 Scalar = str | bool | int | float | None
 # Unquoted in YAML, a name or a revision of only digits arrives as a number.
@@ -32,6 +33,7 @@ class Annotations(Allowed, frozen=True):
     ignore: Scalar = field(default=None, name=IGNORE)
     drift_age: Scalar = field(default=None, name=DRIFT_AGE)
     silence_until: Scalar = field(default=None, name=SILENCE_UNTIL)
+    slack_channel: Scalar = field(default=None, name=SLACK_CHANNEL)
 
 
 class Identity(Allowed, frozen=True):

@@ -1,6 +1,7 @@
 """From an object's JSON to a finding. Raw objects go no further than this."""
 
 import contextlib
+import re
 from collections.abc import Container
 from typing import Any
 
@@ -22,6 +23,7 @@ UID_CHARS = 8
 MALFORMED = Verdict(State.UNKNOWN, "Unreported", "a field has an unexpected type")
 TOO_DEEP = Verdict(State.UNKNOWN, "Unreported", "it is nested too deeply to be read")
 UNJUDGED = Verdict(State.UNKNOWN, "Unreported", "a field has a value that cannot be judged")
+_CHANNEL = re.compile(r"#?(\w[\w.-]{0,79})")
 _TRUTH = {"true": True, "false": False}
 
 
@@ -141,4 +143,9 @@ def _annotated(annotations: allowed.Annotations, moment: Moment) -> dict[str, An
             bad.append(allowed.SILENCE_UNTIL)
         else:
             fields["silenced_until"] = until
+    if annotations.slack_channel is not None:
+        if found := _CHANNEL.fullmatch(as_text(annotations.slack_channel).strip()):
+            fields["channel"] = found[1]
+        else:
+            bad.append(allowed.SLACK_CHANNEL)
     return fields | {"bad_annotations": tuple(bad)} if bad else fields

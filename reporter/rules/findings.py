@@ -37,6 +37,7 @@ OWN_REASONS = (
     *("SyncRetrying", "SyncError", "SelfHealLoop", "NeedsPruning", "AwaitingConfirmation"),
     *IN_FLIGHT_REASONS,
     *("DriftDetected", "NeverReconciled", "Hydrating", "HydrationFailed"),
+    *("AwaitingApproval", "PlanOnly"),
     *("SharedDestination", "SharedRepository", "SharedHost"),
     *("RepoServerDown", "SourceControllerDown", "KustomizeControllerDown"),
 )
@@ -191,6 +192,8 @@ class Finding(Struct, frozen=True):
     """With `deep`: references for matching objects to each other. Never printed."""
     source_was_checked: bool = False
     project: str | None = None
+    channel: str | None = None
+    """The Slack channel that its annotation, or its project's, asks for."""
     cause: str | None = None
     waits: bool = False
     """It fails only because its cause does, though its reason is not that of a wait."""

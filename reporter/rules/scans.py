@@ -26,6 +26,8 @@ class Scope(Struct, frozen=True):
     namespaces: tuple[str, ...] = ()
     selector: str = ""
     kinds: tuple[str, ...] = ()
+    chosen_kinds: tuple[str, ...] = ()
+    """Those that the config names, if it narrows them."""
 
     @property
     def id(self) -> str:
@@ -45,6 +47,8 @@ class KindResult(Struct, frozen=True):
     """The other synced objects, counted by audience and by `manual`."""
     sharing: Counter[Share] = field(default_factory=Counter)
     """With `deep`: how many objects, in any state, have each thing in common."""
+    namespaces: set[str] = set()
+    """Those that hold its objects."""
     listed: set[str] = set()
     """The namespaces whose list succeeded. The empty name stands for all."""
     refused: set[str] = set()

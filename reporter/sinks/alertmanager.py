@@ -1,5 +1,6 @@
 """Alertmanager: firing alerts are sent again at every run, and resolved at the end."""
 
+import dataclasses
 import time
 from collections.abc import Iterator
 from functools import partial
@@ -12,9 +13,11 @@ from reporter.config.settings import SinkSettings
 from reporter.config.values import PositiveDuration, Secret
 from reporter.errors import ReporterError
 from reporter.notify.outbox import BlindEvent, ObjectEvent, Outbox
+from reporter.notify.routes import Route
 from reporter.rules.times import DAY, MINUTE, format_time
 from reporter.sinks.base import Parcel, RejectedError
 from reporter.sinks.http import HttpSink, checked_headers
+from reporter.tracking.episodes import Episode
 from reporter.transport.deadline import Deadline
 
 BATCH_ALERTS = 200
@@ -41,6 +44,15 @@ class AlertmanagerSink(HttpSink):
     tracks = True
     repeats = True
 
+    def route(self, *, deep: bool) -> Route:
+        is_templated = any(map(_is_template, self.settings.labels.values()))
+        labeller = self._rendered_labels if is_templated else None
+        return dataclasses.replace(super().route(deep=deep), alert_labels=labeller)
+
+    def _rendered_labels(self, episode: Episode, cluster: str) -> dict[str, str]:
+        sources = {name: one for name, one in self.settings.labels.items() if _is_template(one)}
+        return self.guides.labels(sources, episode, cluster, self.settings.show_labels)
+
     def prepare(self, deadline: Deadline) -> None:
         settings = self.settings
         headers = checked_headers(settings.headers, deadline)
@@ -50,9 +62,10 @@ class AlertmanagerSink(HttpSink):
 
     def parcels(self, outbox: Outbox) -> Iterator[Parcel]:
         # An alert is its labels, so of several events for one object only the last is sent.
-        by_alert: dict[tuple[str, str], list[ObjectEvent | BlindEvent]] = {}
+        by_alert: dict[tuple[str, str, str], list[ObjectEvent | BlindEvent]] = {}
         for event in [*outbox.alerts, *outbox.firing]:
-            by_alert.setdefault((event.origin, event.subject), []).append(event)
+            identity = event.origin, event.subject, str(_own_labels(event))
+            by_alert.setdefault(identity, []).append(event)
         groups, news = list(by_alert.values()), set(map(id, outbox.alerts))
         for start in range(0, len(groups), BATCH_ALERTS):
             batch = groups[start : start + BATCH_ALERTS]
@@ -70,10 +83,11 @@ class AlertmanagerSink(HttpSink):
         now = int(time.time())
         interval = max(self.settings.interval, min(outbox.gap, DAY))
         ends = now if event.closed else now + int(INTERVALS_AHEAD * interval)
+        fixed = {name: one for name, one in self.settings.labels.items() if not _is_template(one)}
         annotations = {name: data[name] for name in _ANNOTATED if data.get(name)}
         annotations |= {name: text for name, text in _extras_text(data).items() if text}
         return {
-            "labels": self.settings.labels | labels | {"cluster": event.origin},
+            "labels": fixed | _own_labels(event) | labels | {"cluster": event.origin},
             "annotations": annotations | {"summary": data["text"]},
             "startsAt": format_time(min(event.opened, now - 1)),
             "endsAt": format_time(ends),
@@ -85,6 +99,14 @@ class AlertmanagerSink(HttpSink):
         except RejectedError as error:
             # Giving up a whole batch would leave its alerts neither firing nor resolved.
             raise ReporterError(str(error)) from None
+
+
+def _is_template(value: str) -> bool:
+    return "{{" in value or "{%" in value
+
+
+def _own_labels(event: ObjectEvent | BlindEvent) -> dict[str, str]:
+    return dict(event.alert_labels or {}) if isinstance(event, ObjectEvent) else {}
 
 
 def _extras_text(data: dict[str, Any]) -> dict[str, str | None]:

@@ -15,7 +15,7 @@ from reporter.render.guides import Guides
 from reporter.render.messages import Messages
 from reporter.transport.deadline import Deadline
 
-CHAT_EVENTS = ("stale", "blocked", "digest")
+CHAT_EVENTS = ("stale", "blocked", "digest", "reminder")
 
 
 class RejectedError(ReporterError):
@@ -39,13 +39,18 @@ class Sink(ABC):
     tracks = False
     repeats = False
     starts_silently = False
+    receiver = ""
+    """Once it is open: a hash of its key, if alerts can be closed only under the one they had."""
 
     def __init__(self, settings: SinkSettings, guides: Guides, proxy: Secret | None = None) -> None:
         self.settings = settings
         self.name = settings.name
         self.proxy = proxy
+        self.guides = dataclasses.replace(
+            guides, link=settings.link, commit_link=settings.commit_link
+        )
         self.messages = Messages(
-            dataclasses.replace(guides, link=settings.link, commit_link=settings.commit_link),
+            self.guides,
             getattr(settings, "mention", ""),
             getattr(settings, "mention_on", ("blocked",)),
         )
@@ -56,17 +61,21 @@ class Sink(ABC):
         # Deep checks can tell that a controller has stopped, which a person must hear.
         is_chat = self.roots_only and not self.tracks
         events = (*self.default_events, "blind") if deep and is_chat else self.default_events
+        chosen = events if settings.events is None else settings.events
         silent = (
             self.starts_silently if settings.first_run is None else settings.first_run == "silent"
         )
         return Route(
             name=settings.name,
-            events=frozenset(events if settings.events is None else settings.events),
+            events=frozenset((*chosen, "reminder") if settings.remind_every else chosen),
             match=settings.match,
             exclude=settings.exclude,
             fallback=settings.fallback,
             silent_start=silent,
             notify_after=settings.notify_after,
+            remind_every=settings.remind_every,
+            batches_reminders=is_chat,
+            skips_idle_digest=settings.digest_when == "needed",
             show_labels=settings.show_labels,
             renamed_from=settings.renamed_from,
             roots_only=self.roots_only,

@@ -44,6 +44,7 @@ class PagerDutySink(HttpSink):
 
     def prepare(self, deadline: Deadline) -> None:
         self._routing_key = self.settings.routing_key.reveal(deadline)
+        self.receiver = fingerprint(self._routing_key, length=8)
         self.connect(self.settings.url or EVENTS_URL, deadline)
 
     def parcels(self, outbox: Outbox) -> Iterator[Parcel]:
@@ -75,6 +76,7 @@ class PagerDutySink(HttpSink):
                 "severity": "info" if event.closed else getattr(self.settings.severity, event.type),
                 "timestamp": envelope["timestamp"],
                 "component": event.subject,
+                "group": (details.get("destination") or {}).get("cluster") or outbox.cluster,
                 "class": details.get("reason") or event.type,
                 "custom_details": details,
             },

@@ -1,7 +1,11 @@
 """Slack, through an incoming webhook or, with threads, a bot token."""
 
 import contextlib
+import copy
+import dataclasses
 import re
+import threading
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -9,14 +13,19 @@ from itertools import islice
 from typing import Any
 
 from reporter.config.settings import MentionOn, SinkSettings
-from reporter.config.values import Secret
+from reporter.config.values import PositiveDuration, Secret
 from reporter.logs import log
 from reporter.notify.outbox import BlindEvent, Event, ObjectEvent, Outbox
+from reporter.notify.routes import Route
+from reporter.render.guides import Guides
 from reporter.render.messages import MAX_ROWS
 from reporter.render.styles import SLACK
-from reporter.sinks.base import CHAT_EVENTS, Parcel, RejectedError
+from reporter.rules.findings import STUCK
+from reporter.rules.times import DAY
+from reporter.sinks.base import CHAT_EVENTS, Parcel, RejectedError, Sink
 from reporter.sinks.http import HttpSink, header_value
 from reporter.transport.deadline import Deadline
+from reporter.transport.retry import with_retries
 
 API_URL = Secret("api_url", "plain", "https://slack.com/api")
 MESSAGE_CHARS = 9000
@@ -24,13 +33,21 @@ MESSAGE_CHARS = 9000
 MAX_ENTRIES = 22
 FALLBACK_CHARS = 600
 PLAIN_CHARS = 4000
+NOTE_CHARS = 200
 DIGEST_PAGES = 10
+# Slack allows a workspace a few hundred messages a minute, and does not say how many.
+BURST = 40
+SECONDS_APART = 0.25
+_CHANNEL_ID = re.compile(r"[CG][A-Z0-9]{8,}")
 
 
 class SlackSettings(SinkSettings, frozen=True, kw_only=True):
     url: Secret | None = None
     token: Secret | None = None
     channel: str | None = None
+    channels: tuple[str, ...] = ()
+    ack_reaction: str | None = None
+    ack_for: PositiveDuration = DAY
     api_url: Secret | None = None
     mention: str = ""
     mention_on: tuple[MentionOn, ...] = ("blocked",)
@@ -38,12 +55,71 @@ class SlackSettings(SinkSettings, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if bool(self.url) == bool(self.token) or bool(self.token) != bool(self.channel):
             raise ValueError("give either `url`, or both `token` and `channel`")
+        if (self.channels or self.ack_reaction) and not self.token:
+            raise ValueError("`channels` and `ack_reaction` need a bot `token`")
+
+
+class _Turns:
+    """A sink's channels share one connection, and Slack's limit for the whole workspace."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._next = time.monotonic() - BURST * SECONDS_APART
+
+    @contextlib.contextmanager
+    def take(self, deadline: Deadline) -> Iterator[None]:
+        with self._lock:
+            deadline.sleep(max(0, self._next - time.monotonic()))
+            self._next = max(self._next, time.monotonic() - BURST * SECONDS_APART) + SECONDS_APART
+            yield
 
 
 class SlackSink(HttpSink):
     settings_type = SlackSettings
     settings: SlackSettings
     roots_only = True
+    _whole: "SlackSink | None" = None
+    """The sink of which this one serves a single channel."""
+    _refusal = ""
+
+    def __init__(
+        self, settings: SlackSettings, guides: Guides, proxy: Secret | None = None
+    ) -> None:
+        super().__init__(settings, guides, proxy)
+        self._turns, self._opening = _Turns(), threading.Lock()
+
+    def route(self, *, deep: bool) -> Route:
+        return dataclasses.replace(
+            super().route(deep=deep),
+            batches_reminders=not self.settings.token,
+            channels=tuple(glob.removeprefix("#") for glob in self.settings.channels),
+            own_channel=(self.settings.channel or "").removeprefix("#"),
+        )
+
+    def for_channel(self, route: Route) -> "SlackSink":
+        part = copy.copy(self)
+        part.name, part._whole = route.name, self
+        return part
+
+    def open(self, deadline: Deadline) -> None:
+        whole = self._whole or self
+        with self._opening:
+            Sink.open(whole, deadline)
+        self.endpoint = whole.endpoint
+
+    def reactors(self, thread: str, deadline: Deadline) -> list[str]:
+        """The users who have put `ack_reaction` on the message that began this thread."""
+        from reporter.sinks import slack_api
+
+        self.open(deadline)
+        whole, reaction = self._whole or self, (self.settings.ack_reaction or "").strip(":")
+        read = partial(slack_api.reactors, whole._reactions, thread, reaction, deadline)
+        return with_retries(read, deadline)
+
+    def close(self) -> None:
+        super().close()
+        if hasattr(self, "_reactions"):
+            self._reactions.close()
 
     @property
     def default_events(self) -> tuple[str, ...]:  # type: ignore[override]
@@ -64,6 +140,9 @@ class SlackSink(HttpSink):
         if settings.token:
             headers = {"Authorization": f"Bearer {header_value(settings.token, deadline)}"}
             base = settings.api_url or API_URL
+            if settings.ack_reaction:
+                self.connect(base, deadline, headers=headers, path="/reactions.get")
+                self._reactions = self.endpoint
             self.connect(base, deadline, headers=headers, path="/chat.postMessage")
         elif settings.url:
             if re.search(r"slack\.com/(triggers|workflows)/", settings.url.reveal(deadline)):
@@ -74,7 +153,7 @@ class SlackSink(HttpSink):
         in_channel: list[ObjectEvent | BlindEvent] = []
         replies: dict[str, list[ObjectEvent | BlindEvent]] = defaultdict(list)
         objects = [event for event in outbox.alerts if isinstance(event, ObjectEvent)]
-        announced = {event.key for event in objects if event.type != "resolved"}
+        announced = {event.key for event in objects if event.type in STUCK}
         for event in outbox.alerts:
             # With newer news of the same object, a recovery stays beside it, to keep the order.
             if isinstance(event, ObjectEvent) and event.thread and event.key not in announced:
@@ -108,25 +187,43 @@ class SlackSink(HttpSink):
         deadline: Deadline,
         shorter: Callable[[int], str] | None = None,
     ) -> str | None:
-        from reporter.sinks import slack_api, slack_blocks
-
-        def post(message: dict[str, Any]) -> str | None:
-            message |= {"unfurl_links": False, "unfurl_media": False}
-            if not self.settings.channel:
-                return slack_api.post_to_webhook(self.endpoint, message, deadline)
-            if thread:
-                channel, _, parent = thread.partition(" ")
-                with contextlib.suppress(slack_api.LostParentError):
-                    reply = message | {"channel": channel, "thread_ts": parent}
-                    return slack_api.post_as_bot(self.endpoint, reply, deadline)
-            message["channel"] = self.settings.channel
-            return slack_api.post_as_bot(self.endpoint, message, deadline)
+        from reporter.sinks import slack_blocks
 
         try:
             blocks = slack_blocks.blocks(text, by_entry=self._by_entry and shorter is not None)
-            return post({"text": _cut(text, FALLBACK_CHARS), "blocks": blocks})
+            message = {"text": _cut(text, FALLBACK_CHARS), "blocks": blocks}
+            return self._post_message(message, thread, deadline)
         except RejectedError:
-            return post({"text": shorter(PLAIN_CHARS) if shorter else _cut(text, PLAIN_CHARS)})
+            room = PLAIN_CHARS - NOTE_CHARS
+            message = {"text": shorter(room) if shorter else _cut(text, room)}
+            return self._post_message(message, thread, deadline)
+
+    def _post_message(
+        self, message: dict[str, Any], thread: str | None, deadline: Deadline
+    ) -> str | None:
+        from reporter.sinks import slack_api, slack_blocks
+
+        def post(**more: Any) -> str | None:
+            with self._turns.take(deadline):
+                return slack_api.post_as_bot(self.endpoint, message | more, deadline)
+
+        message = message | {"unfurl_links": False, "unfurl_media": False}
+        if not self.settings.channel:
+            return slack_api.post_to_webhook(self.endpoint, message, deadline)
+        if thread:
+            channel, _, parent = thread.partition(" ")
+            with contextlib.suppress(slack_api.LostParentError, slack_api.ChannelError):
+                return post(channel=channel, thread_ts=parent)
+        picked = self.name.partition("#")[2]
+        if picked and not self._refusal:
+            try:
+                return post(channel=picked if _CHANNEL_ID.fullmatch(picked) else f"#{picked}")
+            except slack_api.ChannelError as error:
+                self._refusal = f"This is for #{picked}, which refuses the app: {error.word}"
+                log.warning("sink '%s': %s", self.name, error)
+        if self._refusal:
+            message = slack_blocks.with_note(message, self._refusal)
+        return post(channel=self.settings.channel)
 
 
 def _cut(text: str, limit: int) -> str:

@@ -13,7 +13,7 @@ from reporter.errors import ReporterError, TransientError
 from reporter.sinks.base import RejectedError
 from reporter.sinks.http import Endpoint, Reply
 from reporter.transport.deadline import Deadline
-from reporter.transport.retry import retry_after_seconds
+from reporter.transport.retry import is_transient_status, retry_after_seconds
 
 _TRANSIENT = """rollup_error ratelimited rate_limited service_unavailable fatal_error
     request_timeout internal_error"""
@@ -26,12 +26,21 @@ _DESTINATION = """channel_not_found channel_is_archived action_prohibited not_in
     restricted_action_thread_only_channel"""
 _CREDENTIAL = """invalid_token no_service no_service_id no_active_hooks no_team team_disabled
     not_authed token_revoked token_expired account_inactive missing_scope invalid_auth"""
+_ERROR_WORD = re.compile(r"[a-z]{2,20}(?:_[a-z0-9]{1,20}){1,6}|accesslimited")
 # The SDK is never given the real address or token, so it cannot log or raise them.
 _PLACEHOLDER = "https://slack.invalid/"
 
 
 class LostParentError(ReporterError):
     pass
+
+
+class ChannelError(ReporterError):
+    def __init__(self, word: str) -> None:
+        super().__init__(
+            f"Slack answered {word}; check that the channel exists and the app may post there"
+        )
+        self.word = word
 
 
 class _Carrier:
@@ -44,7 +53,7 @@ class _Carrier:
 
     def carry(self, request: Request) -> str:
         assert isinstance(request.data, bytes)
-        content_type = {"Content-Type": "application/json;charset=utf-8"}
+        content_type = {"Content-Type": request.get_header("Content-type", "application/json")}
         self.reply = self._endpoint.request(request.data, self._deadline, content_type)
         return self.reply.body.decode(errors="replace")
 
@@ -93,6 +102,25 @@ def post_as_bot(endpoint: Endpoint, message: dict[str, Any], deadline: Deadline)
     return thread if re.fullmatch(r"\w{1,32} [0-9.]{1,32}", thread) else None
 
 
+def reactors(endpoint: Endpoint, thread: str, reaction: str, deadline: Deadline) -> list[str]:
+    """Needs the scope reactions:read. A message that is gone has no reactions."""
+    client = _WebClient(base_url=_PLACEHOLDER, retry_handlers=[])
+    client.carrier = _Carrier(endpoint, deadline)
+    channel, _, timestamp = thread.partition(" ")
+    try:
+        message: dict[str, Any] = client.reactions_get(channel=channel, timestamp=timestamp)[
+            "message"
+        ]
+    except SlackApiError as error:
+        failure = _failure(client.carrier.reply, str(error.response.get("error")))
+        if isinstance(failure, LostParentError | ChannelError):
+            return []
+        raise failure from None
+    # A skin tone follows the name, as in +1::skin-tone-2.
+    found = (one for one in message.get("reactions", ()) if one["name"].split("::")[0] == reaction)
+    return [user for one in found for user in one["users"] if re.fullmatch(r"[A-Z0-9]{1,32}", user)]
+
+
 def _failure(reply: Reply, word: str) -> ReporterError:
     said = f"Slack answered {word}"
     if word in _TRANSIENT.split():
@@ -103,11 +131,15 @@ def _failure(reply: Reply, word: str) -> ReporterError:
     if word in _LOST_PARENT.split():
         return LostParentError(said)
     if word in _DESTINATION.split():
-        return ReporterError(f"{said}; check that the channel exists and the app may post there")
+        return ChannelError(word)
     if word in _CREDENTIAL.split():
         return ReporterError(f"{said}; the webhook URL or token needs replacing")
+    # Slack has many more words than these. Only text of their shape is repeated.
+    word = word if _ERROR_WORD.fullmatch(word) else ""
+    if word and not is_transient_status(reply.status):
+        return ReporterError(said)
     try:
-        reply.check()
+        reply.check(word)
     except RejectedError as error:
         # Only Slack's own word shows that the message is at fault. Otherwise keep it.
         return ReporterError(str(error))

@@ -34,6 +34,13 @@ def blocks(text: str, *, by_entry: bool) -> list[dict[str, Any]]:
     return [block.to_dict() for block in laid_out]
 
 
+def with_note(message: dict[str, Any], note: str) -> dict[str, Any]:
+    noted = message | {"text": f"{note}\n{message['text']}"}
+    if "blocks" in message:
+        noted["blocks"] = [ContextBlock(elements=[_markdown(note)]).to_dict(), *message["blocks"]]
+    return noted
+
+
 def _sections(text: str) -> list[Block]:
     sections: list[Block] = []
     while text := text.strip():

@@ -21,7 +21,7 @@ from reporter.rules.findings import (
     State,
     root_of,
 )
-from reporter.tracking.episodes import Clock, Episode, Flaps, Notice, Told, Transition
+from reporter.tracking.episodes import Ack, Clock, Episode, Flaps, Notice, Told, Transition
 
 _TRANSITION_BITS: dict[Transition, int] = {"stale": 1, "blocked": 2, "failure": 4, "resolved": 16}
 _FIELD_BITS = {
@@ -95,6 +95,12 @@ class _EpisodeRow(Struct, array_like=True, gc=False):
     extras: Extras = NO_EXTRAS
     incident: Key | None = None
     subsided: int = 0
+    ack: Ack | None = None
+    hushed: int = 0
+    # Apart from the notices, which a release without reminders would send as announcements.
+    reminders: list[_NoticeRow] = []
+    last_told: dict[str, int] = {}
+    alert_labels: dict[str, Mapping[str, str]] = {}
 
 
 _decode_row = msgspec.json.Decoder(_EpisodeRow).decode
@@ -129,6 +135,8 @@ def unpack(data: msgspec.Raw) -> Episode:
         root_recovered=row.root_recovered,
         incident=row.incident,
         subsided=row.subsided,
+        ack=row.ack,
+        hushed=row.hushed,
         flaps=Flaps(row.announced, row.announced_before, row.flapping, row.muted),
         ignored=row.ignored,
         silenced_until=row.silenced_until,
@@ -143,6 +151,7 @@ def unpack(data: msgspec.Raw) -> Episode:
 
 def pack(episode: Episode) -> msgspec.Raw:
     said, clock, flaps, told = episode.description, episode.clock, episode.flaps, episode.told
+    queued = _notice_rows(told)
     row = _EpisodeRow(
         key=episode.key,
         uid=episode.uid,
@@ -170,7 +179,7 @@ def pack(episode: Episode) -> msgspec.Raw:
         audience=episode.audience,
         flags={sink: flags for sink, one in told.items() if (flags := _flags(one))},
         withheld={sink: one.withheld for sink, one in told.items() if one.withheld},
-        notices=_notice_rows(told),
+        notices=[one for one in queued if one.transition != "reminder"],
         threads={sink: one.thread for sink, one in told.items() if one.thread},
         announced=flaps.announced,
         announced_before=flaps.before,
@@ -188,6 +197,11 @@ def pack(episode: Episode) -> msgspec.Raw:
         extras=said.extras,
         incident=episode.incident,
         subsided=episode.subsided,
+        ack=episode.ack,
+        hushed=episode.hushed,
+        reminders=[one for one in queued if one.transition == "reminder"],
+        last_told={sink: one.last_told for sink, one in told.items() if one.last_told},
+        alert_labels={sink: one.labels for sink, one in told.items() if one.labels is not None},
     )
     return msgspec.Raw(msgspec.json.encode(row))
 
@@ -222,7 +236,14 @@ def _told_by_flags(flags: tuple[tuple[str, int], ...]) -> Mapping[str, Told]:
 
 def _told(row: _EpisodeRow) -> Mapping[str, Told]:
     plain = _told_by_flags(tuple(row.flags.items()))
-    if not (row.withheld or row.notices or row.threads):
+    if not (
+        row.withheld
+        or row.notices
+        or row.threads
+        or row.reminders
+        or row.last_told
+        or row.alert_labels
+    ):
         return plain
     notices = [
         (
@@ -231,7 +252,7 @@ def _told(row: _EpisodeRow) -> Mapping[str, Told]:
             ),
             one.sinks,
         )
-        for one in row.notices
+        for one in row.notices + row.reminders
     ]
     return {
         sink: replace(
@@ -239,6 +260,8 @@ def _told(row: _EpisodeRow) -> Mapping[str, Told]:
             queue=tuple(notice for notice, sinks in notices if sink in sinks),
             withheld=row.withheld.get(sink),
             thread=row.threads.get(sink),
+            last_told=row.last_told.get(sink, 0),
+            labels=row.alert_labels.get(sink),
         )
         for sink in row.flags | row.withheld
     }

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from reporter.rules.findings import INCIDENT, Description, Key, State, root_of
 
 EpisodeId = tuple[Key, int, int]
-Transition = Literal["stale", "blocked", "failure", "resolved"]
-"""Each is told once an episode. `failure` is a real failure that follows a deliberate pause."""
+Transition = Literal["stale", "blocked", "failure", "resolved", "reminder"]
+"""Each but a reminder is told once. `failure` is a real failure that follows a deliberate pause."""
 
 
 class Notice(Struct, frozen=True, gc=False):
@@ -47,6 +47,10 @@ class Told(Struct, frozen=True, gc=False):
     """Why the last run kept news from this sink."""
     thread: str | None = None
     """Where replies to the announcement go."""
+    last_told: int = 0
+    """For a sink that takes reminders: when it last got an announcement or one of those."""
+    labels: Mapping[str, str] | None = None
+    """Those by which the receiver knows the alert, as they were when it was first queued."""
 
     @property
     def announced(self) -> bool:
@@ -54,8 +58,10 @@ class Told(Struct, frozen=True, gc=False):
 
     @property
     def unsent(self) -> list[Notice]:
-        """The announcements in the queue, as against the end."""
-        return [notice for notice in self.queue if notice.transition != "resolved"]
+        """The announcements in the queue, as against the end or a reminder."""
+        return [
+            notice for notice in self.queue if notice.transition not in ("resolved", "reminder")
+        ]
 
 
 NOTHING_TOLD = Told()
@@ -90,6 +96,16 @@ class Flaps(Struct, frozen=True, gc=False):
     """This episode was the one too many, and its messages say so."""
     muted: bool = False
     """Nothing more is announced until the object keeps one state for a while."""
+
+
+class Ack(Struct, frozen=True, array_like=True, gc=False):
+    """Someone is on it. Part of the stored format."""
+
+    until: int
+    by: str
+    comment: str = ""
+    reactions: tuple[str, ...] = ()
+    """The Slack users whose reactions have counted already."""
 
 
 class Episode(Struct, frozen=True, kw_only=True, gc=False):
@@ -129,6 +145,10 @@ class Episode(Struct, frozen=True, kw_only=True, gc=False):
     """By its annotation."""
     silenced_until: int = 0
     """By its annotation. Silences in the state are kept apart."""
+    ack: Ack | None = None
+    """The latest, which may have ended."""
+    hushed: int = 0
+    """When it was last seen silenced or acknowledged. When that ends, it is told again."""
     selector: str = ""
     """A hash of the label selector under which it was last listed."""
     unseen: int = 0
@@ -164,6 +184,9 @@ class Episode(Struct, frozen=True, kw_only=True, gc=False):
     @property
     def has_queue(self) -> bool:
         return any(told.queue for told in self.told.values())
+
+    def ack_at(self, now: int) -> Ack | None:
+        return self.ack if self.ack and self.ack.until > now and not self.closed else None
 
     def told_to(self, sink: str) -> Told:
         return self.told.get(sink, NOTHING_TOLD)

@@ -19,6 +19,7 @@ class Silence(Struct, frozen=True):
     pattern: str
     until: int
     comment: str = ""
+    by: str = ""
 
     def covers(self, key: Key) -> bool:
         return pattern_covers(self.pattern, key)

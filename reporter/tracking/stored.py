@@ -5,15 +5,18 @@ field may be added, with a default: older releases skip it. Anything else needs 
 and a migration.
 """
 
+from collections.abc import Mapping
 from copy import deepcopy
+from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from reporter.rules.findings import STUCK, Counts, Key, ListStatus
 from reporter.tracking.bookmarks import Bookmark
-from reporter.tracking.episodes import Episode
+from reporter.tracking.episodes import Ack, Episode, EpisodeId
 from reporter.tracking.fights import Fight
+from reporter.tracking.history import History
 from reporter.tracking.silences import Silences
 
 FORMAT = 1
@@ -74,6 +77,10 @@ class SinkRecord(Struct):
     """By kind, the counts in its last digest, against which the next shows changes."""
     trend: Trend = {}
     """Of its own objects, if it does not take all."""
+    role: Literal["", "owner", "fallback"] = ""
+    """An owner has a `match` and alerts, and so takes objects away from a fallback."""
+    receiver: str = ""
+    """A hash of the key under which its alerts are open, where another cannot close them."""
 
 
 class KindSummary(Struct):
@@ -131,6 +138,8 @@ class StoredState(Struct, kw_only=True):
     """By object, the apps that have been self-healed lately."""
     bookmarks: dict[str, Bookmark] = {}
     """By list, how far it had got, so that no later run reads an older one from a cache."""
+    history: History = History()
+    """The episodes that were stale or blocked and have ended, for `history_age`."""
 
     def copy(self) -> "StoredState":
         """One that can be changed without changing this. Episodes never change, and are shared."""
@@ -143,6 +152,14 @@ class StoredState(Struct, kw_only=True):
         """The open episodes that are stale or blocked. An incident is not an object."""
         open_ones = (one for one in self.episodes if not (one.closed or one.is_incident))
         return [episode for episode in open_ones if episode.state in STUCK]
+
+    def acknowledge(self, acks: Mapping[EpisodeId, Ack], now: int) -> None:
+        for index, episode in enumerate(self.episodes):
+            if (ack := acks.get(episode.id)) and not episode.closed:
+                used = ack.reactions or (episode.ack.reactions if episode.ack else ())
+                self.episodes[index] = replace(
+                    episode, ack=replace(ack, reactions=used), hushed=now
+                )
 
     def name_at(self, run: int) -> str:
         """What is open at a receiver under a former name must be closed under that name."""

@@ -171,8 +171,3 @@ def test_a_json_summary_is_all_that_is_on_stdout(run):
     result = run(None, "-o", "json")
     assert result.json()["sinks"]["stdout"]["sent"] == 1
     assert "flux/x is blocked" in result.err
-
-
-def test_a_silence_is_not_put_where_no_run_will_read_it(cluster):
-    result = in_process("silence", "x", "--for", "1h", "--kubeconfig", cluster.kubeconfig)
-    assert (result.code, "--state configmap://drift-reporter/" in result.err) == (2, True)

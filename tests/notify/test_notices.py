@@ -40,7 +40,7 @@ NEWS = {
 
 @pytest.mark.parametrize(("subject", "known", "sink", "expected"), NEWS.values(), ids=NEWS)
 def test_needs_notice(subject, known, sink, expected):
-    decision = needs_notice(subject, known, sink, NOW)
+    decision = needs_notice(subject.with_told({"s": known}), route(), sink, NOW)
     if not isinstance(decision, Quiet):
         assert (decision.at, decision.description) == (NOW, subject.description)
         assert decision.previous == subject.previous

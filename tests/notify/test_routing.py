@@ -115,11 +115,14 @@ def test_annotations_ignore_or_silence_an_object(world, hook):
 
 
 def test_what_is_still_wrong_when_a_silence_ends_is_announced(world, hook):
-    world.call("silence", "flux/db-*", "--for", "2h", "--comment", "migration")
+    world.call("silence", "flux/db-*", "--for", "2h", "--comment", "migration", "--by", "ops")
     world.put(suspended("db-a"), suspended("db-b"), suspended("web"))
     world.run()
     assert hook.news() == [("blocked", "web")]
-    assert world.call("silence", "list").out == "flux/db-*  until 2026-06-01T14:00:00Z  migration\n"
+    assert (
+        world.call("silence", "list").out
+        == "flux/db-*  until 2026-06-01T14:00:00Z  migration  (by ops)\n"
+    )
     world.put(kustomization("db-a"))
     world.run(after=HOUR)
     assert hook.news() == []

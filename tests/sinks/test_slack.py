@@ -4,17 +4,9 @@ import pytest
 
 from reporter.rules.times import DAY
 from tests.support.objects import kustomization, suspended
-from tests.support.receiver import SlackApi, answer, slack_text
+from tests.support.receiver import answer, slack_text
 
 pytestmark = pytest.mark.usefixtures("no_backoff")
-
-
-@pytest.fixture
-def bot(world, serving):
-    api = serving(SlackApi())
-    sink = {"type": "slack", "api_url": api.url, "token": api.TOKEN, "channel": "#alerts"}
-    world.config["sinks"].append(sink)
-    return api
 
 
 def refusal(word):

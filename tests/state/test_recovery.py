@@ -144,6 +144,7 @@ def test_a_full_state_drops_old_backlog_first_and_then_fails_before_sending(
             make(f"{prefix}-{uuid.uuid5(uuid.NAMESPACE_DNS, f'{prefix}{n}')}") for n in range(size)
         ]
 
+    world.config["history_age"] = 0
     hook.always = answer(404)
     for prefix in ("older", "newer"):
         for make in (suspended, kustomization):

@@ -8,6 +8,8 @@ import threading
 import time
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count
+from urllib.parse import parse_qsl
 
 
 @dataclass
@@ -147,15 +149,16 @@ class SlackWebhook(Receiver):
         super().__init__()
         self.is_rate_limited = False
         """Off for tests that play hours in seconds."""
-        self._times = []
+        self._times = {}
 
-    def too_fast(self):
-        now = time.monotonic()
-        self._times = [then for then in self._times if now - then < self.BURST]
-        if self.is_rate_limited and len(self._times) >= self.BURST:
-            return True
-        self._times.append(now)
-        return False
+    def too_fast(self, bucket="", most=None, seconds=None):
+        """By default a channel's limit: one message a second, with a burst."""
+        most, seconds, now = most or self.BURST, seconds or self.BURST, time.monotonic()
+        if not self.is_rate_limited:
+            return False
+        times = [then for then in self._times.get(bucket, ()) if now - then < seconds]
+        self._times[bucket] = times if len(times) >= most else [*times, now]
+        return len(times) >= most
 
     def accept(self, request):
         if self.too_fast():
@@ -171,20 +174,57 @@ class SlackWebhook(Receiver):
 
 class SlackApi(SlackWebhook):
     TOKEN = "xoxb-CANARY-token"
+    MESSAGES_A_MINUTE = 300
 
     def __init__(self):
         super().__init__()
         self.url = f"{self.origin}/api"
         self.timestamps = []
+        self._serials = count(1)
+        self.channel_ids = {}
+        self.closed_to_us = set()
+        self.reactions = {}
+        """By a message's timestamp and a reaction's name, the users."""
+        self.scopes = {"chat:write", "reactions:read"}
+        self._lock = threading.Lock()
 
     def accept(self, request):
+        with self._lock:
+            is_reading = request.path == "/api/reactions.get"
+            return self._reactions(request) if is_reading else self._post(request)
+
+    def _reactions(self, request):
+        """The method takes a form, and is in tier 3: 50 calls a minute."""
+        assert request.headers["content-type"].startswith("application/x-www-form-urlencoded")
+        form = dict(parse_qsl(request.body.decode()))
+        if self.too_fast("reactions.get", 50, 60):
+            return answer(429, '{"ok": false, "error": "ratelimited"}', Retry_After=60)
+        refusals = {
+            "invalid_auth": request.headers.get("authorization") != f"Bearer {self.TOKEN}",
+            "missing_scope": "reactions:read" not in self.scopes,
+            "channel_not_found": form["channel"] not in self.channel_ids.values(),
+            "message_not_found": form["timestamp"] not in self.timestamps,
+        }
+        if refusal := next((word for word, applies in refusals.items() if applies), None):
+            return answer(200, json.dumps({"ok": False, "error": refusal}))
+        found = self.reactions.get(form["timestamp"], {})
+        listed = [{"name": name, "users": who, "count": len(who)} for name, who in found.items()]
+        message = {"ts": form["timestamp"]} | ({"reactions": listed} if listed else {})
+        return answer(200, json.dumps({"ok": True, "type": "message", "message": message}))
+
+    def _post(self, request):
         message = request.json()
-        if self.too_fast():
+        channel = message.get("channel", "")
+        if channel.startswith("#"):
+            channel = self.channel_ids.setdefault(channel, f"C{123 + len(self.channel_ids):04}")
+        if self.too_fast(channel) or self.too_fast("the workspace", self.MESSAGES_A_MINUTE, 60):
             return answer(429, '{"ok": false, "error": "ratelimited"}', Retry_After=1)
         if request.path != "/api/chat.postMessage":
             refusal = "unknown_method"
         elif request.headers.get("authorization") != f"Bearer {self.TOKEN}":
             refusal = "invalid_auth"
+        elif message.get("channel") in self.closed_to_us:
+            refusal = "not_in_channel"
         elif "thread_ts" in message and message["thread_ts"] not in self.timestamps:
             refusal = "message_not_found"
         else:
@@ -192,8 +232,8 @@ class SlackApi(SlackWebhook):
         if refusal:
             return answer(200, json.dumps({"ok": False, "error": refusal}))
         self.accepted.append(request)
-        self.timestamps.append(f"1780315200.{len(self.requests):05}0")
-        return answer(200, json.dumps({"ok": True, "channel": "C0123", "ts": self.timestamps[-1]}))
+        self.timestamps.append(f"1780315200.{next(self._serials):05}0")
+        return answer(200, json.dumps({"ok": True, "channel": channel, "ts": self.timestamps[-1]}))
 
 
 class PagerDuty(Receiver):

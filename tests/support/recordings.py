@@ -70,7 +70,7 @@ class _Cluster:
 
     def discover(self, kinds, deadline):
         versions = self._recorded.versions
-        return {kind.name: versions[kind.name] for kind in kinds if kind.name in versions}
+        return [(kind, versions[kind.name]) for kind in kinds if kind.name in versions]
 
     def read(self, listing, reduce, deadline):
         return [reduce(map(self._edit, self._recorded.objects(listing.kind.name, self._time)))]
