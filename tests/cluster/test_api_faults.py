@@ -7,7 +7,7 @@ from reporter.cluster.list_body import BATCH_BYTES, Page
 from reporter.rules.decoder import Decoder
 from reporter.rules.findings import Moment
 from reporter.rules.kinds import KINDS
-from reporter.rules.times import DAY, HOUR
+from reporter.rules.times import DAY, HOUR, MINUTE
 from tests.support.objects import NOW, app, blocked_app, kustomization, project, source, suspended
 from tests.support.receiver import answer, drip, drop, hang
 from tests.support.tools import wait_until
@@ -150,11 +150,13 @@ def test_a_failed_deep_list_opens_closes_and_announces_nothing_that_rests_on_it(
     report = live.call("scan", code=int(status == 500)).out
     assert "AppProject" in report
     assert "not deep-checked" in report
+    # An old last sync counts only a threshold after the app is first seen to differ.
     for _ in range(3):
-        live.run(code=1)
+        live.run(code=1, after=35 * MINUTE)
     assert hook.news() == [("resolved", "own")]
     proxy.heal()
     live.run()
+    live.run(after=HOUR)
     live.run()
     assert sorted(hook.news()) == [("stale", "maybe-in-a-window"), ("stale", "own")]
 

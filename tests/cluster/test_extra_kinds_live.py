@@ -1,0 +1,186 @@
+"""Extra kinds, from a real API server to an alert, with only what the chart grants."""
+
+import base64
+import json
+
+import pytest
+import yaml
+
+from reporter.rules.times import format_time
+from reporter.state import codec
+from tests.deploy.installation import NAME, Installation, restricted_namespace
+from tests.deploy.rendering import CHART, helm
+from tests.support.api_proxy import ApiProxy
+from tests.support.command import in_process
+from tests.support.control_plane import ControlPlane, crd_of
+from tests.support.extra_objects import (
+    BUILT_INS,
+    DOCUMENTED,
+    SHAPES,
+    broken_bucket,
+    drifted,
+    extra,
+    old,
+    planned,
+)
+from tests.support.objects import NOW, kustomization
+from tests.support.receiver import Receiver, answer
+from tests.support.tools import wait_until
+
+BUCKET = next(one for one in DOCUMENTED if one["kind"] == "Bucket")
+S3_BUCKET = "Bucket.s3.aws.upbound.io"
+FAILED = old("Ready", "False", "Broken")
+ARTIFACT = {
+    "apiVersion": "source.toolkit.fluxcd.io/v1",
+    "kind": "ExternalArtifact",
+    "metadata": {"name": "built", "namespace": "infra"},
+    "status": {"conditions": [FAILED]},
+}
+ESTATE = [
+    *(extra(kind, kind.lower(), FAILED) for kind in (*BUILT_INS[:3], "GitRepo")),
+    extra("Terraform", "unchanged", old("Ready", "True", "TerraformPlannedNoChanges")),
+    planned("planned"),
+    drifted("drifted"),
+    broken_bucket("logs"),
+]
+ALERTS = {
+    ("ResourceSet", "resourceset", "stale", "Broken"),
+    ("FluxInstance", "fluxinstance", "stale", "Broken"),
+    ("ImageUpdateAutomation", "imageupdateautomation", "stale", "Broken"),
+    ("Terraform", "planned", "blocked", "AwaitingApproval"),
+    ("Terraform", "drifted", "stale", "DriftDetected"),
+    (S3_BUCKET, "logs", "stale", "ReconcileError"),
+}
+
+
+@pytest.fixture(scope="module")
+def plane(tmp_path_factory):
+    with ControlPlane(tmp_path_factory.mktemp("extra-kinds")) as plane:
+        plane.install_crds(["Kustomization", "ExternalArtifact"])
+        crds = [
+            crd_of(kind, *SHAPES[kind][:2], "Cluster" if kind == "Bucket" else "Namespaced")
+            for kind in {one["kind"] for one in ESTATE}
+        ]
+        plane.kubectl("apply", "--server-side", "-f-", stdin="\n---\n".join(crds))
+        plane.kubectl("wait", "--for=condition=Established", "crd", "--all")
+        plane.create(kustomization("healthy", namespace="infra"), ARTIFACT)
+        for wanted in ESTATE:
+            api_version, plural, *_ = SHAPES[wanted["kind"]]
+            within = "/namespaces/infra" * ("namespace" in wanted["metadata"])
+            path = f"/apis/{api_version}{within}/{plural}"
+            # Strict, so that a marker in a field that the CRD lacks is not quietly dropped.
+            stored = plane.call("POST", f"{path}?fieldValidation=Strict", wanted)
+            status = f"{path}/{wanted['metadata']['name']}/status?fieldValidation=Strict"
+            plane.call("PUT", status, stored | {"status": wanted["status"]})
+        yield plane
+
+
+class Release(Installation):
+    """Runs commands with the chart's config, as the chart's account."""
+
+    def __init__(self, plane, namespace, **values):
+        super().__init__(plane, namespace)
+        restricted_namespace(plane, namespace)
+        self.install_chart(**values)
+        self.token = plane.service_account_token(namespace, NAME)
+        self.kubeconfig = plane.write_kubeconfig(namespace, self.token)
+        stored = plane.call("GET", f"{self.api}/configmaps/{NAME}-config")
+        self.config = yaml.safe_load(stored["data"]["config.yaml"])
+        wait_until(lambda: plane.request("GET", self.state_path, token=self.token).status == 200)
+
+    def call(self, *arguments, code=0, **config):
+        path = self.plane.folder / f"{self.namespace}.yaml"
+        path.write_text(json.dumps(self.config | config))
+        flags = ["--config", path, "--kubeconfig", self.kubeconfig, "--now", format_time(NOW)]
+        result = in_process(*arguments, *flags, "--log-level", "debug")
+        assert result.code == code, result
+        assert "CANARY" not in result.out + result.err
+        return result
+
+    def lists(self, namespace):
+        return {one[1] for one in self.grants(self.token, namespace) if one[0] == "list"}
+
+
+@pytest.mark.parametrize("namespaces", [[], ["infra"]], ids=["cluster-wide", "one namespace"])
+def test_from_the_server_to_an_alert(plane, serving, namespaces):
+    config = {"extra_kinds": [*BUILT_INS, BUCKET]}
+    release = Release(plane, f"watching-{len(namespaces)}", namespaces=namespaces, config=config)
+    usual = {"applications", "kustomizations", "helmreleases"}
+    everything = usual | {SHAPES[kind][1] for kind in (*BUILT_INS, "Bucket")}
+    assert release.grants(release.token, "infra") == {("list", plural) for plural in everything}
+    assert release.lists("default") == ({"buckets"} if namespaces else everything)
+
+    hook = serving(Receiver())
+    settings = {
+        "sinks": [{"type": "webhook", "url": hook.url}, {"type": "stdout"}],
+        "show": ["diagnosis", "resources", "destination", "versions"],
+    }
+    assert "kubectl describe bucket.s3.aws.upbound.io logs" in release.call("run", **settings).out
+    events = [event["data"] for event in hook.take()]
+    assert {(one["kind"], one["name"], one["state"], one["reason"]) for one in events} == ALERTS
+    state = repr(codec.decode(base64.b64decode(release.state())))
+    assert "planned" in state
+    assert "CANARY" not in json.dumps(events) + state
+    release.call("run", **settings)
+    assert hook.take() == []
+
+
+@pytest.fixture(scope="module")
+def deep(plane):
+    return Release(plane, "deep", deep=True)
+
+
+def test_check_points_out_what_is_not_watched(deep):
+    text = deep.call("check").out
+    for name in (*BUILT_INS, "Fleet", "Crossplane"):
+        assert f"{name} is there but not watched" in text
+    assert "Carvel" not in text
+
+
+@pytest.mark.parametrize("is_old", [False, True], ids=["aggregated", "before aggregated discovery"])
+def test_check_names_the_missing_grant_from_discovery(plane, deep, serving, monkeypatch, is_old):
+    if is_old:
+        proxy = serving(ApiProxy(plane))
+        groups = json.dumps(plane.call("GET", "/apis"))
+        proxy.fail(lambda request: request.path == "/apis", answer(200, groups))
+        kubeconfig = plane.write_kubeconfig("old", deep.token, server=proxy.origin)
+        monkeypatch.setattr(deep, "kubeconfig", kubeconfig)
+    declared = ["Terraform", {"group": BUCKET["group"], "kind": "Bucket", "plural": "wrong"}]
+    text = deep.call("check", code=1, extra_kinds=declared).out
+    assert "a role that grants list on terraforms.infra.contrib.fluxcd.io" in text
+    assert "a ClusterRole that grants list on buckets.s3.aws.upbound.io" in text
+    assert "Terraform is there but not watched" not in text
+
+
+def test_a_declared_kind_that_the_cluster_lacks_is_warned_of(deep):
+    result = deep.call("scan", extra_kinds=[{"group": "fleet.cattle.io", "kind": "Gitrepo"}])
+    assert "Gitrepo is in extra_kinds, but the cluster has no such kind" in result.err
+
+
+def test_an_external_artifact_is_listed_under_the_chart(deep):
+    kinds = {one["kind"]: one for one in deep.call("scan", "-o", "json").json()["kinds"]}
+    (row,) = kinds["ExternalArtifact"]["objects"]
+    assert (row["name"], row["state"]) == ("built", "stale")
+
+
+def test_an_external_artifact_is_listed_under_the_rbac_files(live, cluster, account, hook):
+    account.grant("deep")
+    live.config["deep"] = True
+    cluster.create(ARTIFACT)
+    live.run()
+    assert hook.news() == [("stale", "built")]
+
+
+@pytest.mark.parametrize(
+    ("change", "namespaces", "words"),
+    [
+        ({"plural": None}, [], "extra_kinds[0]: the chart needs `plural`"),
+        ({"plural": "*"}, [], "extra_kinds[0]: the chart needs `plural`"),
+        ({"group": "*"}, [], "extra_kinds[0].group: write the API group"),
+        ({"scope": None}, ["infra"], "extra_kinds[0]: with `namespaces` the chart needs `scope`"),
+    ],
+)
+def test_the_chart_refuses_what_it_cannot_grant_exactly(change, namespaces, words):
+    values = {"cluster": "a", "namespaces": namespaces, "config": {"extra_kinds": BUCKET | change}}
+    result = helm("template", CHART, values=values, check=False)
+    assert (result.returncode, words in result.stderr) == (1, True), result.stderr
