@@ -68,11 +68,10 @@ class Scanner:
         except ReporterError as error:
             return replace(scan, error=str(error))
         moment = Moment(now, settings.drift_age, settings.frozen_after, settings.health)
-        versions = {one.kind.name: one for one in installed}
+        versions = {kind.name: (kind, version) for kind, version in installed}
 
         def read(name: str) -> KindResult:
-            found = versions[name]
-            return self._read(found.kind, found.api_version, moment, remembered, deadline)
+            return self._read(*versions[name], moment, remembered, deadline)
 
         results = {}
         # An app is routed as it arrives, and its project may pick its channel.

@@ -41,4 +41,5 @@ class Silences(tuple[Silence, ...]):
         return until if until > now else 0
 
     def active(self, now: int) -> "Silences":
-        return Silences(one for one in self if one.until > now)
+        left = Silences(one for one in self if one.until > now)
+        return self if left == self else left

@@ -1,8 +1,13 @@
 import time
 
 import pytest
+from msgspec.structs import replace
 
+from reporter.errors import TransientError
 from reporter.rules.times import DAY, HOUR
+from reporter.state import codec
+from reporter.state.file import FileStore
+from reporter.tracking.silences import Silence, Silences
 from tests.support.objects import failing, kustomization, suspended
 from tests.support.receiver import Receiver, answer, drip, drop, hang
 
@@ -189,3 +194,24 @@ def test_a_page_whose_reply_was_lost_is_closed_though_it_recovers_under_a_silenc
     world.put(kustomization("x"))
     world.run()
     assert pager.open == {}
+
+
+def test_a_mark_that_is_repeated_counts_nothing_twice(world, hook, monkeypatch):
+    """The mark lands, its reply is lost, and a silence is written on top before it is read back."""
+    swap, writes = FileStore.swap, []
+
+    def losing_the_second_reply(store, previous, data, deadline, **options):
+        writes.append(landed := swap(store, previous, data, deadline, **options))
+        if len(writes) != 2:
+            return landed
+        on_top = replace(codec.decode(data), silences=Silences([Silence("other", 2**40)]))
+        swap(store, landed, codec.encode(on_top, store.max_bytes), deadline)
+        raise TransientError("no reply", may_have_arrived=True)
+
+    monkeypatch.setattr(FileStore, "swap", losing_the_second_reply)
+    hook.always = answer(400)
+    world.put(suspended("a"), suspended("b"))
+    world.run(code=1)
+    record = world.stored().sinks["hook"]
+    assert (len(writes), len(world.stored().silences)) == (3, 1)
+    assert (record.rejected_in_a_row, record.lost.rejected, record.failing_since) == (2, 2, 0)

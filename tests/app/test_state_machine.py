@@ -19,6 +19,7 @@ from reporter.rules.times import DAY, HOUR, MINUTE
 from reporter.sinks.base import Parcel, Sink
 from reporter.state import codec
 from reporter.state.in_memory import InMemoryStore
+from reporter.tracking.episodes import Ack
 from reporter.tracking.silences import Silence, Silences
 from reporter.tracking.stored import StoredState
 from tests.support.objects import NOW, failing, kustomization, suspended, waiting
@@ -33,6 +34,7 @@ STATES = {
 }
 SINKS = {"all": None, "only-a": Match(names=("a",))}
 CHAT = "chat"
+NAGGING, REMIND_EVERY = "all", 3 * HOUR
 
 
 def made(name, state, now):
@@ -88,16 +90,38 @@ class Delivery(RuleBasedStateMachine):
         self.runs = []
         self.silences = {}
         self.hushed = set()
+        self.acks = {}
+        self.last_told = {}
+        self.last_quiet = {}
 
     def receive(self, sink, event):
         if self.health[sink] == "down":
             raise ReporterError("down")
         if event.type != "resolved" and not event.closed:
             assert self.silences.get(event.key.name, 0) <= self.now
+        if sink == NAGGING:
+            self.note_told(event)
+        if event.type == "reminder":
+            assert sink == NAGGING
+            return self.reply(sink)
         if sink == CHAT and event.waits:
             assert event.description.cause == "Kustomization/flux/b"
             assert self.objects["b"] == "pending", "a stuck root speaks for itself"
         self.received[sink].append(event)
+        return self.reply(sink)
+
+    def note_told(self, event):
+        episode = event.key.name, event.opened
+        if event.type == "reminder":
+            assert (self.model.get(episode[0]), event.closed) == (event.opened, 0)
+            assert self.acks.get(episode, 0) <= self.now
+            follows_quiet = self.last_quiet.get(episode[0], 0) > self.last_told[episode]
+            assert (
+                self.excused or follows_quiet or self.now - self.last_told[episode] >= REMIND_EVERY
+            )
+        self.last_told[episode] = self.now
+
+    def reply(self, sink):
         if self.health[sink] == "loses replies":
             self.excused = True
             raise TransientError("no reply", may_have_arrived=True)
@@ -127,16 +151,33 @@ class Delivery(RuleBasedStateMachine):
     @rule(name=st.sampled_from(NAMES), seconds=st.sampled_from([7 * MINUTE, 90 * MINUTE]))
     def silence(self, name, seconds):
         self.silences[name] = self.now + seconds
+        self.last_quiet[name] = max(self.last_quiet.get(name, 0), self.now + seconds)
         stored = codec.decode(self.store.data) if self.store.data else StoredState(cluster="c")
         stored.silences = Silences(Silence(*one) for one in self.silences.items())
         self.store.data = codec.encode(stored, self.store.max_bytes)
+
+    @rule(name=st.sampled_from(NAMES), seconds=st.sampled_from([7 * MINUTE, 5 * HOUR]))
+    def acknowledge(self, name, seconds):
+        if name in self.model:
+            self.acks[name, self.model[name]] = self.now + seconds
+            self.last_quiet[name] = max(self.last_quiet.get(name, 0), self.now + seconds)
+            stored = codec.decode(self.store.data)
+            ids = [one.id for key, one in stored.open_episodes().items() if key.name == name]
+            stored.acknowledge(dict.fromkeys(ids, Ack(self.now + seconds, "ops")), self.now)
+            self.store.data = codec.encode(stored, self.store.max_bytes)
 
     @rule(after=st.sampled_from([5 * MINUTE, 2 * HOUR, 2 * DAY]))
     def run(self, after):
         self.now += after
         events = ("stale", "blocked", "resolved")
         sinks = [
-            SinkSettings(type="stdout", name=n, events=events, match=m)
+            SinkSettings(
+                type="stdout",
+                name=n,
+                events=events,
+                match=m,
+                remind_every=REMIND_EVERY * (n == NAGGING),
+            )
             for n, m in (SINKS | {CHAT: None}).items()
         ]
         job = Wiring(Settings(cluster="c", deep=True, sinks=tuple(sinks), digest=False))
@@ -213,7 +254,7 @@ class Delivery(RuleBasedStateMachine):
     def teardown(self):
         self.health.clear()
         self.store.writes_left = float("inf")
-        for after in (5 * MINUTE, *[2 * HOUR] * 5):
+        for after in (5 * MINUTE, *[2 * HOUR] * 6):
             self.run(after)
         stored = codec.decode(self.store.data)
         for sink, match in SINKS.items():
@@ -232,6 +273,8 @@ class Delivery(RuleBasedStateMachine):
             really_open = {(n, at) for n, at in self.model.items() if not match or n == "a"}
             assert {(key.name, opened) for key, opened, _ in open_there} == really_open
             assert {(n, at, self.states[n]) for n, at in really_open} <= got
+        # Every silence and acknowledgement is over, so whatever is stuck has been told lately.
+        assert all(self.now - self.last_told[one] < REMIND_EVERY for one in self.model.items())
         told = {(e.key.name, e.opened) for e in self.received[CHAT] if e.type != "resolved"}
         is_grouped = self.objects.get("a") == "waiting" and "b" in self.model
         assert {one for one in self.model.items() if one[0] == "b" or not is_grouped} <= told

@@ -3,6 +3,7 @@ from msgspec.structs import replace
 
 from reporter.notify.notices import needs_notice, told_after, told_after_closing
 from reporter.notify.quiet import Quiet
+from reporter.rules.times import DAY
 from reporter.tracking.stored import Lost, SinkRecord
 from tests.support.episodes import episode, route, told
 from tests.support.objects import NOW
@@ -105,3 +106,36 @@ def test_closing(known, to, quiet, queued):
     after = told_after_closing(episode(told=known, closed=NOW), to, was_quiet=quiet)
     assert [(one.transition, one.at) for one in after.queue] == [(t, NOW) for t in queued.split()]
     assert after.transitions == {"stale", "resolved"}
+
+
+DAILY = route("stale reminder", remind_every=DAY)
+SENT = told("stale", delivered=True, last_told=NOW - DAY)
+REMINDERS = {
+    "due": (episode(told=SENT), DAILY, True),
+    "a second early": (episode(told=replace(SENT, last_told=NOW - DAY + 1)), DAILY, False),
+    "counted from when it got stuck": (
+        episode(told=replace(SENT, last_told=0), stuck=NOW - 1),
+        DAILY,
+        False,
+    ),
+    "never delivered": (episode(told=replace(SENT, delivered=False)), DAILY, False),
+    "something is queued": (episode(told=replace(SENT, queue=(STALE,))), DAILY, False),
+    "pending again": (episode("pending", told=SENT), DAILY, False),
+    "not periodic": (episode(told=SENT), route("stale reminder"), False),
+    "hushed since": (episode(told=SENT, hushed=NOW - DAY), route("stale reminder"), True),
+    "hushed before": (episode(told=SENT, hushed=NOW - DAY - 1), route("stale reminder"), False),
+    "hushed, but takes none": (episode(told=SENT, hushed=NOW), route(), False),
+}
+
+
+@pytest.mark.parametrize(("subject", "to", "is_due"), REMINDERS.values(), ids=REMINDERS)
+def test_reminders(subject, to, is_due):
+    expected = subject.notice("reminder", NOW) if is_due else Quiet.NOTHING_NEW
+    assert needs_notice(subject, to, OLD_SINK, NOW) == expected
+
+
+def test_an_announcement_takes_the_place_of_a_reminder():
+    reminder = episode().notice("reminder", NOW)
+    queued = told_after(reminder, episode(told=SENT), DAILY)
+    assert queued == replace(SENT, queue=(reminder,))
+    assert told_after(BLOCKED, PAUSED.with_told({"s": queued}), DAILY).queue == (BLOCKED,)

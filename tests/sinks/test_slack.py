@@ -1,8 +1,11 @@
 import json
+import uuid
 
 import pytest
 
 from reporter.rules.times import DAY
+from reporter.state import codec
+from reporter.state.file import FileStore
 from tests.support.objects import kustomization, suspended
 from tests.support.receiver import answer, slack_text
 
@@ -126,3 +129,35 @@ def test_a_long_digest_continues_in_its_thread(world, bot):
     assert [one["thread_ts"] for one in rest] == [bot.timestamps[1]] * 2
     text = "".join(map(slack_text, [first, *rest]))
     assert all(text.count(f"service-{n:03}") == 1 for n in range(120))
+
+
+@pytest.mark.parametrize("word", ["no_permission", "not_allowed_token_type", "ekm_access_denied"])
+def test_any_of_slacks_error_words_is_repeated(world, bot, word):
+    world.put(suspended("x"))
+    bot.script = [refusal(word)]
+    error = world.run(code=1).err
+    assert (f"Slack answered {word}" in error, "URL" in error) == (True, False)
+
+
+def test_the_backlog_of_a_bot_that_times_out_expires(world, bot):
+    bot.always = answer(504)
+    for n in range(3):
+        for step in (suspended, kustomization):
+            world.put(step(f"k{n}"))
+            world.run(code=1)
+    world.config["digest"] = False
+    world.run(after=2 * DAY)
+    assert (world.stored().episodes, world.stored().sinks["slack"].lost.expired) == ([], 3)
+
+
+def test_and_is_shed_before_it_stops_another_sink(world, bot, pager, monkeypatch):
+    world.config["history_age"] = 0
+    world.config["sinks"][1]["match"] = {"names": ["urgent"]}
+    bot.always = answer(504)
+    for step in (suspended, kustomization):
+        world.put(*(step(str(uuid.uuid5(uuid.NAMESPACE_DNS, str(n)))) for n in range(100)))
+        world.run(code=1)
+    monkeypatch.setattr(FileStore, "max_bytes", len(codec.encode(world.stored(), room=0)))
+    world.put(suspended("urgent"))
+    assert "the state is full" in world.run(code=1).err
+    assert pager.actions() == [("trigger", "urgent")]

@@ -8,7 +8,7 @@ from datetime import datetime
 import pytest
 import urllib3
 
-from tests.support.objects import failing, kustomization, suspended
+from tests.support.objects import blocked_app, failing, kustomization, suspended
 from tests.support.receiver import Receiver, answer
 from tests.support.tools import free_port, program, wait_until
 
@@ -19,8 +19,10 @@ def alertmanager(world, serving):
     notified, port, processes = serving(Receiver()), free_port(), []
     config = world.folder / "alertmanager.yaml"
     config.write_text(
-        "route: {receiver: hook, group_by: [name], group_wait: 0s, group_interval: 1s}\n"
-        f"receivers: [{{name: hook, webhook_configs: [{{url: '{notified.origin}'}}]}}]\n"
+        "route: {receiver: hook, group_by: [name], group_wait: 0s, group_interval: 1s,\n"
+        "  routes: [{receiver: shop, matchers: ['team=shop']}]}\n"
+        f"receivers: [{{name: hook, webhook_configs: [{{url: '{notified.origin}'}}]}},\n"
+        f"  {{name: shop, webhook_configs: [{{url: '{notified.origin}/shop'}}]}}]\n"
     )
     command = [program("prometheus-alertmanager", "alertmanager"), f"--config.file={config}"]
     command += [f"--web.listen-address=127.0.0.1:{port}", "--cluster.listen-address="]
@@ -131,3 +133,81 @@ def test_pages_past_the_rate_limit_wait_for_the_next_run(world, pager):
 def test_a_tracker_needs_a_cluster_name(world, pager):
     del world.config["cluster"]
     assert "--cluster-name" in world.run(code=2).err
+
+
+def test_alertmanager_routes_on_a_templated_label_that_stays_as_it_was(world, alertmanager):
+    world.config |= {"show_labels": ["team"], "show": ["destination"]}
+    templates = {"team": "{{ labels.team }}", "to": "{{ destination.namespace }}"}
+    world.config["sinks"][0]["labels"] |= templates
+    world.put(suspended("owned", metadata={"labels": {"team": "shop"}}), suspended("unowned"))
+    assert "would not be used" not in world.call("check").out
+    world.run()
+    wait_until(lambda: len(alertmanager.requests) >= 2)
+    assert {one.path: one.json()["commonLabels"].get("team") for one in alertmanager.requests} == {
+        "/shop": "shop",
+        "/": None,
+    }
+    world.put(failing("owned", metadata={"labels": {"team": "moved"}}))
+    world.run()
+    own = [
+        {name: one["labels"][name] for name in templates.keys() & one["labels"]}
+        for one in alertmanager.alerts()
+    ]
+    assert sorted(own, key=len) == [{}, {"team": "shop"}]
+    world.put(kustomization("owned"))
+    world.run()
+    wait_until(lambda: [one["labels"]["name"] for one in alertmanager.alerts()] == ["unowned"])
+
+
+def test_alertmanager_is_not_refreshed_during_a_silence(world, serving):
+    receiver = world.sink(serving(Receiver()), "alertmanager")
+    world.put(suspended("x"))
+    world.run()
+    world.call("silence", "x", "--for", "12m")
+    for expected in (1, 1, 2):
+        world.run()
+        assert len(receiver.requests) == expected
+
+
+def test_a_page_has_the_labels_the_destination_and_the_link(world, pager):
+    world.config |= {
+        "show_labels": "team",
+        "show": "destination",
+        "link": "https://a.example/{{ name }}",
+    }
+    world.run()
+    to = {"destination": {"name": "prod-us", "namespace": "pay"}}
+    world.put(blocked_app("x", spec=to, metadata={"labels": {"team": "pay"}}))
+    world.run()
+    [page] = pager.take()
+    details = page["payload"]["custom_details"]
+    assert (details["labels"], details["destination"]["namespace"]) == ({"team": "pay"}, "pay")
+    assert (page["payload"]["group"], page["links"][0]["href"]) == (
+        "prod-us",
+        "https://a.example/x",
+    )
+
+
+@pytest.mark.parametrize("kept_in", ["the config", "AWS"])
+def test_under_a_new_routing_key_what_is_open_is_triggered_afresh(world, pager, request, kept_in):
+    secrets = request.getfixturevalue("aws")("secretsmanager") if kept_in == "AWS" else None
+
+    def use(key):
+        pager.ROUTING_KEY, pager.open = key, {}
+        world.config["sinks"][0]["routing_key"] = {"aws_secret": key[-1]} if secrets else key
+        if secrets:
+            secrets.create_secret(Name=key[-1], SecretString=key)
+
+    use("CANARY".ljust(32, "a"))
+    world.run()
+    world.put(suspended("open"), suspended("mended"))
+    world.run()
+    use("CANARY".ljust(32, "b"))
+    world.put(kustomization("mended"))
+    # A key from AWS is read only when there is something to send.
+    assert "another routing key" in world.run().err
+    assert "routing key" not in world.run().err
+    assert [key.rpartition("/")[2] for key in pager.open] == ["open"]
+    world.put(kustomization("open"))
+    world.run()
+    assert pager.open == {}

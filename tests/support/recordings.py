@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from csv import DictReader
 from datetime import datetime
-from functools import cache
+from functools import cache, partial
 
 import msgspec
 
@@ -45,35 +45,35 @@ class Recording:
             name = found.metadata["namespace"], found.metadata["name"]
             self._changes[found.kind][name].append((change.time.timestamp(), body))
 
-    def objects(self, kind, time):
+    def objects(self, kind, time, edit):
         for _, changes in sorted(self._changes[kind].items()):
             index = bisect_right(changes, time, key=lambda change: change[0])
             if index and (body := changes[index - 1][1]):
-                yield body
+                yield edit(body)
 
 
 recording = cache(Recording)
 
 
-class _Cluster:
-    """The recording at one moment. Its lists are as complete as an API server's."""
+class StandInCluster:
+    """Lists that are as complete as an API server's. `objects` gives one kind's, as JSON."""
 
     is_live = True
     absence = "certain"
     doubts = ()
 
-    def __init__(self, recorded, time, edit):
-        self._recorded, self._time, self._edit = recorded, time, edit
+    def __init__(self, versions, objects):
+        self._versions, self._objects = versions, objects
 
     def resume(self, bookmarks, now):
         self.bookmarks = bookmarks
 
     def discover(self, kinds, deadline):
-        versions = self._recorded.versions
+        versions = self._versions
         return [(kind, versions[kind.name]) for kind in kinds if kind.name in versions]
 
     def read(self, listing, reduce, deadline):
-        return [reduce(map(self._edit, self._recorded.objects(listing.kind.name, self._time)))]
+        return [reduce(self._objects(listing.kind.name))]
 
 
 def replay(world, recorded, offset=0, *, until=None, edit=lambda body: body):
@@ -83,8 +83,11 @@ def replay(world, recorded, offset=0, *, until=None, edit=lambda body: body):
     settings = load_settings(str(arguments[arguments.index("--config") + 1]))
     world.store = InMemoryStore()
     for second in range(offset, until or recorded.plan["seconds"], recorded.plan["every"]):
+        now = recorded.start + second
         with Wiring(settings) as wiring:
-            wiring.source = _Cluster(recorded, recorded.start + second, edit)
+            wiring.source = StandInCluster(
+                recorded.versions, partial(recorded.objects, time=now, edit=edit)
+            )
             wiring.store = world.store
-            assert run_once(wiring, now=recorded.start + second).failures == []
+            assert run_once(wiring, now=now).failures == []
         yield second
