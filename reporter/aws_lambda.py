@@ -6,6 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from reporter import logs
+from reporter.app.publish import run_and_publish, time_to_publish
 from reporter.app.run import run_once
 from reporter.app.wiring import Wiring
 from reporter.config.loading import load_settings
@@ -31,10 +32,11 @@ def _run(seconds_left: float) -> dict[str, Any]:
     settings = load_settings()
     if not (settings.state or "").startswith(("s3://", "configmap://")):
         raise UsageError("state: a function's disk does not last; write s3://BUCKET/KEY")
+    seconds_left -= time_to_publish(settings)
     if seconds_left <= 0:
         raise ReporterError("no time is left for a run; raise the function's timeout")
     with Wiring(replace(settings, deadline=min(settings.deadline, seconds_left))) as wiring:
-        outcome = run_once(wiring)
+        outcome = run_and_publish(wiring, lambda: run_once(wiring))
     logs.log.info("%s", outcome.line())
     if outcome.failures:
         raise ReporterError("; ".join(outcome.failures))

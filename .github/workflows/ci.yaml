@@ -46,7 +46,8 @@ jobs:
       - name: Install Alertmanager
         run: |
           sudo apt-get update -qq
-          sudo apt-get install -y -qq --no-install-recommends prometheus-alertmanager
+          sudo apt-get install -y -qq --no-install-recommends \
+            prometheus prometheus-alertmanager prometheus-pushgateway
       - run: make ${{ matrix.targets }}
 
   packages:

@@ -1,29 +1,137 @@
-"""Prometheus metrics for `serve`. No label holds an object's name."""
+"""What a run shows, as Prometheus metrics, and the registry from which `serve` is scraped."""
 
+import re
 import threading
+import time
+from collections.abc import Iterable, Mapping, Sequence
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, ProcessCollector, generate_latest
+from prometheus_client import CollectorRegistry, Counter, Metric, ProcessCollector, generate_latest
+from prometheus_client.registry import Collector
 
 from reporter.app.outcome import Outcome
+from reporter.config.settings import Settings
+from reporter.tracking.episodes import Episode
+from reporter.tracking.stored import StoredState
+
+NAMESPACE = "drift_reporter"
+LAST_SUCCESS = f"{NAMESPACE}_last_success_timestamp_seconds"
+MAX_STUCK_SERIES = 1000
+
+_Series = tuple[dict[str, str], float]
+
+
+class Gauges(dict[str, Metric]):
+    """By name. A run leaves out those of which it knows nothing, so that their last values stay."""
+
+    def put(self, name: str, text: str, series: Iterable[_Series] | float) -> None:
+        gauge = Metric(f"{NAMESPACE}_{name}", text, "gauge")
+        for labels, value in [({}, series)] if isinstance(series, float | int) else series:
+            gauge.add_sample(gauge.name, labels, value)
+        self[gauge.name] = gauge
+
+    def put_last_success(self, when: float) -> None:
+        self.put("last_success_timestamp_seconds", "End of the last good run.", when)
+
+    def registry(self) -> CollectorRegistry:
+        registry = CollectorRegistry()
+        registry.register(_Collector(self))
+        return registry
+
+
+class _Collector(Collector):
+    def __init__(self, gauges: Gauges) -> None:
+        self._gauges = gauges
+
+    def collect(self) -> Iterable[Metric]:
+        return list(self._gauges.values())
+
+
+def _result(outcome: Outcome | None) -> str:
+    return "failed" if not outcome or outcome.failures else "yielded" if outcome.yielded else "ok"
+
+
+def measure(outcome: Outcome | None, seconds: float, settings: Settings) -> Gauges:
+    """No outcome means that the run failed before it had one."""
+    gauges, result, now = Gauges(), _result(outcome), time.time()
+    gauges.put("last_run_timestamp_seconds", "End of the last run, good or not.", now)
+    gauges.put("last_run_failed", "Whether anything failed in the last run.", result == "failed")
+    gauges.put("run_duration_seconds", "How long the last run took.", seconds)
+    if result == "ok":
+        gauges.put_last_success(now)
+    if outcome and outcome.stored:
+        _put_scan(gauges, outcome, outcome.stored)
+        _put_sinks(gauges, outcome, outcome.stored)
+        _put_stuck(gauges, outcome.stored, settings)
+    return gauges
+
+
+def _put_scan(gauges: Gauges, outcome: Outcome, stored: StoredState) -> None:
+    # Zeros for a kind that could not be read would look like a recovery.
+    read = [one for one in outcome.kinds if one.status == "ok"]
+    counts = [
+        ({"kind": one.kind, "state": str(state)}, count)
+        for one in read
+        for state, count in one.counts.items()
+    ]
+    frozen = [({"kind": one.kind}, one.frozen) for one in read]
+    readable = [({"kind": one.kind}, one.status == "ok") for one in outcome.kinds]
+    could_read = stored.last_scan == stored.last_run
+    gauges.put("objects", "Objects at the last scan.", counts)
+    gauges.put("frozen_objects", "Objects whose status is no longer updated.", frozen)
+    gauges.put("kind_readable", "Whether the last list succeeded.", readable)
+    gauges.put("cluster_readable", "Whether the last run could read the cluster.", could_read)
+
+
+def _put_sinks(gauges: Gauges, outcome: Outcome, stored: StoredState) -> None:
+    queued = [({"sink": name}, one.queued) for name, one in outcome.deliveries.items()]
+    failing = [
+        ({"sink": name}, bool(record.failing_since))
+        for name, record in stored.sinks.items()
+        if not record.absent_since
+    ]
+    gauges.put("queued_events", "Events that the last run left unsent.", queued)
+    gauges.put("sink_failing", "Whether it is down, or rejects everything.", failing)
+
+
+def _put_stuck(gauges: Gauges, stored: StoredState, settings: Settings) -> None:
+    stuck = sorted(stored.stuck_objects(), key=lambda one: (one.stuck, one.key))
+    names = _label_names(settings.show_labels)
+    series = [
+        (_labels(one, names, settings), max(0, stored.last_run - one.stuck))
+        for one in stuck[:MAX_STUCK_SERIES]
+    ]
+    gauges.put("stuck_seconds", "How long an object has been stale or blocked.", series)
+    gauges.put(
+        "stuck_series_omitted", "Stuck objects beyond the cap on series.", len(stuck) - len(series)
+    )
+
+
+def _label_names(shown: Sequence[str]) -> dict[str, str]:
+    """As kube-state-metrics spells them. Of two that come out alike, the first is kept."""
+    return {"label_" + re.sub(r"[^A-Za-z0-9]", "_", name): name for name in reversed(shown)}
+
+
+def _labels(episode: Episode, names: Mapping[str, str], settings: Settings) -> dict[str, str]:
+    said = episode.description
+    labels = episode.key._asdict() | {"state": str(said.state), "reason": said.reason or ""}
+    if "destination" in settings.show and (place := said.extras.destination):
+        labels |= {"destination": place.cluster, "destination_namespace": place.namespace or ""}
+    return labels | {own: said.labels[name] for own, name in names.items() if name in said.labels}
 
 
 class Metrics:
+    """The latest gauges, and the counters that only a lasting process can keep."""
+
     def __init__(self) -> None:
-        self._registry = registry = CollectorRegistry()
+        self._gauges = Gauges()
+        self._gauges.put_last_success(0)
+        self._registry = registry = self._gauges.registry()
         self._lock = threading.Lock()
         ProcessCollector(registry=registry)
 
-        def gauge(name: str, text: str, *labels: str) -> Gauge:
-            return Gauge(name, text, labels, namespace="drift_reporter", registry=registry)
-
         def counter(name: str, text: str, *labels: str) -> Counter:
-            return Counter(name, text, labels, namespace="drift_reporter", registry=registry)
+            return Counter(name, text, labels, namespace=NAMESPACE, registry=registry)
 
-        self._objects = gauge("objects", "Objects at the last scan.", "kind", "state")
-        self._readable = gauge("kind_readable", "Whether the last list succeeded.", "kind")
-        self._last_success = gauge("last_success_timestamp_seconds", "End of the last good run.")
-        self._duration = gauge("run_duration_seconds", "How long the last run took.")
-        self._queued = gauge("queued_events", "Events that the last run left unsent.", "sink")
         self._runs = counter("runs", "Runs, by how they ended.", "result")
         self._deliveries = counter("deliveries", "Events, by how they fared.", "sink", "result")
 
@@ -31,28 +139,11 @@ class Metrics:
         with self._lock:
             return generate_latest(self._registry)
 
-    def observe(self, outcome: Outcome | None, seconds: float) -> None:
-        """No outcome means that the run failed before it had one."""
-        failed = outcome is None or outcome.failures
-        result = "failed" if failed else "yielded" if outcome and outcome.yielded else "ok"
+    def observe(self, outcome: Outcome | None, gauges: Gauges) -> None:
         with self._lock:
-            self._runs.labels(result).inc()
-            self._duration.set(seconds)
-            if result == "ok":
-                self._last_success.set_to_current_time()
-            if outcome:
-                self._observe_outcome(outcome)
-
-    def _observe_outcome(self, outcome: Outcome) -> None:
-        for gauge in (self._objects, self._readable, self._queued):
-            gauge.clear()
-        for summary in outcome.kinds:
-            self._readable.labels(summary.kind).set(summary.status == "ok")
-            # Zeros for a kind that could not be read would look like a recovery.
-            for state, count in summary.counts.items() if summary.status == "ok" else ():
-                self._objects.labels(summary.kind, state).set(count)
-        for sink, delivery in outcome.deliveries.items():
-            self._queued.labels(sink).set(delivery.queued)
-            self._deliveries.labels(sink, "sent").inc(delivery.sent.total())
-            self._deliveries.labels(sink, "rejected").inc(delivery.rejected)
-            self._deliveries.labels(sink, "failed").inc(delivery.queued)
+            self._gauges.update(gauges)
+            self._runs.labels(_result(outcome)).inc()
+            for sink, delivery in outcome.deliveries.items() if outcome else ():
+                self._deliveries.labels(sink, "sent").inc(delivery.sent.total())
+                self._deliveries.labels(sink, "rejected").inc(delivery.rejected)
+                self._deliveries.labels(sink, "failed").inc(delivery.queued)

@@ -11,9 +11,11 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from cron.loop import Loop, Timing
-from reporter.app.metrics import Metrics
+from reporter.app.metrics import Metrics, measure
+from reporter.app.publish import run_and_publish
 from reporter.app.run import run_once
 from reporter.app.wiring import Wiring
+from reporter.config.settings import Settings
 from reporter.errors import ReporterError, describe
 from reporter.logs import log
 from reporter.transport.deadline import Deadline, Stop
@@ -35,18 +37,18 @@ def serve(
         nonlocal deadline_seconds
         if stop.requested:
             return
-        started, outcome = time.monotonic(), None
+        started, outcome, settings = time.monotonic(), None, Settings()
         try:
             with new_wiring() as wiring:
-                deadline_seconds = wiring.settings.deadline
-                outcome = run_once(wiring, stop=stop)
+                settings, deadline_seconds = wiring.settings, wiring.settings.deadline
+                outcome = run_and_publish(wiring, lambda: run_once(wiring, stop=stop))
             log.info("%s", outcome.line())
             errors = outcome.failures
         except Exception as error:
             errors = [describe(error)]
         for text in errors:
             log.error("%s", text)
-        metrics.observe(outcome, time.monotonic() - started)
+        metrics.observe(outcome, measure(outcome, time.monotonic() - started, settings))
 
     loop = Loop(run, timing)
     server = _server(

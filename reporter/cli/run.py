@@ -1,9 +1,11 @@
 import sys
 from contextlib import redirect_stdout
+from functools import partial
 from typing import Any
 
 import click
 
+from reporter.app.publish import run_and_publish
 from reporter.app.run import run_once
 from reporter.cli import options
 from reporter.cli.common import (
@@ -30,7 +32,8 @@ def command(now: int | None, dry_run: bool, output: str, **flags: Any) -> int:
         # With JSON on stdout, a stdout sink has to write elsewhere.
         messages = sys.stderr if output == "json" else sys.stdout
         with stop_on_signals() as stop, redirect_stdout(messages):
-            outcome = run_once(wiring, now=now, dry_run=dry_run, stop=stop)
+            run = partial(run_once, wiring, now=now, dry_run=dry_run, stop=stop)
+            outcome = run() if dry_run else run_and_publish(wiring, run)
     if output == "json":
         echo_json(outcome.as_json())
     else:

@@ -62,6 +62,8 @@ def test_it_runs_at_once_reports_metrics_and_stops_cleanly(world, hook, serving)
     assert server.metric("deliveries_total", sink="hook", result="sent") == 1
     assert abs(server.metric("last_success_timestamp_seconds") - time.time()) < 30
     assert server.metric("run_duration_seconds") > 0
+    stuck = 'kind="Kustomization",name="x",namespace="flux",reason="Suspended",state="blocked"'
+    assert f"drift_reporter_stuck_seconds{{{stuck}}} 0.0" in server.get("/metrics").data.decode()
     assert [server.get(path).status for path in ("/healthz", "/other")] == [200, 404]
     assert server.stop().code == 0
 
