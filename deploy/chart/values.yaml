@@ -52,6 +52,24 @@ fleet:
   serviceAccount:
     annotations: {}
 
+# For the Prometheus Operator. `labels` are those by which your Prometheus picks them up.
+serviceMonitor:
+  # Needs mode: Deployment.
+  enabled: false
+  interval: 1m
+  labels: {}
+prometheusRule:
+  # Alerts on a reporter that is dead, blind or failing. A CronJob needs config.metrics.pushgateway.
+  enabled: false
+  labels: {}
+  # Dead after this long without a run. Keep it above the schedule's longest gap.
+  deadAfterSeconds: 1800
+  # How long a fault must last.
+  for: 15m
+  alertLabels: {severity: warning}
+  # Replaces the label matchers that pick this reporter's series, as in job="drift".
+  selector: ""
+
 serviceAccount:
   create: true
   name: ""
@@ -80,3 +98,7 @@ tolerations: []
 affinity: {}
 priorityClassName: ""
 fullnameOverride: ""
+# On every object of the chart's own, and its Pods.
+commonLabels: {}
+# More manifests, each an object or a string. They are rendered as templates.
+extraObjects: []

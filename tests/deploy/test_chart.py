@@ -117,6 +117,43 @@ def test_pod_values_reach_the_pod():
     assert pod["volumes"][-1]["name"] == pod["containers"][0]["volumeMounts"][-1]["name"] == "ca"
 
 
+def test_common_labels_reach_every_object_and_replace_none_of_the_charts():
+    common = {"team": "ops", "tier": "1", "app.kubernetes.io/name": "other"}
+    objects = chart_objects(
+        commonLabels=common,
+        podLabels={"tier": "2"},
+        mode="Deployment",
+        fleet=FLEET,
+        serviceMonitor={"enabled": True},
+        prometheusRule={"enabled": True},
+    )
+    pod = objects["Deployment", "drift-reporter"]["spec"]["template"]
+    assert ("ConfigMap", "drift-reporter-state") in objects
+    for one in [*objects.values(), pod]:
+        labels = one["metadata"]["labels"]
+        assert (labels["team"], labels["app.kubernetes.io/name"]) == ("ops", "drift-reporter")
+        assert labels["tier"] == ("2" if one is pod else "1")
+
+
+def test_extra_objects_are_rendered_as_templates():
+    mapped = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "{{ .Values.cluster }}"}}
+    text = "apiVersion: v1\nkind: Service\nmetadata:\n  name: {{ .Release.Name }}-more"
+    added = chart_objects(extraObjects=[mapped, text]).keys() - chart_objects().keys()
+    assert added == {("Secret", "prod-eu"), ("Service", "drift-reporter-more")}
+
+
+def test_the_service_monitor_selects_the_service_and_its_port():
+    monitor = {"enabled": True, "labels": {"release": "prometheus"}}
+    objects = chart_objects(mode="Deployment", serviceMonitor=monitor)
+    service, monitor = (objects[kind, "drift-reporter"] for kind in ("Service", "ServiceMonitor"))
+    assert monitor["metadata"]["labels"]["release"] == "prometheus"
+    assert (
+        monitor["spec"]["selector"]["matchLabels"].items() <= service["metadata"]["labels"].items()
+    )
+    [endpoint], [port] = monitor["spec"]["endpoints"], service["spec"]["ports"]
+    assert (endpoint["port"], endpoint["honorLabels"]) == (port["name"], True)
+
+
 def test_a_new_slack_url_replaces_the_pod_of_a_deployment():
     first, second = (
         chart_objects(mode="Deployment", slack={"webhookUrl": url})["Deployment", "drift-reporter"]
@@ -168,6 +205,9 @@ def test_the_overlay_example_sets_the_image_and_the_config(tmp_path):
         ({"config": {"sinks": [{"type": "slack", "url": URL}]}}, "sinks[0].url would land in"),
         ({"config": {"heartbeat": URL}}, "config.heartbeat would land in"),
         ({"config": {"proxy": "http://me:CANARY@proxy"}}, "config.proxy would land in"),
+        ({"config": {"metrics": {"pushgateway": "http://me:CANARY@a"}}}, "pushgateway would land"),
+        ({"serviceMonitor": {"enabled": True}}, "needs mode: Deployment"),
+        ({"prometheusRule": {"enabled": True}}, "no metrics to watch"),
         ({"serviceAccount": {"create": False}}, "serviceAccount.name is required"),
         ({"fleet": {"enabled": True}}, "fleet.states is required"),
         ({"fleet": {"enabled": True, "contexts": ["a"]}}, "needs fleet.config.kubeconfig"),

@@ -35,6 +35,13 @@
 {{- end -}}
 {{- include "drift-reporter.refusePlainSecrets" (list "config" $config) -}}
 
+{{- if and (.Values.serviceMonitor).enabled (ne .Values.mode "Deployment") -}}
+{{- fail "serviceMonitor needs mode: Deployment; a CronJob publishes through config.metrics.pushgateway" -}}
+{{- end -}}
+{{- if and (.Values.prometheusRule).enabled (ne .Values.mode "Deployment") (not (or ($config.metrics).pushgateway .Values.prometheusRule.selector)) -}}
+{{- fail "prometheusRule has no metrics to watch: set config.metrics.pushgateway, or mode: Deployment" -}}
+{{- end -}}
+
 {{- if $fleet.enabled -}}
 {{- include "drift-reporter.refusePlainSecrets" (list "fleet.config" $fleetConfig) -}}
 {{- if not (or $fleet.states $fleet.contexts) -}}
@@ -54,6 +61,8 @@
 {{- $name := first . -}}
 {{- $config := last . -}}
 {{- $secrets := dict "heartbeat" $config.heartbeat -}}
+{{- $pushgateway := ($config.metrics).pushgateway -}}
+{{- if contains "@" (toString $pushgateway) }}{{ $_ := set $secrets "metrics.pushgateway" $pushgateway }}{{ end -}}
 {{- range $index, $sink := $config.sinks -}}
 {{- range $key, $value := pick $sink "url" "token" "secret" "routing_key" -}}
 {{- $isOnlyAnAddress := and (eq $key "url") (has $sink.type (list "alertmanager" "pagerduty")) -}}

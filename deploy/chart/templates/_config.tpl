@@ -12,7 +12,7 @@
 
 {{/* The heartbeat is not inherited: the fleet's ping would hide that the runs have stopped. */}}
 {{- define "drift-reporter.fleetConfig" -}}
-{{- $config := omit (include "drift-reporter.config" . | fromYaml) "state" "heartbeat" -}}
+{{- $config := omit (include "drift-reporter.config" . | fromYaml) "state" "heartbeat" "metrics" -}}
 {{- range $key, $value := .Values.fleet.config }}{{ $_ := set $config $key $value }}{{ end -}}
 {{- toYaml $config -}}
 {{- end -}}

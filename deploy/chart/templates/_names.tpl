@@ -28,10 +28,23 @@ app.kubernetes.io/name: drift-reporter
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- end -}}
 
-{{- define "drift-reporter.labels" -}}
+{{- define "drift-reporter.ownLabels" -}}
 {{ include "drift-reporter.selector" . }}
 app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
 app.kubernetes.io/managed-by: {{ .Release.Service }}
+{{- end -}}
+
+{{/* The chart's own win over commonLabels: Pods are selected, and the state is found, by them. */}}
+{{- define "drift-reporter.labels" -}}
+{{- merge (include "drift-reporter.ownLabels" . | fromYaml) (.Values.commonLabels | default dict) | toYaml -}}
+{{- end -}}
+
+{{/* Takes the root context and more labels, such as those by which Prometheus picks an object. */}}
+{{- define "drift-reporter.metadataWith" -}}
+{{- $metadata := include "drift-reporter.metadata" (list (first .) "") | fromYaml -}}
+{{- $own := include "drift-reporter.selector" (first .) | fromYaml -}}
+{{- $_ := set $metadata "labels" (merge $own (last . | default dict) $metadata.labels) -}}
+{{- toYaml $metadata -}}
 {{- end -}}
 
 {{/* Takes the root context and a suffix for the name. */}}

@@ -11,10 +11,10 @@
 {{- /* A variable is read only at the start, so a new URL must replace the Pod. */ -}}
 {{- $_ := set $annotations "checksum/slack" (sha256sum $values.slack.webhookUrl) -}}
 {{- end -}}
-{{- $labels := include "drift-reporter.labels" $root | fromYaml -}}
+{{- $labels := include "drift-reporter.ownLabels" $root | fromYaml -}}
 {{- $_ := set $labels "app.kubernetes.io/component" .component -}}
 metadata:
-  labels: {{- merge $labels ($values.podLabels | default dict) | toYaml | nindent 4 }}
+  labels: {{- merge $labels ($values.podLabels | default dict) ($values.commonLabels | default dict) | toYaml | nindent 4 }}
   {{- with $annotations }}
   annotations: {{- toYaml . | nindent 4 }}
   {{- end }}
