@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from reporter.app.wiring import plain_name
 from reporter.cluster.api import Api
@@ -16,27 +17,40 @@ from reporter.plain import shown_path
 from reporter.rules.redact import safe_name
 from reporter.state import Location, codec, parse_location
 from reporter.state.configmap import ConfigMapStore
-from reporter.state.deployed import STATE_CONFIGMAP
+from reporter.state.deployed import USUAL, find_deployed
 from reporter.state.file import DRAFT_SUFFIX, LOCK_SUFFIX, FileStore
 from reporter.state.s3 import stores_under
 from reporter.state.store import SET_ASIDE_SUFFIX, Blob
+from reporter.tracking.stored import StoredState
 from reporter.transport.deadline import Deadline
 
 READS_AT_ONCE = 8
-DEFAULT_LOCATION = Location("configmap", "drift-reporter", STATE_CONFIGMAP)
 
+T = TypeVar("T")
 _Place = tuple[str, Callable[[Deadline], Blob]]
 
 
 def read_clusters(
     settings: Settings, urls: Sequence[str], contexts: Sequence[str], now: int, deadline: Deadline
 ) -> list[Cluster]:
+    reduce = partial(cluster_of, now=now, quiet_after=settings.quiet_after)
+    return read_states(settings, urls, contexts, deadline, reduce)
+
+
+def read_states(
+    settings: Settings,
+    urls: Sequence[str],
+    contexts: Sequence[str],
+    deadline: Deadline,
+    reduce: Callable[[StoredState], T],
+) -> list[T | Cluster]:
+    """What `reduce` keeps of each state, or a Cluster that says why there is none."""
     try:
         locations = [parse_location(url) for url in urls or filter(None, [settings.state])]
     except ValueError as error:
         raise UsageError(f"--state: {error}") from None
     if contexts and not any(location.scheme == "configmap" for location in locations):
-        locations = [*locations, DEFAULT_LOCATION] if urls else [DEFAULT_LOCATION]
+        locations = [*locations, USUAL] if urls else [USUAL]
     if not locations:
         raise UsageError("name the states: --state s3://BUCKET/PREFIX/, a directory, or --context")
     places = [
@@ -47,7 +61,7 @@ def read_clusters(
     if not (places or settings.expected_clusters):
         raise ReporterError("no state was found there; check --state")
 
-    def read(place: _Place) -> Cluster:
+    def read(place: _Place) -> T | Cluster:
         label, load = safe_name(place[0]), place[1]
         try:
             data = load(deadline).data
@@ -56,7 +70,7 @@ def read_clusters(
             return Cluster(label, "unreadable", problem=str(error))
         if stored is None or not stored.last_run:
             return Cluster((stored and stored.cluster) or label, "never reported")
-        return cluster_of(stored, now, settings.quiet_after)
+        return reduce(stored)
 
     with ThreadPoolExecutor(READS_AT_ONCE) as pool:
         return list(pool.map(read, places))
@@ -81,6 +95,8 @@ def _load_configmap(
     location: Location, kubeconfig: str | None, context: str | None, deadline: Deadline
 ) -> Blob:
     with Api(find_target(kubeconfig, context)) as api:
+        # USUAL itself stands for a state that nobody has named.
+        location = find_deployed(api, deadline) if location is USUAL else location
         return ConfigMapStore(api, location.container, location.name).load(deadline)
 
 

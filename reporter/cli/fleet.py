@@ -1,4 +1,5 @@
 import time
+from functools import partial
 from typing import Any
 
 import click
@@ -8,30 +9,16 @@ from reporter.app.fleet import read_clusters
 from reporter.app.heartbeat import Heartbeat
 from reporter.cli import options
 from reporter.cli.common import exit_code_for, stop_on_signals, wire
-from reporter.cli.on_request import digest_routes, echo_digest, send_digests
+from reporter.cli.on_request import digest_routes, echo_digest, send_digests, states_options
 from reporter.errors import ReporterError
 from reporter.notify.fleet import narrowed, survey
 from reporter.notify.outbox import DigestEvent, Outbox, event_id
 from reporter.notify.routes import Route
+from reporter.render.pages import fleet_page
 
 
 @click.command()
-@options.config_option
-@click.option(
-    "--state",
-    "states",
-    metavar="URL",
-    multiple=True,
-    help="s3://BUCKET/PREFIX/, a directory, or one state. Repeatable.",
-)
-@options.kubeconfig_option
-@click.option(
-    "--context",
-    "contexts",
-    metavar="NAME",
-    multiple=True,
-    help="Read this cluster's state ConfigMap. Repeatable.",
-)
+@states_options
 @click.option(
     "--expect",
     "expected_clusters",
@@ -40,7 +27,11 @@ from reporter.notify.routes import Route
     callback=options.comma_separated,
     help="A cluster that must have reported. Repeatable.",
 )
-@click.option("--quiet-after", metavar="DURATION", help="When a reporter is quiet.  [default: 30m]")
+@click.option(
+    "--quiet-after",
+    metavar="DURATION",
+    help="When a cluster counts as not reporting.  [default: 30m]",
+)
 @options.now_option
 @options.dry_run_option
 @options.output_option("text", "json", "markdown", "html", default=None)
@@ -81,5 +72,6 @@ def command(
                 Heartbeat(settings).send(budget.marking)
             return exit_code_for(errors)
     fleet = survey(clusters, settings.expected_clusters, now)
-    echo_digest(wiring, fleet, "fleet", str(output), max_rows)
+    page = partial(fleet_page, fleet, wiring.guides)
+    echo_digest(wiring, fleet, "fleet", page, str(output), max_rows)
     return 0

@@ -1,11 +1,16 @@
-"""Sending or printing a digest on request, for `digest` and `fleet`."""
+"""Sending or printing a digest on request, and the flags of the reports over stored states."""
+
+import math
+from collections.abc import Callable
 
 import click
 
 from reporter.app.budget import Budget
 from reporter.app.delivery import deliver, delivery_errors, previews
 from reporter.app.wiring import Wiring
+from reporter.cli import options
 from reporter.cli.common import echo_json, echo_previews
+from reporter.config.values import positive_duration
 from reporter.errors import UsageError
 from reporter.logs import log
 from reporter.notify.digest import Digest
@@ -13,9 +18,40 @@ from reporter.notify.fleet import Fleet
 from reporter.notify.outbox import Outbox
 from reporter.notify.routes import Route
 from reporter.render.messages import Messages, camel_case
-from reporter.render.pages import digest_page, fleet_page, render_page
+from reporter.render.page_model import Page, render_page
 from reporter.render.report import SCHEMA
 from reporter.sinks.base import Sink
+
+states_options = options.combine(
+    options.config_option,
+    click.option(
+        "--state",
+        "states",
+        metavar="URL",
+        multiple=True,
+        help="s3://BUCKET/PREFIX/, a directory, or one state. Repeatable.",
+    ),
+    options.kubeconfig_option,
+    click.option(
+        "--context",
+        "contexts",
+        metavar="NAME",
+        multiple=True,
+        help="Read this cluster's state ConfigMap. Repeatable.",
+    ),
+)
+
+
+def since_option(text: str, default: str | None = None) -> Callable[[options.F], options.F]:
+    def read(context: click.Context, option: click.Parameter, value: str | None) -> int | None:
+        try:
+            return None if value is None else math.ceil(positive_duration(value))
+        except ValueError as error:
+            raise UsageError(f"--since: {error}") from None
+
+    return click.option(
+        "--since", metavar="DURATION", default=default, show_default=True, callback=read, help=text
+    )
 
 
 def digest_routes(wiring: Wiring) -> dict[Sink, Route]:
@@ -41,11 +77,15 @@ def send_digests(
 
 
 def echo_digest(
-    wiring: Wiring, digest: Digest | Fleet, cluster: str, output: str, max_rows: int
+    wiring: Wiring,
+    digest: Digest | Fleet,
+    cluster: str,
+    page: Callable[[], Page],
+    output: str,
+    max_rows: int,
 ) -> None:
     if output in ("markdown", "html"):
-        page = digest_page(digest, cluster) if isinstance(digest, Digest) else fleet_page(digest)
-        click.echo(render_page(page, output, max_rows))
+        click.echo(render_page(page(), output, max_rows))
         return
     messages = Messages(wiring.guides)
     if output == "json":

@@ -11,23 +11,27 @@ from reporter.app.wiring import DEFAULT_CLUSTER
 from reporter.cli import options
 from reporter.cli.common import echo_json, exit_code_for, progress, stop_on_signals, wire
 from reporter.errors import ReporterError, UsageError
-from reporter.render.pages import render_page, scan_page
-from reporter.render.report import report_json, report_lines
+from reporter.render.page_model import render_page
+from reporter.render.pages import scan_page
+from reporter.render.report import is_empty, report_json, report_lines
 from reporter.rules.findings import State
 from reporter.rules.scans import Scan
 from reporter.transport.deadline import Deadline
 
 FOUND_EXIT_CODE = 3
+EMPTY = "empty"
 _COLOURS = {State.BLOCKED: "red", State.STALE: "yellow", State.UNKNOWN: "bright_black"}
 
 
 def _read_states(
     context: click.Context, option: click.Parameter, value: Sequence[str]
-) -> list[State]:
+) -> Sequence[str]:
     words = options.comma_separated(context, option, [one.lower() for one in value])
-    if not set(words) <= set(State) - {State.SYNCED}:
-        raise UsageError("--fail-on: list some of pending, stale, blocked and unknown, with commas")
-    return [State(word) for word in words]
+    if not set(words) <= {*State, EMPTY} - {State.SYNCED}:
+        raise UsageError(
+            "--fail-on: list some of pending, stale, blocked, unknown and empty, with commas"
+        )
+    return words
 
 
 @click.command()
@@ -40,10 +44,12 @@ def _read_states(
     metavar="STATES",
     multiple=True,
     callback=_read_states,
-    help="Exit 3 if an object is in one of these states, as in stale,blocked.",
+    help="Exit 3 on an object in one of these states, as in stale,blocked; with empty, on none.",
 )
 @click.option("--drift", is_flag=True, expose_value=False, help="Accepted, as in kubeagent.")
-def command(now: int | None, output: str, max_rows: int, fail_on: list[State], **flags: Any) -> int:
+def command(
+    now: int | None, output: str, max_rows: int, fail_on: Sequence[str], **flags: Any
+) -> int:
     """Print the drift report. Stores nothing."""
     with wire(flags) as wiring, progress(wiring):
         if fail_on:
@@ -58,10 +64,13 @@ def command(now: int | None, output: str, max_rows: int, fail_on: list[State], *
     if output == "json":
         echo_json(report_json(scan, cluster, wiring.guides, wiring.settings.show_labels))
     elif output != "text":
-        click.echo(render_page(scan_page(scan, cluster), output, max_rows))
+        page = scan_page(scan, cluster, wiring.guides.of(cluster), wiring.settings.show_labels)
+        click.echo(render_page(page, output, max_rows))
     elif scan.kinds:
         echo_report(scan, max_rows)
-    found = any(result.counts()[state] for result in scan.kinds.values() for state in fail_on)
+    states = [State(word) for word in fail_on if word != EMPTY]
+    found = any(result.counts()[state] for result in scan.kinds.values() for state in states)
+    found = found or (EMPTY in fail_on and is_empty(scan))
     return exit_code_for(scan.errors()) or (FOUND_EXIT_CODE if found else 0)
 
 

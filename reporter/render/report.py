@@ -8,7 +8,15 @@ from msgspec.structs import replace
 from reporter.notify.digest import summarize
 from reporter.render.guides import Guides
 from reporter.render.messages import camel_case
-from reporter.render.summaries import kind_view, plain_counts
+from reporter.render.summaries import (
+    gaps,
+    kind_view,
+    needs_a_person,
+    nothing_found,
+    plain_counts,
+    scope_view,
+    within,
+)
 from reporter.render.views import Guide, View, described, identity
 from reporter.rules.findings import FROZEN, STUCK, WORST_FIRST, Finding, State
 from reporter.rules.scans import KindResult, Scan
@@ -22,6 +30,32 @@ def unsynced(result: KindResult) -> list[Finding]:
         return []
     rows = [finding for finding in result.findings if finding.verdict.state is not State.SYNCED]
     return sorted(rows, key=lambda one: (WORST_FIRST.index(one.verdict.state), one.key))
+
+
+def is_empty(scan: Scan) -> bool:
+    return not any(count for one in summarize(scan) for count in one.counts.values())
+
+
+def scan_verdict(scan: Scan) -> str:
+    """It is an all-clear only if there were objects, and each could be judged."""
+    kinds = summarize(scan)
+    stuck = sum(one.counts[state] for one in kinds for state in STUCK)
+    unknown = sum(one.counts[State.UNKNOWN] - one.frozen for one in kinds)
+    undecided = sum(result.remarks()["undecided"] for result in scan.kinds.values())
+    parts = [needs_a_person(stuck)] if stuck else []
+    parts += gaps(kinds)
+    counted = {"with no usable status": unknown, "not deep-checked": undecided}
+    parts += [f"{count} {words}" for words, count in counted.items() if count > 0]
+    if not scan.kinds:
+        return "no Argo CD or Flux objects found"
+    otherwise = nothing_found(scan.scope) if is_empty(scan) else "nothing is stale or blocked"
+    return within(scan.scope, ", ".join(parts) or otherwise)
+
+
+def detail_words(view: View) -> str:
+    words = [view["detail"], view["diagnosis"], view["what"], view["versions"]]
+    words += [view["where"] and f"in {view['where']}", view["cause"] and f"cause: {view['cause']}"]
+    return "; ".join(filter(None, words))
 
 
 def finding_view(finding: Finding, guide: Guide, show_labels: Container[str]) -> View:
@@ -43,6 +77,9 @@ def report_json(scan: Scan, cluster: str, guides: Guides, show_labels: tuple[str
         "cluster": cluster,
         "time": format_time(scan.time),
         "threshold": format_duration(scan.threshold),
+        "scope": scope_view(scan.scope),
+        "verdict": scan_verdict(scan),
+        "empty": is_empty(scan),
         "kinds": [
             {
                 "reconciler": results[summary.kind].kind.reconciler,
@@ -64,6 +101,8 @@ def report_lines(scan: Scan, max_rows: int) -> Iterator[tuple[str, State | None]
         f"GITOPS DRIFT  (advisory — reconciler-reported; threshold {threshold}; no repo URLs)",
         None,
     )
+    if scope_view(scan.scope)["narrowed"] or is_empty(scan) or gaps(summarize(scan)):
+        yield f"  {scan_verdict(scan)}", None
     results = scan.kinds
     listed = [one for one in summarize(scan) if not is_empty_extra(results[one.kind])]
     for reconciler, group in groupby(listed, lambda one: results[one.kind].kind.reconciler):
@@ -95,13 +134,8 @@ def _rows(result: KindResult, max_rows: int) -> Iterator[tuple[str, State | None
     for finding in shown:
         verdict = finding.verdict
         mark = "✗" if verdict.state in STUCK else "·"
-        said = described(finding.describe(()))
-        words = [verdict.detail, said["diagnosis"], said["what"], said["versions"]]
-        words += [
-            said["where"] and f"in {said['where']}",
-            finding.cause and f"cause: {finding.cause}",
-        ]
-        line = f"{mark} {finding.key.path:<{width}}  {'; '.join(filter(None, words))}"
+        said = described(finding.describe(())) | {"detail": verdict.detail}
+        line = f"{mark} {finding.key.path:<{width}}  {detail_words(said)}"
         yield f"      {line}", verdict.state
     if len(rows) > len(shown):
         yield f"      … +{len(rows) - len(shown)} more", None

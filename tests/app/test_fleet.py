@@ -3,10 +3,11 @@ import json
 import pytest
 import yaml
 
-from reporter.rules.times import HOUR, format_time
+from reporter.rules.times import DAY, HOUR, format_time
 from tests.support.command import in_process
-from tests.support.objects import NOW, app, blocked_app, failing, suspended
+from tests.support.objects import NOW, app, blocked_app, failing, kustomization, suspended
 from tests.support.receiver import SlackWebhook, answer
+from tests.support.reporter_account import STATE_PATH
 from tests.support.world import World
 
 ESTATES = {
@@ -47,7 +48,7 @@ Fleet digest: 6 clusters, 3 not reporting, 2 with objects stuck
 Clusters, worst first
 ! absent: has never reported
 ! broken: state unreadable: it is empty, truncated or not a drift-reporter state
-! dead: reporter quiet for 3h; 1 synced
+! dead: not reporting for 3h; 1 synced
 ✗ eu: 1 stale, 2 blocked
 ✗ us: 1 blocked
 ✓ 1 with nothing stuck
@@ -91,6 +92,49 @@ def test_several_contexts(live, cluster, account, tmp_path):
         ("other", "unreadable", 0),
         ("prod-eu", "reporting", 1),
     ]
+
+
+def test_a_context_finds_a_release_of_any_name(world, cluster, account):
+    cluster.ensure_namespace("sentry")
+    collection = "/api/v1/namespaces/sentry/configmaps"
+    labels = {"app.kubernetes.io/name": "drift-reporter"}
+    cluster.request("DELETE", STATE_PATH)
+    cluster.call("POST", collection, {"metadata": {"name": "sentry-state", "labels": labels}})
+    try:
+        world.config["state"] = "configmap://sentry/sentry-state"
+        world.source_flags = ["--kubeconfig", cluster.kubeconfig]
+        cluster.create(suspended("dns"))
+        world.run()
+        [found] = fleet(*world.source_flags, "--context", "test", "-o", "json").json()["clusters"]
+    finally:
+        cluster.request("DELETE", f"{collection}/sentry-state")
+    assert (found["name"], found["stuck"]) == ("prod-eu", 1)
+
+
+def test_a_cluster_that_stops_reporting_is_no_recovery(tmp_path):
+    days = {"dies": [36], "lives": [5, 5, 6, 6], "skips": [2, None, 1, 1]}
+    for name, counts in days.items():
+        world = World(tmp_path)
+        world.config |= {"cluster": name, "state": f"file://{tmp_path}/states/{name}"}
+        for day, count in enumerate(counts):
+            world.now, world.objects = NOW + (day - 3) * DAY, {}
+            if count:
+                world.put(*(suspended(f"k{n}") for n in range(count)), kustomization(f"k{count}"))
+                world.call("run")
+    view = fleet("--state", tmp_path / "states", "-o", "json").json()
+    trend = [(day["count"], day["carried"]) for day in view["trend"][-5:]]
+    assert trend == [(None, 0), (43, 0), (43, 38), (43, 36), (43, 36)]
+    assert (view["clusters"][0]["standing"], view["objects"][0]["lastSeenIn"]) == (
+        "quiet",
+        ["dies"],
+    )
+
+
+def test_a_cluster_that_saw_nothing_is_not_well(world):
+    world.run()
+    text = fleet("--state", world.state, "-o", "text").out
+    assert text.startswith("Fleet digest: 1 cluster, 1 with no objects")
+    assert "! prod-eu: its last scan found no objects" in text
 
 
 def test_each_sink_gets_one_digest_of_its_own_objects(states, serving):

@@ -1,13 +1,48 @@
+from itertools import pairwise
+
 import pytest
 from markdown_it import MarkdownIt
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
-from reporter.rules.times import DAY
+from reporter.rules.advice import next_step
+from reporter.rules.times import DAY, HOUR, format_time
 from tests.support.command import in_process
-from tests.support.objects import NOW, app, blocked_app, failing, suspended, waiting
+from tests.support.estates import unreachable_apps
+from tests.support.objects import (
+    NOW,
+    app,
+    blocked_app,
+    failing,
+    kustomization,
+    merged,
+    source,
+    suspended,
+    waiting,
+)
+from tests.support.receiver import answer
 from tests.support.tools import program
+from tests.support.world import World
 
 HOSTILE = "<img src=x onerror=document.title=1>|[a](b)*c*`d`"
+COMMANDS = ["scan", "digest", "fleet"]
+# The words of a cell that take more than one line.
+BROKEN_WORDS = """cells => cells.flatMap(cell => {
+  const texts = document.createTreeWalker(cell, NodeFilter.SHOW_TEXT), broken = [];
+  for (let node; node = texts.nextNode();) {
+    for (const word of node.data.matchAll(/\\w+/g)) {
+      const range = new Range();
+      range.setStart(node, word.index);
+      range.setEnd(node, word.index + word[0].length);
+      if (range.getClientRects().length > 1) broken.push(word[0]);
+    }
+  }
+  return broken;
+})"""
+TEXT_BOXES = """labels => labels.map(label => {
+  const range = new Range();
+  range.selectNodeContents(label);
+  return [range.getBoundingClientRect().left, range.getBoundingClientRect().right];
+})"""
 QUIET_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
 
@@ -22,66 +57,270 @@ def browser():
 
 
 @pytest.fixture
-def render(world):
-    world.config["deep"] = True
-    world.put(app("fine"), failing("base"), waiting("web", "base"), suspended(HOSTILE))
+def estate(world):
+    world.config |= {"deep": True, "link": "https://ui.example.com/{{ cluster }}/{{ name }}"}
+    world.put(app("fine"), source(), failing("base"), waiting("web", "base"), suspended(HOSTILE))
     world.run()
     world.put(blocked_app("billing"), app("deploying", "OutOfSync", at=NOW + 9 * DAY))
     world.run(after=9 * DAY)
-    world.now += 20 * 3600
+    world.now += 20 * HOUR
 
-    def render(command, output):
-        if command == "fleet":
-            return in_process("fleet", "--state", world.state, "-o", output).out
-        return world.call(command, "-o", output).out
+
+@pytest.fixture
+def render(world):
+    def render(command, output, *flags, code=0):
+        if command != "fleet":
+            return world.call(command, "-o", output, *flags, code=code).out
+        config = world.folder / "config.yaml"
+        return in_process(
+            "fleet", "--config", config, "--now", format_time(world.now), "-o", output, *flags
+        ).out
 
     return render
 
 
 @pytest.fixture
 def show(browser, render, tmp_path):
-    def show(command, **options):
+    def show(command, *flags, width=1280, code=0, **options):
         path = tmp_path / "page.html"
-        path.write_text(render(command, "html"))
-        page = browser.new_page(**options)
+        path.write_text(render(command, "html", *flags, code=code))
+        page = browser.new_page(viewport={"width": width, "height": 800}, **options)
         page.on("request", lambda request: show.requests.append(request.url))
-        page.on("pageerror", lambda error: show.errors.append(error))
+        page.on("pageerror", lambda error: errors.append(error))
         page.goto(path.as_uri())
         return page
 
-    show.requests, show.errors = [], []
-    return show
+    show.requests, errors = [], []
+    yield show
+    for context in browser.contexts:
+        context.close()
+    assert errors == []
 
 
 def column(page, name):
-    return page.locator(f'tr:visible td[data-column="{name}"]').all_inner_texts()
+    return page.locator(f'tr:visible td[data-column="{name}"] > .text').all_inner_texts()
 
 
-@pytest.mark.parametrize("command", ["scan", "digest", "fleet"])
-def test_html_is_one_file_that_fits_a_phone_and_keeps_names_as_text(show, command):
-    page = show(command, viewport={"width": 360, "height": 740})
-    assert (len(show.requests), show.errors) == (1, [])
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+def row(page, name, title=None):
+    table = page.locator(f'[data-name="{title}"]') if title else page
+    return table.locator("tr", has=page.locator('[data-column="Object"] > .text', has_text=name))
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_html_is_one_file_that_fits_any_screen_and_keeps_names_as_text(
+    world, estate, show, command
+):
+    world.put(suspended("reconciliation-observability-exporter", namespace="infrastructure"))
+    world.run(after=0)
+    page = show(command)
+    assert len(show.requests) == 1
     assert f"flux/{HOSTILE}" in column(page, "Object")
     assert page.locator("img").count() == 0
     assert {"✗ blocked", "▲ stale"} <= set(column(page, "State"))
-    assert page.locator("#roots li").all_inner_texts() == ["Kustomization/flux/web"]
-    assert page.locator("#trend li").count() == (0 if command == "scan" else 14)
+    assert page.locator("#trend li").count() == (14 if command in ("digest", "fleet") else 0)
+    for width in (360, 768, 1200):
+        page.set_viewport_size({"width": width, "height": 800})
+        overflowing = "all => all.filter(one => one.scrollWidth > one.clientWidth).length"
+        assert page.locator("html, .card").evaluate_all(overflowing) == 0
+        assert page.locator("td, h3").evaluate_all(BROKEN_WORDS) == []
 
 
-def test_the_table_sorts_and_filters(show):
+@pytest.mark.parametrize("command", ["scan", "digest", "fleet"])
+def test_a_row_has_its_cause_next_step_command_and_link(estate, show, render, command):
+    web = row(show(command), "flux/web")
+    assert "cause: Kustomization/flux/base" in web.inner_text()
+    assert web.locator(".step").inner_text() == next_step(None, "DependencyNotReady")
+    assert web.locator("code").inner_text() == "flux get kustomizations web -n flux"
+    assert (
+        web.get_by_role("link", name="flux/web").get_attribute("href")
+        == "https://ui.example.com/prod-eu/web"
+    )
+
+    html = MarkdownIt("commonmark").enable("table").render(render(command, "markdown"))
+    assert ">flux/&lt;img src=x onerror=document.title=1&gt;|[a](b)*c*`d`</a>" in html
+    assert "<img" not in html
+    assert "<td>✗ blocked</td>" in html
+    assert '<a href="https://ui.example.com/prod-eu/web">flux/web</a>' in html
+    assert "<code>flux get kustomizations web -n flux</code>" in html
+    place = "prod-eu (not reporting)" if command == "fleet" else "prod-eu"
+    assert f"Kustomization flux/base, stale (BuildFailed), in {place}: 1 waiting" in html
+
+
+@pytest.mark.parametrize("command", ["scan", "digest", "fleet"])
+def test_roots_count_as_messages_do_and_lead_to_their_rows(world, show, command):
+    depends = {"spec": {"dependsOn": [{"name": "base"}]}}
+    world.config |= {"deep": True, "show": ["destination"]}
+    world.put(source(), failing("base"), *(waiting(f"w{n}", "base") for n in range(11)))
+    world.put(suspended("paused", **depends), merged(failing("own"), depends), *unreachable_apps(4))
+    messages = world.run().out + world.run().out + world.run().out
+    assert ("11 waiting on it" in messages, "4 affected" in messages) == (True, True)
+    assert "11 waiting on it" in world.call("digest", "-o", "text").out
+
+    page = show(command)
+    base, incident = page.locator(".root").all_inner_texts()
+    assert "▲ stale · BuildFailed · in prod-eu" in base
+    assert "▲ stale · SharedDestination · in edge" in incident
+    assert page.locator("h1").inner_text().startswith(("18 need", "1 cluster"))
+    page.get_by_role("link", name="11 waiting").click()
+    expect(page.locator("output").last).to_have_text("11 of 18")
+    assert sorted(column(page, "Object")) == sorted(f"flux/w{n}" for n in range(11))
+    page.get_by_role("link", name="4 affected").click()
+    expect(page.locator("output").last).to_have_text("4 of 18")
+    assert column(page, "Object") == [f"argocd/edge-{n}" for n in range(4)]
+
+
+def test_the_table_sorts_and_searches(estate, show):
     page = show("digest")
     page.get_by_role("button", name="Open").click()
     assert column(page, "Open") == ["20h", "9d", "9d", "9d"]
     page.get_by_role("button", name="Open").click()
     assert column(page, "Open")[0] == "9d"
-    page.get_by_role("searchbox").fill("STALE flux/")
+    page.get_by_role("searchbox").press_sequentially("STALE flux/")
     assert sorted(column(page, "Object")) == ["flux/base", "flux/web"]
     assert page.locator("output").inner_text() == "2 of 4"
+    page.go_back()
+    expect(page.locator("output")).to_have_text("4")
+
+
+def test_filters_are_exact_and_kept_in_the_url(world, show, browser):
+    world.config["show"] = ["destination"]
+    world.put(suspended("newsletter", namespace="shop"), failing("tools", namespace="workshop"))
+    world.run_for(HOUR)
+    world.put(blocked_app("cart", namespace="shop", spec={"destination": {"name": "edge"}}))
+    world.run()
+    page = show("digest", "--since", "30m")
+    for label, value, names in [
+        ("State", "stale", ["workshop/tools"]),
+        ("Kind", "Application", ["shop/cart"]),
+        ("Cluster", "edge", ["shop/cart"]),
+    ]:
+        page.get_by_label(label, exact=True).select_option(value)
+        assert column(page, "Object") == names
+        page.get_by_role("button", name="Clear").click()
+    page.get_by_label("Namespace").select_option("shop")
+    assert column(page, "Object") == ["shop/newsletter", "shop/cart"]
+    page.get_by_label("Only new").check()
+    assert column(page, "Object") == ["shop/cart"]
+
+    shared = browser.new_page()
+    shared.goto(page.url)
+    assert column(shared, "Object") == ["shop/cart"]
+    assert shared.get_by_label("Namespace").input_value() == "shop"
+    shared.goto(page.url.replace("shop", "gone"))
+    expect(shared.get_by_text("No row matches")).to_be_visible()
+    assert shared.get_by_label("Namespace").input_value() == "gone"
+    page.go_back()
+    expect(page.get_by_label("Only new")).not_to_be_checked()
+    assert column(page, "Object") == ["shop/newsletter", "shop/cart"]
+
+
+def test_only_a_whole_and_judged_scan_is_an_all_clear(world, show):
+    def headline(*flags):
+        return show("scan", *flags).locator("h1").inner_text()
+
+    world.put(app("a"), app("b"))
+    assert headline() == "nothing is stale or blocked"
+    assert headline("-n", "argocd") == "nothing is stale or blocked (only namespace argocd)"
+    assert headline("-n", "typo") == "nothing matched (only namespace typo)"
+    world.put(*(app(name, status={"reconciledAt": format_time(NOW - DAY)}) for name in "ab"))
+    assert headline("--deep") == "2 frozen"
+    world.put(app("a", "Unknown"), app("b", "Unknown"))
+    assert headline() == "2 with no usable status"
+
+
+def test_a_failed_and_a_forbidden_list_are_in_the_headline(
+    live, cluster, account, proxy, show, no_backoff
+):
+    cluster.create(app("fine"))
+    proxy.fail(lambda request: "kustomizations" in request.path, answer(500))
+    live.run(code=1)
+    for command in ("scan", "digest"):
+        page = show(command, code=1)
+        assert page.locator("h1").inner_text() == "1 kind cannot be read"
+        assert "its list failed" in page.locator(".kinds").inner_text()
+    page = show("fleet", *live.source_flags)
+    assert page.locator("h1").inner_text() == "1 cluster, 1 reporting a fault"
+    assert "not read in 1 cluster" in page.locator(".kinds").inner_text()
+    proxy.heal()
+    account.revoke("gitops")
+    # A digest also compares with the state, which could read these once.
+    for command, code in [("scan", 0), ("digest", 1)]:
+        page = show(command, code=code)
+        assert page.locator("h1").inner_text() == "3 kinds cannot be read"
+        assert page.locator(".kinds").inner_text().count("forbidden") == 3
+    live.call("scan", "--fail-on", "empty", code=3)
+
+
+def test_what_broke_again_or_is_acknowledged_says_so(world, show):
+    for make in (suspended, kustomization, suspended):
+        world.put(make("dns"))
+        world.run()
+    world.call("ack", "dns", "--for", "1h", "--by", "kim", "--comment", "on it")
+    page = show("digest")
+    assert "recovered, then broke again" in row(page, "dns", "needs-a-person").inner_text()
+    assert "Acknowledged by kim until" in row(page, "dns", "needs-a-person").inner_text()
+    assert "stuck again" in row(page, "dns", "recovered").inner_text()
+
+
+def test_the_fleet_marks_what_it_does_not_know(world, show, tmp_path):
+    for name, days in [("dead", [-2]), ("live", [-2, -1, 0])]:
+        other = World(tmp_path)
+        other.config |= {"cluster": name, "state": f"file://{tmp_path}/states/{name}"}
+        other.put(*(suspended(f"k{n}") for n in range(1000 if name == "dead" else 1)))
+        for day in days:
+            other.now = NOW + day * DAY
+            other.call("run")
+    other.call("silence", "k0", "--for", "1h")
+    page = show("fleet", "--state", tmp_path / "states", "--expect", "absent", width=360)
+    assert column(page, "Standing") == ["✗ never reported", "✗ not reporting", "✓ reporting"]
+    assert column(page, "Stuck") == ["unknown", "1000", "1"]
+    assert "quiet" not in page.locator('[data-name="clusters"]').inner_text()
+    shared = page.locator('[data-name="stuck-objects"] tbody tr').first
+    assert "kept quiet in live" in shared.inner_text()
+    assert shared.locator('[data-column="Clusters"]').inner_text() == "2 dead (not reporting) live"
+    assert page.locator("#trend li span").all_inner_texts()[-3:] == ["1001"] * 3
+    assert page.locator("#trend .carried").count() == 2
+    for labels in ("#trend li span", "#trend time"):
+        boxes = page.locator(labels).evaluate_all(TEXT_BOXES)
+        assert all(left[1] <= right[0] for left, right in pairwise(boxes))
+    page.get_by_label("Cluster", exact=True).select_option("live")
+    assert (column(page, "Cluster"), column(page, "Object")) == (["live"], ["flux/k0"])
+
+
+def test_ten_thousand_rows_filter_and_sort_within_a_second(world, show):
+    world.put(*(suspended(f"k{n * 7919 % 10_000}", namespace=f"ns{n % 50}") for n in range(10_000)))
+    page = show("scan")
+    timed = """async ([selector, value]) => {
+      const control = document.querySelector(selector), started = performance.now();
+      if (value === null) control.click();
+      else Object.assign(control, { value }).dispatchEvent(new Event("input", { bubbles: true }));
+      await new Promise(painted => requestAnimationFrame(() => setTimeout(painted)));
+      return performance.now() - started;
+    }"""
+    by_name = "th:nth-child(3) button"
+    for step, count, first in [
+        ([by_name, None], "10000", "ns0/k0"),
+        ([by_name, None], "10000", "ns49/k9981"),
+        (["[name=q]", "ns1"], "2200 of 10000", "ns19/k9961"),
+        (["[name=namespace]", "ns1"], "200 of 10000", "ns1/k9969"),
+        (["[type=reset]", None], "10000", "ns49/k9981"),
+    ]:
+        assert page.evaluate(timed, step) < 1000
+        assert (page.locator("output").inner_text(), column(page, "Object")[0]) == (count, first)
+    page.get_by_role("button", name="Show 200 more of 9800").click()
+    assert page.locator("tbody tr").count() == 400
+
+
+def test_without_scripts_every_row_is_shown(estate, show):
+    page = show("scan", java_script_enabled=False)
+    assert (page.locator("tbody tr:visible").count(), page.locator("form:visible").count()) == (
+        5,
+        0,
+    )
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_text_has_contrast_in_both_schemes(show, scheme):
+def test_text_has_contrast_in_both_schemes(show, estate, scheme):
     def luminance(colour):
         channels = [int(part) / 255 for part in colour[4:-1].split(",")]
         linear = [c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in channels]
@@ -92,15 +331,7 @@ def test_text_has_contrast_in_both_schemes(show, scheme):
         page.locator(".card").first.evaluate("e => getComputedStyle(e).backgroundColor")
     )
     assert (card < 0.2) == (scheme == "dark")
-    colours = page.locator(".state, .muted, td").evaluate_all(
+    colours = page.locator(".state, .muted, td, a, small").evaluate_all(
         "all => all.map(e => getComputedStyle(e).color)"
     )
     assert min(max(card / luminance(c), luminance(c) / card) for c in colours) >= 4.5
-
-
-@pytest.mark.parametrize("command", ["scan", "digest", "fleet"])
-def test_markdown_is_tables_and_keeps_names_as_text(render, command):
-    html = MarkdownIt("commonmark").enable("table").render(render(command, "markdown"))
-    assert "<td>flux/&lt;img src=x onerror=document.title=1&gt;|[a](b)*c*`d`</td>" in html
-    assert "<td>✗ blocked</td>" in html
-    assert "Kustomization/flux/base: 1 waiting" in html

@@ -1,3 +1,5 @@
+import pytest
+
 from reporter.rules.advice import next_step
 from reporter.rules.times import DAY, MINUTE
 from tests.support.objects import NEW, NOW, OLD, app, blocked_app, failing, release, suspended
@@ -43,6 +45,15 @@ def test_json(world):
         "cluster": "prod-eu",
         "time": "2026-06-01T12:00:00Z",
         "threshold": "1h30m",
+        "scope": {
+            "namespaces": [],
+            "selector": None,
+            "kinds": [],
+            "narrowed": False,
+            "summary": "all namespaces",
+        },
+        "verdict": "1 needs a person",
+        "empty": False,
         "kinds": {
             "reconciler": "Argo CD",
             "kind": "Application",
@@ -94,3 +105,28 @@ def test_namespaces_and_selectors_narrow_a_file(world):
         assert set(world.scan("-l", selector)) == {"a"}
     for selector in ("team!=shop", "!team", "team notin (shop)"):
         assert set(world.scan("-l", selector)) == {"b", "c"}
+
+
+@pytest.mark.parametrize("output", ["text", "json", "markdown", "html"])
+@pytest.mark.parametrize("command", ["scan", "digest"])
+def test_every_format_states_a_narrow_scope_and_when_nothing_matched(world, command, output):
+    def report(*flags):
+        return world.call(command, "-o", output, *flags).out
+
+    world.put(app("fine"), suspended("dns"))
+    assert "nothing matched (only namespace typo)" in report("-n", "typo")
+    assert "nothing matched (only selector team=none)" in report("-l", "team=none")
+    assert " (only namespaces argocd, web)" in report("-n", "argocd,web")
+    assert "nothing matched" not in report("-n", "argocd")
+    assert "(only" not in report()
+    world.config["kinds"] = ["Kustomization"]
+    assert "1 needs a person (only kind Kustomization)" in report()
+
+
+def test_a_pipeline_can_refuse_a_scan_that_matched_nothing(world):
+    world.put(app("fine"))
+    world.call("scan", "--fail-on", "empty,blocked")
+    world.call("scan", "-n", "typo", "--fail-on", "blocked")
+    assert world.call("scan", "-n", "typo", "--fail-on", "empty", "-o", "json", code=3).json()[
+        "empty"
+    ]

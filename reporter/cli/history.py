@@ -1,0 +1,108 @@
+import time
+from typing import Any
+
+import click
+
+from reporter.app.fleet import read_states
+from reporter.app.history import coverage_of, no_coverage
+from reporter.cli import options
+from reporter.cli.common import echo_json, wire
+from reporter.cli.on_request import since_option, states_options
+from reporter.cli.open_state import open_readable
+from reporter.errors import ReporterError, UsageError
+from reporter.logs import log
+from reporter.notify.fleet import Cluster
+from reporter.render.history import Coverage, HistoryReport, history_csv, history_page, history_view
+from reporter.render.messages import camel_case
+from reporter.render.page_model import render_page
+from reporter.render.report import SCHEMA
+from reporter.rules.redact import safe_name
+from reporter.tracking.figures import GROUPS, LABEL, Entry, Period, entries_of
+from reporter.tracking.stored import StoredState
+from reporter.transport.deadline import Deadline
+
+
+def _read_by(context: click.Context, option: click.Parameter, value: str | None) -> str | None:
+    if value is None or value in GROUPS or (value.startswith(LABEL) and value != LABEL):
+        return value and safe_name(value)
+    raise UsageError(f"--by: write one of {', '.join(GROUPS)} or {LABEL}NAME")
+
+
+@click.command()
+@click.argument("pattern", default="*")
+@since_option("How far back to look.", default="30d")
+@click.option(
+    "--by",
+    metavar="GROUP",
+    callback=_read_by,
+    help=f"Figures by {', '.join(GROUPS)} or {LABEL}NAME.",
+)
+@states_options
+@click.option(
+    "--from-file",
+    "files",
+    metavar="PATH",
+    multiple=True,
+    help="With no --state: read the one that runs over this dump keep.",
+)
+@options.now_option
+@options.output_option("text", "json", "csv", "markdown", "html")
+@options.max_rows_option
+@options.log_options
+def command(
+    pattern: str,
+    since: int,
+    by: str | None,
+    states: tuple[str, ...],
+    contexts: tuple[str, ...],
+    now: int | None,
+    output: str,
+    max_rows: int,
+    **flags: Any,
+) -> None:
+    """List the episodes that were stale or blocked, or with --by sum them up. Changes no state.
+
+    PATTERN is globs for NAME, NAMESPACE/NAME or KIND/NAMESPACE/NAME.
+    """
+    now = now or int(time.time())
+    period = Period(max(0, now - since), now)
+    with wire(flags) as wiring:
+        settings, deadline = wiring.settings, Deadline(wiring.settings.deadline)
+
+        def look(stored: StoredState) -> tuple[Coverage, list[Entry]]:
+            return coverage_of(stored, period, settings.quiet_after), entries_of(
+                stored, period, pattern
+            )
+
+        if states or contexts or settings.state:
+            found = read_states(settings, states, contexts, deadline, look)
+        else:
+            stored = open_readable(wiring, None, deadline)[1]
+            found = [look(stored)] if stored.last_run else []
+    read = [one for one in found if not isinstance(one, Cluster)]
+    unread = [no_coverage(one) for one in found if isinstance(one, Cluster)]
+    if not read:
+        raise ReporterError(
+            "; ".join(one.words for one in unread[:3]) or "no run is on record there"
+        )
+    entries = [entry for _, some in read for entry in some]
+    entries.sort(key=lambda one: (-one.record.stuck, one.cluster, one.record.key))
+    coverage = sorted([*unread, *(one for one, _ in read)], key=lambda one: one.cluster)
+    _echo(HistoryReport(period, safe_name(pattern), by, coverage, entries), output, max_rows)
+
+
+def _echo(report: HistoryReport, output: str, max_rows: int) -> None:
+    if list(report.groups) == [None] and report.by != "namespace":
+        key = "show_labels" if str(report.by).startswith(LABEL) else "show"
+        log.warning("no episode has a %s; runs record it only if it is under `%s`", report.by, key)
+    if output == "json":
+        echo_json(camel_case({"schema": SCHEMA} | history_view(report)))
+    elif output == "csv":
+        # The file has no place for these.
+        for one in report.coverage:
+            (log.warning if one.gap else log.info)("%s", one.words)
+        if not report.entries:
+            log.warning("%s", report.verdict)
+        click.echo(history_csv(report), nl=False)
+    else:
+        click.echo(render_page(history_page(report), output, max_rows))

@@ -1,0 +1,91 @@
+"""What the episodes of a period add up to."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from statistics import median
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from reporter.tracking.history import Record
+from reporter.tracking.silences import pattern_covers
+from reporter.tracking.stored import StoredState
+
+LABEL = "label:"
+_GROUPS: dict[str, Callable[[Record], str | None]] = {
+    "object": lambda record: f"{record.key.kind}/{record.key.path}",
+    "namespace": lambda record: record.key.namespace,
+    "reason": lambda record: record.reason,
+    "diagnosis": lambda record: record.diagnosis,
+    "destination": lambda record: record.destination,
+}
+GROUPS = tuple(_GROUPS)
+
+
+class Period(NamedTuple):
+    start: int
+    end: int
+
+
+class Entry(NamedTuple):
+    cluster: str
+    record: Record
+    stuck_seconds: int
+    """Only what lies within the period."""
+
+    @property
+    def recovery_seconds(self) -> int | None:
+        """An object that was deleted did not recover."""
+        record = self.record
+        return max(0, record.closed - record.opened) if record.outcome == "synced" else None
+
+
+class Figures(NamedTuple):
+    episodes: int
+    objects: int
+    open: int
+    recovered: int
+    gone: int
+    stuck_seconds: int
+    median_recovery_seconds: int | None
+    p90_recovery_seconds: int | None
+
+
+def entries_of(stored: StoredState, period: Period, pattern: str) -> list[Entry]:
+    """The episodes that were stuck at some time in the period, as they stood at its end."""
+    history, entries = stored.history, []
+    still_open = history.records_of(stored.open_episodes().values())
+    for record in (*history.ended_after(period.start), *still_open):
+        if record.stuck > period.end or not pattern_covers(pattern, record.key):
+            continue
+        # Time in which the reporter did not look is not counted against an open episode.
+        end = min(record.closed or stored.last_scan, period.end)
+        record = replace(record, closed=0, outcome=None) if record.closed > period.end else record
+        entries.append(Entry(stored.cluster, record, max(0, end - max(record.stuck, period.start))))
+    return entries
+
+
+def figures(entries: Sequence[Entry]) -> Figures:
+    times = sorted(one.recovery_seconds for one in entries if one.recovery_seconds is not None)
+    still_open = sum(not one.record.closed for one in entries)
+    return Figures(
+        episodes=len(entries),
+        objects=len({(one.cluster, one.record.key) for one in entries}),
+        open=still_open,
+        recovered=len(times),
+        gone=len(entries) - still_open - len(times),
+        stuck_seconds=sum(one.stuck_seconds for one in entries),
+        median_recovery_seconds=round(median(times)) if times else None,
+        # By nearest rank, so that it is a time that some episode took.
+        p90_recovery_seconds=times[(9 * len(times) - 1) // 10] if times else None,
+    )
+
+
+def figures_by(entries: Iterable[Entry], by: str) -> dict[str | None, Figures]:
+    """Most time stuck first. `by` is one of GROUPS, or `label:NAME`."""
+    value_of = _GROUPS.get(by) or (lambda record: record.labels.get(by.removeprefix(LABEL)))
+    groups = defaultdict(list)
+    for entry in entries:
+        groups[value_of(entry.record) or None].append(entry)
+    found = [(value, figures(members)) for value, members in groups.items()]
+    return dict(sorted(found, key=lambda one: (-one[1].stuck_seconds, one[0] or "")))
