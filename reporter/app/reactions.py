@@ -27,10 +27,11 @@ def acks_by_reaction(
     alerts: dict[tuple[str, str], list[Episode]] = defaultdict(list)
     for episode in _due(decision) if readers else ():
         for name, told in episode.told.items():
-            if name in readers and told.thread:
-                alerts[name, told.thread].append(episode)
+            for thread in filter(None, [told.thread, told.later_thread] if name in readers else ()):
+                alerts[name, thread].append(episode)
 
-    acks, deadline = {}, Deadline(min(READING_SECONDS, deadline.remaining()))
+    acks: dict[EpisodeId, Ack] = {}
+    deadline = Deadline(min(READING_SECONDS, deadline.remaining()))
     for (name, thread), episodes in alerts.items():
         try:
             users = readers[name].reactors(thread, deadline)
@@ -42,7 +43,8 @@ def acks_by_reaction(
         until = decision.scan.time + int(readers[name].settings.ack_for)
         for episode in episodes:
             # A reaction has no time and stays on the message, so each counts only once.
-            used = episode.ack.reactions if episode.ack else ()
+            latest = acks.get(episode.id) or episode.ack
+            used = latest.reactions if latest else ()
             if new := tuple(user for user in users if user not in used):
                 acks[episode.id] = Ack(until, f"Slack user {new[0]}", reactions=used + new)
     return acks

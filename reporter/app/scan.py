@@ -13,6 +13,7 @@ from reporter.config.settings import Settings
 from reporter.errors import ReporterError
 from reporter.logs import log
 from reporter.notify.routes import Policy
+from reporter.rules.copies import changed
 from reporter.rules.decoder import Decoder
 from reporter.rules.extra_kinds import unwatched
 from reporter.rules.extras import Showing
@@ -86,8 +87,7 @@ class Scanner:
         _warn_of_annotations(scan)
         if not settings.deep:
             return scan
-        known_stale = {key for key, state in remembered.items() if state is State.STALE}
-        scan = follow_references(scan, known_stale, is_live=self._source.is_live)
+        scan = follow_references(scan, remembered, is_live=self._source.is_live)
         # Routes go by the reason, which a reference may have changed.
         unsynced = (one for one in scan.findings() if one.verdict.state is not State.SYNCED)
         return scan.revised({finding.key: self._routed(finding) for finding in unsynced})
@@ -103,7 +103,7 @@ class Scanner:
         return replace(app, channel=channel) if channel else app
 
     def _routed(self, finding: Finding) -> Finding:
-        return replace(finding, audience=self._policy.audience(finding))
+        return changed(finding, audience=self._policy.audience(finding))
 
     def _read(
         self,

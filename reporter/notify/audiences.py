@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from reporter.notify.routes import Policy, sink_of
 from reporter.rules.findings import INCIDENT, Finding, Key
 from reporter.rules.scans import Scan
-from reporter.tracking.episodes import Episode
 from reporter.tracking.stored import StoredState
 
 Audiences = dict[Key, tuple[str, ...]]
@@ -29,34 +28,36 @@ def with_channels(policy: Policy, stored: StoredState, scan: Scan, picked: Audie
 
 
 def audiences_of(
-    sightings: Mapping[Key, Finding],
-    open_episodes: Mapping[Key, Episode],
-    scan: Scan,
-    policy: Policy,
+    sightings: Mapping[Key, Finding], stored: StoredState, scan: Scan, policy: Policy
 ) -> Audiences:
     # Routes go by the reason, which tracking may have changed.
     audiences = {key: policy.audience(finding) for key, finding in sightings.items()}
     if "AppProject" in scan.kinds and scan.kinds["AppProject"].status == "failed":
         # The project may have picked a channel, which must not lose the app to the default one.
-        for key, finding in sightings.items():
-            known = open_episodes[key].audience
-            if finding.project and not finding.channel and any("#" in name for name in known):
-                audiences[key] = known
-    return audiences | _of_incidents(audiences, open_episodes, scan, policy)
+        for key, episode in stored.open_episodes().items():
+            is_by_project = key in sightings and not sightings[key].channel
+            if is_by_project and any("#" in name for name in episode.audience):
+                audiences[key] = episode.audience
+    return audiences | _of_incidents(audiences, stored, scan, policy)
 
 
 def _of_incidents(
-    audiences: Audiences, open_episodes: Mapping[Key, Episode], scan: Scan, policy: Policy
+    audiences: Audiences, stored: StoredState, scan: Scan, policy: Policy
 ) -> Audiences:
-    """An incident goes to the people who would get its members. Machines get the members."""
+    """An incident goes to the people who would hear of its members. Machines get the members."""
     names: dict[Key, set[str]] = {key: set() for key in audiences if key.kind == INCIDENT}
     if not names:
         return {}
-    # A frozen member has no episode.
+    failing = {key for incident in scan.incidents.values() for key in incident.failing}
+    # From the findings, since a member that has only missed its pass has no episode.
     for finding in scan.findings():
-        if finding.incident in names and finding.key not in audiences and not finding.ignored:
-            names[finding.incident].update(finding.audience)
-    for episode in open_episodes.values():
+        if finding.key in failing and finding.incident in names:
+            is_quiet = finding.ignored or stored.silences.until(finding, scan.time)
+            names[finding.incident].update(
+                () if is_quiet else audiences.get(finding.key, finding.audience)
+            )
+    # One that is merely in flight may be a healthy deploy, whose team has nothing to hear.
+    for episode in stored.stuck_objects():
         if episode.incident in names:
             names[episode.incident].update(audiences.get(episode.key, episode.audience))
     people = {route.name for route in policy.routes if route.roots_only}

@@ -25,7 +25,13 @@ def inhibit(
     news: Iterable[Episode], route: Route, situation: Situation, reminders: Container[Key] = ()
 ) -> dict[Key, Quiet]:
     """Of the episodes that have a notice for this sink, those that may not tell it now."""
-    named = {one.root for one in situation.open.values() if one.told_to(route.name).named_root}
+    records = ((one.root, one.told_to(route.name)) for one in situation.open.values() if one.waits)
+    # Only an object that was announced gets reminders, so where they are wanted one must remain.
+    named = {
+        root
+        for root, told in records
+        if told.named_root and (told.announced or not route.remind_every)
+    }
     reasons = {}
     for episode in news:
         reason = _own_reason(episode, route, situation)
@@ -78,7 +84,10 @@ def _root_reason(episode: Episode, route: Route, situation: Situation) -> Quiet 
     if route.name not in root.audience or root.ignored:
         return None
     if root.is_incident:
-        return Quiet.GROUPED if "stale" in route.events else None
+        # If it was only recorded, at a silent first run, whatever joins it later is still news.
+        told = root.told_to(route.name)
+        is_unheard = told.silently and not told.delivered
+        return Quiet.GROUPED if "stale" in route.events and not is_unheard else None
     # A root that retries looks younger than what waits on it, and turns stale later.
     is_ahead_of_root = (
         episode.root_stuck != now and episode.changed_run and now - episode.changed < threshold
@@ -87,11 +96,15 @@ def _root_reason(episode: Episode, route: Route, situation: Situation) -> Quiet 
 
 
 def _members_reason(incident: Episode, route: Route, situation: Situation) -> Quiet | None:
-    """An incident is as quiet as its members, if each of them is ignored, silenced or delayed."""
-    reasons = [
-        _own_reason(replace(member, held=False, flaps=Flaps()), route, situation)
-        for member in _stuck_members(incident, route, situation)
-    ]
+    """An incident is as quiet as its members, if each is kept quiet or was announced itself."""
+    is_new = not incident.told_to(route.name).announced
+
+    def reason(member: Episode) -> Quiet | None:
+        if is_new and member.told_to(route.name).delivered:
+            return Quiet.GROUPED
+        return _own_reason(replace(member, held=False, flaps=Flaps()), route, situation)
+
+    reasons = list(map(reason, _stuck_members(incident, route, situation)))
     return reasons[0] if reasons and all(reasons) else None
 
 

@@ -38,10 +38,12 @@ def _untold_transition(episode: Episode, told: Told) -> Transition | None:
 def _needs_reminder(episode: Episode, told: Told, route: Route, now: int) -> bool:
     if "reminder" not in route.events or episode.state not in STUCK:
         return False
-    if told.queue or not told.delivered:
+    if told.queue or not (told.delivered or told.silently):
         return False
     last_told = told.last_told or episode.stuck
-    return episode.hushed >= last_told or 0 < route.remind_every <= now - last_told
+    return (
+        told.delivered and episode.hushed >= last_told
+    ) or 0 < route.remind_every <= now - last_told
 
 
 def told_after(decision: Notice | Quiet, episode: Episode, route: Route) -> Told:

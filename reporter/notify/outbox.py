@@ -117,8 +117,9 @@ def outbox_for(stored: StoredState, scan: Scan, policy: Policy, route: Route) ->
         told = episode.told_to(sink)
         due = told.queue
         is_silenced = (due or told.delivered) and stored.silences.until(episode, now)
-        is_acknowledged = due and due[0].transition == "reminder" and episode.ack_at(now)
-        if not episode.closed and (episode.ignored or is_silenced or is_acknowledged):
+        is_reminder = due and due[0].transition == "reminder"
+        is_moot = is_reminder and (episode.ack_at(now) or episode.state not in STUCK)
+        if not episode.closed and (episode.ignored or is_silenced or is_moot):
             due = ()
         outbox.alerts += [_object_event(stored, episode, one, route, waiting) for one in due]
         if route.repeats and told.delivered and not (episode.closed or due or is_silenced):

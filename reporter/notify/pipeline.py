@@ -15,6 +15,7 @@ from reporter.notify.quiet import Quiet
 from reporter.notify.receipts import doubt_everything_queued
 from reporter.notify.routes import Policy, Route
 from reporter.notify.sink_records import update_sink_records
+from reporter.rules.copies import changed
 from reporter.rules.findings import Finding, Key
 from reporter.rules.scans import Scan
 from reporter.rules.times import MINUTE, format_age
@@ -49,11 +50,12 @@ def decide(last: StoredState, scan: Scan, policy: Policy) -> Decision:
     stored.gap = max(0, now - (last.last_run or now))
 
     sightings = {} if scan.error else _track(stored, scan, policy, interval=last.gap)
-    audiences = audiences_of(sightings, stored.open_episodes(), scan, policy)
+    audiences = audiences_of(sightings, stored, scan, policy)
     policy = with_channels(policy, stored, scan, audiences)
     update_sink_records(stored, policy, now, can_see=not scan.error)
-    sightings = {key: replace(one, audience=audiences[key]) for key, one in sightings.items()}
-    stored.episodes = [_routed(stored, episode, audiences, now) for episode in stored.episodes]
+    sightings = {key: changed(one, audience=audiences[key]) for key, one in sightings.items()}
+    stored.episodes = [_routed(stored, episode, audiences) for episode in stored.episodes]
+    _note_hushed(stored, now)
     scan = scan.revised(sightings)
     _announce(stored, sightings, policy, scan)
     _close(stored, policy)
@@ -90,14 +92,27 @@ def _track(stored: StoredState, scan: Scan, policy: Policy, *, interval: int) ->
     return sightings
 
 
-def _routed(stored: StoredState, episode: Episode, audiences: Audiences, now: int) -> Episode:
+def _note_hushed(stored: StoredState, now: int) -> None:
+    """What is silenced or acknowledged now is told again later. So is an incident of only such."""
+    ongoing = stored.open_episodes()
+    hushed = {
+        key for key, one in ongoing.items() if stored.silences.until(one, now) or one.ack_at(now)
+    }
+    if hushed:
+        heard = {one.incident for one in ongoing.values() if one.key not in hushed}
+        hushed |= {root for key in hushed if (root := ongoing[key].incident) and root not in heard}
+        stored.episodes = [
+            replace(one, hushed=now) if one.key in hushed and not one.closed else one
+            for one in stored.episodes
+        ]
+
+
+def _routed(stored: StoredState, episode: Episode, audiences: Audiences) -> Episode:
     if episode.closed:
         return _reconsidered(stored, episode)
-    if stored.silences.until(episode, now) or episode.ack_at(now):
-        episode = replace(episode, hushed=now)
     if (audience := audiences.get(episode.key)) is None:
         return episode
-    return _reconsidered(stored, replace(episode, audience=audience))
+    return _reconsidered(stored, changed(episode, audience=audience))
 
 
 def _reconsidered(stored: StoredState, episode: Episode) -> Episode:
@@ -149,7 +164,7 @@ def _decisions(
 def _carried_out(decision: Notice | Quiet, episode: Episode, route: Route, cluster: str) -> Episode:
     told = told_after(decision, episode, route)
     if isinstance(decision, Notice) and decision.transition != "reminder":
-        if route.alert_labels and not episode.told_to(route.name).announced:
+        if route.alert_labels and not told.delivered and told.queue == (decision,):
             told = replace(told, labels=route.alert_labels(episode, cluster))
         # What only waits on a root or an incident is not flapping, however often that fails.
         if not episode.waits:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from reporter.notify.backlog import without
 from reporter.notify.digest import Digest, note_digest
 from reporter.notify.outbox import BlindEvent, DigestEvent, Event, ObjectEvent
+from reporter.rules.findings import STUCK
 from reporter.tracking.episodes import Episode
 from reporter.tracking.stored import SinkRecord, StoredState
 
@@ -63,6 +64,8 @@ def _settled(episode: Episode, event: ObjectEvent, receipt: Receipt, record: Sin
         record.lost.rejected += 1
         told = without(told, sent)
     else:
+        if told.thread and event.type in STUCK:
+            told = replace(told, later_thread=receipt.thread)
         thread = told.thread or receipt.thread
         told = without(replace(told, delivered=True, unsure=False, thread=thread), sent)
     return episode.with_told({receipt.sink: told})

@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from cron.schedule import Schedule
+from reporter.rules.copies import interned
 from reporter.rules.findings import NO_EXTRAS, STUCK, Description, Extras, Finding, Key, State
 from reporter.rules.times import DAY
 from reporter.tracking.episodes import Episode
@@ -181,7 +182,8 @@ class Policy:
         subject = Subject(key, labels, project, reason, extras)
         takers = [route for route in self.routes if route.takes(subject)]
         is_owned = any(route.owns(subject, state) for route in takers)
-        return tuple(one.name_for(channel) for one in takers if not (is_owned and one.fallback))
+        names = (one.name_for(channel) for one in takers if not (is_owned and one.fallback))
+        return interned(tuple(names))
 
     def with_channels(self, names: Iterable[str]) -> "Policy":
         """With a route of its own for each SINK#CHANNEL among these that its sink allows."""

@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import Any
@@ -59,13 +60,21 @@ class Messages:
             view = views.event_view(event, outbox.now, guide)
             waits = isinstance(event, ObjectEvent) and event.waits and event.waiting
             entries.append(style.escaped(views.root_view(view, waits, guide) if waits else view))
-        counts = views.alert_counts(shown)
+        news = views.alert_counts(shown)
+        # A template that is older than reminders must still find them in its title's counts.
+        states = Counter(
+            one.description.state
+            for one in shown
+            if isinstance(one, ObjectEvent) and one.type == "reminder"
+        )
+        counts = news | {str(state): news[state] + count for state, count in states.items()}
         variables = {
             "cluster": style.escape(outbox.cluster),
             "time": format_time(outbox.now),
             "counts": counts,
+            "news": news,
             "existing": all(isinstance(one, ObjectEvent) and one.existing for one in shown),
-            "mention": self._mention if any(counts[word] for word in self._mention_on) else "",
+            "mention": self._mention if any(news[word] for word in self._mention_on) else "",
         }
 
         def render(rows: int) -> str:

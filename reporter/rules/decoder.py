@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import sys
 from collections.abc import Container
 from typing import Any
 
@@ -104,7 +105,7 @@ class Decoder:
         return {"extras": extras, "diagnosis": diagnosis}
 
     def _key(self, namespace: allowed.Word, name: allowed.Word) -> Key:
-        shown = safe_name(as_text(namespace)), safe_name(as_text(name)) or "(unnamed)"
+        shown = sys.intern(safe_name(as_text(namespace))), safe_name(as_text(name)) or "(unnamed)"
         return Key(self._kind.name, *shown)
 
     def _malformed(self, raw: Any) -> Finding:

@@ -1,8 +1,7 @@
 """Objects that fail in one way, and are most of those that share something, are one incident."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping
-from statistics import median_low
+from collections.abc import Callable, Container, Iterator, Mapping
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -156,7 +155,7 @@ RULES: dict[Shared, Rule] = {
 }
 
 
-def find_incidents(scan: Scan) -> Scan:
+def find_incidents(scan: Scan, ongoing: Container[Key] = ()) -> Scan:
     """The scan with its incidents, and with each member's finding pointing at its own."""
     objects = {finding.key: finding for finding in scan.findings()}
     totals = sum((result.sharing for result in scan.kinds.values()), Counter[Share]())
@@ -167,13 +166,23 @@ def find_incidents(scan: Scan) -> Scan:
         joining = [one for one in joining if one.key not in members]
         # Without a diagnosis, what is merely in flight must not make up the majority.
         count = len(failing) + len(joining) * any(one.diagnosis for one in failing)
-        if len(failing) < MIN_MEMBERS or 2 * count <= totals[share]:
-            continue
+        is_majority = len(failing) >= MIN_MEMBERS and 2 * count > totals[share]
         rule = RULES[share[0]]
         key = Key(INCIDENT, "", "-".join(filter(None, [rule.reason, share[1]])))
-        if key not in incidents:
+        if key not in incidents and (is_majority or (failing and key in ongoing)):
             detail = rule.wording.format(count=count, total=totals[share])
-            incidents[key] = _incident(key, rule, detail, failing, objects)
+            incidents[key] = Incident(
+                key=key,
+                reason=rule.reason,
+                cause=rule.cause,
+                detail=detail,
+                extras=_in_common(failing, share),
+                failing=[one.key for one in failing],
+                count=count,
+                is_majority=is_majority,
+                threshold=min(one.moment.threshold for one in failing),
+                since=_median_due(failing, objects) if share[0] == "passes" else None,
+            )
             members |= {one.key: _member(one, incidents[key]) for one in failing + joining}
     # What waits on a member keeps that as its cause, and is part of the incident all the same.
     for finding in objects.values():
@@ -215,21 +224,17 @@ def _waits(finding: Finding) -> bool:
 
 
 def _member(finding: Finding, incident: Incident) -> Finding:
-    if finding.verdict.state is State.SYNCED:
-        return finding
-    return replace(finding, incident=incident.key, cause=incident.cause)
+    # One that has only missed its pass still reads synced.
+    cause = None if finding.verdict.state is State.SYNCED else incident.cause
+    return replace(finding, incident=incident.key, cause=cause)
 
 
-def _incident(
-    key: Key, rule: Rule, detail: str, failing: list[Finding], objects: Objects
-) -> Incident:
-    """It says only what the operator has chosen to show of its members."""
+def _in_common(failing: list[Finding], share: Share) -> Extras:
+    """Only what the operator has chosen to show of the members themselves."""
     diagnosis = Counter(one.extras.diagnosis for one in failing).most_common(1)[0][0]
-    destination = failing[0].extras.destination if rule is RULES["destination"] else None
-    extras = Extras(diagnosis, destination=destination and Destination(destination.cluster))
-    since = None
-    if rule is RULES["passes"]:
-        since = median_low(_pass_due(one, objects) or 0 for one in failing)
-    return Incident(
-        key, rule.reason, rule.cause, detail, extras, [one.key for one in failing], since
-    )
+    destination = failing[0].extras.destination if share[0] == "destination" else None
+    return Extras(diagnosis, destination=destination and Destination(destination.cluster))
+
+
+def _median_due(failing: list[Finding], objects: Objects) -> int:
+    return sorted(_pass_due(one, objects) or 0 for one in failing)[len(failing) // 2]

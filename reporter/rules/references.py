@@ -19,7 +19,9 @@ from reporter.rules.times import format_time
 SOURCES_FIRST = ("HelmChart", "Kustomization", "HelmRelease")
 
 
-def follow_references(scan: Scan, known_stale: Collection[Key], *, is_live: bool) -> Scan:
+def follow_references(scan: Scan, remembered: Mapping[Key, State], *, is_live: bool) -> Scan:
+    """`remembered` are the states of the open episodes, if there is a stored state."""
+    known_stale = {key for key, state in remembered.items() if state is State.STALE}
     objects = {
         finding.key: finding
         for result in scan.kinds.values()
@@ -43,7 +45,9 @@ def follow_references(scan: Scan, known_stale: Collection[Key], *, is_live: bool
     failing_parts = failing_children(objects)
     for key, cause in find_causes(objects, would_be_listed, failing_parts).items():
         objects[key] = replace(objects[key], cause=cause, waits=key in failing_parts)
-    return find_incidents(scan.revised(objects | {app.key: app for app in _apps_that_wait(scan)}))
+    return find_incidents(
+        scan.revised(objects | {app.key: app for app in _apps_that_wait(scan)}), remembered
+    )
 
 
 def _findings(scan: Scan, kind: str) -> Sequence[Finding]:

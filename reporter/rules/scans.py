@@ -89,6 +89,12 @@ class Incident(Struct, frozen=True):
     detail: str
     extras: Extras
     failing: list[Key]
+    count: int
+    """Those, and with a sure diagnosis the ones that are only seen retrying or waiting."""
+    is_majority: bool
+    """If not, the scan reports it only because it has an open episode."""
+    threshold: float
+    """The shortest of its failing members'."""
     since: int | None = None
     """When it began, if its members' own verdicts cannot tell."""
 

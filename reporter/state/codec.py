@@ -1,6 +1,5 @@
 """The stored state as bytes: compressed JSON."""
 
-import gzip
 import lzma
 import zlib
 
@@ -14,6 +13,7 @@ from reporter.tracking.stored import FORMAT, StoredState
 
 MAX_JSON_BYTES = 512 * 1024**2
 _GZIP_MAGIC = b"\x1f\x8b"
+_GZIP_WINDOW = 31
 _XZ_MAGIC = b"\xfd7zXZ\0"
 _XZ_FILTERS = [{"id": lzma.FILTER_LZMA2, "preset": 6, "dict_size": 1024**2, "pb": 0}]
 
@@ -34,9 +34,19 @@ class _Packed(StoredState, kw_only=True):
 
 def encode(stored: StoredState, room: int) -> bytes:
     """gzip is quick. xz is smaller, and is used only where that decides whether it fits."""
-    plain = msgspec.json.encode(replace(stored, episodes=list(map(pack, stored.episodes))))
-    packed = gzip.compress(plain, compresslevel=6, mtime=0)
-    return packed if len(packed) <= room else lzma.compress(plain, filters=_XZ_FILTERS)
+    packed = _compressed(stored, zlib.compressobj(6, wbits=_GZIP_WINDOW))
+    if len(packed) > room:
+        return _compressed(stored, lzma.LZMACompressor(filters=_XZ_FILTERS))
+    return packed
+
+
+def _compressed(stored: StoredState, compressor: "zlib._Compress | lzma.LZMACompressor") -> bytes:
+    """An episode at a time, so that the whole JSON is never in memory."""
+    rest = msgspec.json.encode({k: v for k, v in asdict(stored).items() if k != "episodes"})
+    parts = [compressor.compress(rest[:-1] + b',"episodes":[')]
+    for index, episode in enumerate(stored.episodes):
+        parts.append(compressor.compress(b"," * bool(index) + pack(episode)))
+    return b"".join([*parts, compressor.compress(b"]}"), compressor.flush()])
 
 
 def decode(data: bytes) -> StoredState:
@@ -59,7 +69,7 @@ def _decompressed(data: bytes) -> bytes:
     if not data.startswith((_GZIP_MAGIC, _XZ_MAGIC)):
         return data
     is_gzip = data.startswith(_GZIP_MAGIC)
-    stream = zlib.decompressobj(wbits=31) if is_gzip else lzma.LZMADecompressor()
+    stream = zlib.decompressobj(wbits=_GZIP_WINDOW) if is_gzip else lzma.LZMADecompressor()
     plain = stream.decompress(data, MAX_JSON_BYTES)
     if not stream.eof:
         raise UnreadableError

@@ -7,11 +7,14 @@ default, where older releases skip it.
 import sys
 from collections.abc import Mapping
 from functools import lru_cache
+from itertools import compress
+from operator import attrgetter
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from reporter.rules.copies import interned
 from reporter.rules.findings import (
     NO_EXTRAS,
     WAITING_REASONS,
@@ -32,9 +35,10 @@ _FIELD_BITS = {
     "named_root": 256,
     "was_paused": 512,
 }
+_flagged_fields = attrgetter(*_FIELD_BITS)
 
 
-class _NoticeRow(Struct, array_like=True, gc=False):
+class _NoticeRow(Struct, array_like=True, omit_defaults=True, gc=False):
     """Sinks that have the same notice queued share one row."""
 
     transition: Transition
@@ -50,7 +54,7 @@ class _NoticeRow(Struct, array_like=True, gc=False):
     extras: Extras = NO_EXTRAS
 
 
-class _EpisodeRow(Struct, array_like=True, gc=False):
+class _EpisodeRow(Struct, array_like=True, omit_defaults=True, gc=False):
     key: tuple[str, str, str]
     uid: str
     opened: int
@@ -101,9 +105,15 @@ class _EpisodeRow(Struct, array_like=True, gc=False):
     reminders: list[_NoticeRow] = []
     last_told: dict[str, int] = {}
     alert_labels: dict[str, Mapping[str, str]] = {}
+    later_threads: dict[str, str] = {}
+    peak: int = 0
 
 
 _decode_row = msgspec.json.Decoder(_EpisodeRow).decode
+_encode_row = msgspec.json.Encoder().encode
+# Episodes that opened in one run have the same of these, and one copy serves them all.
+_clock, _flaps = lru_cache(maxsize=256)(Clock), lru_cache(maxsize=256)(Flaps)
+_NO_LABELS: dict[str, str] = {}
 
 
 def unpack(data: msgspec.Raw) -> Episode:
@@ -112,14 +122,14 @@ def unpack(data: msgspec.Raw) -> Episode:
     return Episode(
         key=Key(sys.intern(kind), sys.intern(namespace), name),
         uid=row.uid,
-        opened=row.opened,
+        opened=interned(row.opened),
         opened_run=row.opened_run,
-        description=_description(row, row.labels),
+        description=_description(row, row.labels or _NO_LABELS),
         previous=row.previous,
-        changed=row.changed,
+        changed=interned(row.changed),
         changed_run=row.changed_run,
-        stuck=row.stuck,
-        clock=Clock(
+        stuck=interned(row.stuck),
+        clock=_clock(
             row.clock_since,
             row.sightings,
             row.was_freed,
@@ -135,21 +145,22 @@ def unpack(data: msgspec.Raw) -> Episode:
         root_recovered=row.root_recovered,
         incident=row.incident,
         subsided=row.subsided,
+        peak=row.peak,
         ack=row.ack,
         hushed=row.hushed,
-        flaps=Flaps(row.announced, row.announced_before, row.flapping, row.muted),
+        flaps=_flaps(row.announced, row.announced_before, row.flapping, row.muted),
         ignored=row.ignored,
         silenced_until=row.silenced_until,
         selector=row.selector,
         unseen=row.unseen,
-        audience=_shared(row.audience),
+        audience=interned(row.audience),
         told=_told(row),
         closed=row.closed,
         outcome=row.outcome,
     )
 
 
-def pack(episode: Episode) -> msgspec.Raw:
+def pack(episode: Episode) -> bytes:
     said, clock, flaps, told = episode.description, episode.clock, episode.flaps, episode.told
     queued = _notice_rows(told)
     row = _EpisodeRow(
@@ -197,13 +208,15 @@ def pack(episode: Episode) -> msgspec.Raw:
         extras=said.extras,
         incident=episode.incident,
         subsided=episode.subsided,
+        peak=episode.peak,
+        later_threads={sink: one.later_thread for sink, one in told.items() if one.later_thread},
         ack=episode.ack,
         hushed=episode.hushed,
         reminders=[one for one in queued if one.transition == "reminder"],
         last_told={sink: one.last_told for sink, one in told.items() if one.last_told},
         alert_labels={sink: one.labels for sink, one in told.items() if one.labels is not None},
     )
-    return msgspec.Raw(msgspec.json.encode(row))
+    return _encode_row(row)
 
 
 def _waited(row: _EpisodeRow) -> bool:
@@ -215,12 +228,6 @@ def _description(row: _EpisodeRow | _NoticeRow, labels: dict[str, str]) -> Descr
     reason = row.reason and sys.intern(row.reason)
     extras = NO_EXTRAS if row.extras == NO_EXTRAS else row.extras
     return Description(row.state, reason, row.revision, row.detail, row.cause, labels, extras)
-
-
-@lru_cache(maxsize=256)
-def _shared(audience: tuple[str, ...]) -> tuple[str, ...]:
-    """One copy serves the thousands of episodes that have the same."""
-    return audience
 
 
 @lru_cache(maxsize=256)
@@ -260,6 +267,7 @@ def _told(row: _EpisodeRow) -> Mapping[str, Told]:
             queue=tuple(notice for notice, sinks in notices if sink in sinks),
             withheld=row.withheld.get(sink),
             thread=row.threads.get(sink),
+            later_thread=row.later_threads.get(sink),
             last_told=row.last_told.get(sink, 0),
             labels=row.alert_labels.get(sink),
         )
@@ -268,8 +276,8 @@ def _told(row: _EpisodeRow) -> Mapping[str, Told]:
 
 
 def _flags(told: Told) -> int:
-    bits = sum(_TRANSITION_BITS[name] for name in told.transitions)
-    return bits + sum(bit for name, bit in _FIELD_BITS.items() if getattr(told, name))
+    bits = sum(map(_TRANSITION_BITS.__getitem__, told.transitions))
+    return bits + sum(compress(_FIELD_BITS.values(), _flagged_fields(told)))
 
 
 def _notice_rows(told: Mapping[str, Told]) -> list[_NoticeRow]:

@@ -47,6 +47,8 @@ class Told(Struct, frozen=True, gc=False):
     """Why the last run kept news from this sink."""
     thread: str | None = None
     """Where replies to the announcement go."""
+    later_thread: str | None = None
+    """The newest announcement's, if that was another message. People react to that one."""
     last_told: int = 0
     """For a sink that takes reminders: when it last got an announcement or one of those."""
     labels: Mapping[str, str] | None = None
@@ -139,7 +141,10 @@ class Episode(Struct, frozen=True, kw_only=True, gc=False):
     incident: Key | None = None
     """The incident that it is part of, which is then its root."""
     subsided: int = 0
-    """Of an incident: since when most of its members have been well again."""
+    """Of an incident, since when most have been well again. Of a member, since when it has not
+    been seen to fail in the incident's way."""
+    peak: int = 0
+    """Of an incident, the most members that have failed at once."""
     flaps: Flaps = Flaps()
     ignored: bool = False
     """By its annotation."""

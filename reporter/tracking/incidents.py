@@ -1,107 +1,141 @@
 """An incident has an episode of its own, which its members wait on as on a root."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 
 from msgspec.structs import replace
 
 from reporter.rules.findings import (
     IN_FLIGHT_REASONS,
-    PAUSES,
     STUCK,
     Finding,
     Key,
     Moment,
     State,
     Verdict,
+    root_of,
 )
 from reporter.rules.scans import Incident
 from reporter.tracking.episodes import Episode
 from reporter.tracking.track import Run, Tracked, track
 
 _SYMPTOMS = ("ComparisonError", "SyncRunning", "ArtifactFailed", *IN_FLIGHT_REASONS)
+_ANY_KUSTOMIZATION = Key("Kustomization", "", "")
 
 
 def track_incidents(tracked: Tracked, run: Run) -> Tracked:
     """Takes the objects' episodes as this run leaves them."""
     latest = {one.key: one for one in tracked.episodes if one.is_incident}
-    ongoing = {key: _subsiding(one, run) for key, one in latest.items() if not one.closed}
-    if not (ongoing or run.scan.incidents):
+    if all(one.closed for one in latest.values()) and not run.scan.incidents:
         return tracked
+    claims = {key: sighting.incident for key, sighting in tracked.sightings.items()}
+    objects = [one for one in tracked.episodes if not (one.closed or one.is_incident)]
+    former = _by_incident(objects)
+    ongoing = {
+        key: _measured(incident, former[key], claims, run)
+        for key, incident in latest.items()
+        if not incident.closed
+    }
+    objects = [_placed(episode, claims, ongoing, run) for episode in objects]
+    members = _by_incident(objects)
 
-    by_id = {}
-    members: dict[Key | None, list[Episode]] = defaultdict(list)
-    for episode in tracked.episodes:
-        if not (episode.closed or episode.is_incident):
-            episode = _placed(episode, tracked.sightings.get(episode.key), ongoing, run)
-            members[episode.incident].append(episode)
-        by_id[episode.id] = episode
-
+    by_id = {episode.id: episode for episode in (*tracked.episodes, *objects)}
     sightings = dict(tracked.sightings)
     for key in ongoing | run.scan.incidents:
-        before = ongoing.get(key) or latest.get(key)
-        finding = _finding(key, ongoing.get(key), run.scan.incidents.get(key), members[key], run)
+        finding = _finding(key, ongoing.get(key), members[key], run)
         # No timestamp dates an incident, so it always has the own clock.
+        before = ongoing.get(key) or latest.get(key)
         incident, sighting = track(before, finding, replace(run, own_clock=True))
         if incident:
-            by_id[incident.id] = incident
+            by_id[incident.id] = replace(incident, peak=max(incident.peak, _failing(key, run)))
         if sighting:
             sightings[key] = sighting
     return Tracked(list(by_id.values()), sightings)
 
 
-def _subsiding(incident: Episode, run: Run) -> Episode:
-    if incident.key in run.scan.incidents:
-        return replace(incident, subsided=0)
-    # Not seeing its members is not their recovery.
-    if any(result.status == "failed" for result in run.scan.kinds.values()):
+def _by_incident(episodes: list[Episode]) -> dict[Key | None, list[Episode]]:
+    members: dict[Key | None, list[Episode]] = defaultdict(list)
+    for episode in episodes:
+        members[episode.incident].append(episode)
+    return members
+
+
+def _failing(key: Key, run: Run) -> int:
+    return run.scan.incidents[key].count if key in run.scan.incidents else 0
+
+
+def _measured(
+    incident: Episode, members: list[Episode], claims: Mapping[Key, Key | None], run: Run
+) -> Episode:
+    """It has subsided once at most half as many fail as did at its worst."""
+    scan, key = run.scan, incident.key
+    # A stopped controller's members are frozen, and have no episodes.
+    unseen = [_ANY_KUSTOMIZATION] * (incident.reason == "KustomizeControllerDown")
+    if any(map(scan.hides, unseen + [one.key for one in members])):
         return incident
+    # Members that now fail for another incident have not recovered from this one.
+    masked = sum(claims.get(one.key) not in (None, key) for one in members)
+    failing = _failing(key, run) + masked * (incident.state in STUCK)
+    if 2 * failing > incident.peak or (key in scan.incidents and scan.incidents[key].is_majority):
+        return replace(incident, subsided=0)
     return replace(incident, subsided=min(incident.subsided or run.now, run.now))
 
 
 def _placed(
-    episode: Episode, sighting: Finding | None, ongoing: dict[Key, Episode], run: Run
+    episode: Episode, claims: Mapping[Key, Key | None], ongoing: Mapping[Key, Episode], run: Run
 ) -> Episode:
     """With the incident that it is part of now, if any."""
-    if sighting and sighting.incident:
-        return replace(
-            episode, incident=sighting.incident, waits=True, root_stuck=0, root_recovered=0
-        )
-    if episode.incident is None:
+    claim = claims.get(episode.key)
+    own = ongoing.get(episode.incident) if episode.incident else None
+    if own and run.scan.hides(episode.key):
         return episode
-    incident = ongoing.get(episode.incident)
-    if incident and (run.scan.hides(episode.key) or _stays(episode, incident, run)):
-        cause = episode.description.cause or incident.description.cause
-        described = replace(episode.description, cause=cause)
-        return replace(episode, description=described, waits=True, root_stuck=0, root_recovered=0)
-    return replace(episode, incident=None, waits=episode.waits and sighting is not None)
+    # An incident that people have heard of keeps its members, or it would close as if it were over.
+    key = own.key if own and (own.state in STUCK or not claim) else claim
+    if key is None and episode.incident is None:
+        return episode
+    member = replace(episode, subsided=0 if claim else episode.subsided or run.now)
+    incident = ongoing.get(key) if key else None
+    said = episode.description
+    if key and (incident is None or _stays(member, incident, run)):
+        cause = said.cause or (incident.description.cause if incident else None)
+        member = replace(member, description=replace(said, cause=cause), incident=key)
+        return replace(member, waits=True, root_stuck=0, root_recovered=0)
+    if incident and said.cause == incident.description.cause:
+        said = replace(said, cause=None)
+    waits = episode.waits and root_of(said.cause) is not None
+    return replace(episode, description=said, incident=None, waits=waits, subsided=0)
 
 
 def _stays(member: Episode, incident: Episode, run: Run) -> bool:
-    """The scan no longer counts it in, but it gets a threshold to follow the others' recovery."""
-    is_back_at_its_own_trouble = (
-        0 < member.stuck < incident.opened and member.reason not in _SYMPTOMS
-    )
-    if member.reason in PAUSES or is_back_at_its_own_trouble:
+    """A member gets a threshold to follow the others, unless it has a trouble of its own."""
+    now, threshold = run.now, run.scan.threshold
+    was_stuck_before = 0 < member.stuck < incident.opened and member.reason not in _SYMPTOMS
+    if member.subsided and (member.state is State.BLOCKED or was_stuck_before):
         return False
-    return not incident.subsided or run.now - incident.subsided < run.scan.threshold
+    waited = [member.subsided, incident.subsided]
+    if incident.subsided and incident.state not in STUCK and member.state in STUCK:
+        # An incident that comes and goes, and is never announced, must not hide what stays broken.
+        waited.append(max(member.changed, incident.opened))
+    return all(now - since < threshold for since in waited if since)
 
 
-def _finding(
-    key: Key, before: Episode | None, found: Incident | None, members: list[Episode], run: Run
-) -> Finding:
-    moment = Moment(run.now, run.scan.threshold)
-    if found:
-        # What was stuck before the incident says nothing of the incident's age.
-        opened = before.opened if before else run.now
-        newly_stuck = sum(one.state in STUCK and one.stuck >= opened for one in members)
-        state = State.STALE if 2 * newly_stuck > len(members) else moment.state_since(found.since)
-        verdict = Verdict(state, found.reason, found.detail)
-        return Finding(key, "", verdict, moment, cause=found.cause, extras=found.extras)
-    if before and not before.subsided:
+def _finding(key: Key, before: Episode | None, members: list[Episode], run: Run) -> Finding:
+    found, moment = run.scan.incidents.get(key), Moment(run.now, run.scan.threshold)
+    if found and not (before and before.subsided):
+        return _at_its_height(found, before.opened if before else run.now, members, moment)
+    if not (before and before.subsided):
         return Finding(key, "", Verdict(State.UNKNOWN), moment)
-    if not (before and members):
+    if not members:
         return Finding(key, "", Verdict(State.SYNCED), moment)
-    said = before.description
-    detail = f"most have recovered, but not {len(members)} of them"
+    said, detail = before.description, f"most have recovered, but not {len(members)} of them"
     verdict = Verdict(State.PENDING, said.reason, detail, clock_paused=True)
     return Finding(key, "", verdict, moment, cause=said.cause, extras=said.extras)
+
+
+def _at_its_height(found: Incident, opened: int, members: list[Episode], moment: Moment) -> Finding:
+    moment = replace(moment, threshold=found.threshold)
+    # What was stuck before the incident says nothing of the incident's age.
+    newly_stuck = sum(one.state in STUCK and one.stuck >= opened for one in members)
+    state = State.STALE if 2 * newly_stuck > len(members) else moment.state_since(found.since)
+    verdict = Verdict(state, found.reason, found.detail)
+    return Finding(found.key, "", verdict, moment, cause=found.cause, extras=found.extras)

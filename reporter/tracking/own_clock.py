@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from reporter.rules.copies import changed
 from reporter.rules.findings import (
     IN_FLIGHT_REASONS,
     LACKS_DEPENDENCY,
@@ -48,7 +49,7 @@ def second_opinion(
     verdict, now, threshold = finding.verdict, finding.moment.now, finding.moment.threshold
     has_progressed = before is not None and _has_progressed(before.clock, verdict, now)
     if before and not has_progressed:
-        verdict = replace(verdict, reason=_standing_reason(before, finding))
+        verdict = changed(verdict, reason=_standing_reason(before, finding))
     held = bool(pace.last_scan) and _is_doubtful(before, finding)
     clock = before.clock if before else Clock(now, seen=now, synced=pace.last_scan)
 
@@ -75,7 +76,7 @@ def second_opinion(
     stays_stale = before is not None and before.state is State.STALE and not restarts
     state = State.PENDING if held else verdict.state
     if state is not State.PENDING or not (is_overdue or stays_stale):
-        return Opinion(replace(verdict, state=state), clock, held)
+        return Opinion(changed(verdict, state=state), clock, held)
     # Our own clock settles that it is stale. Only whether it is blocked can still be in doubt.
     held = held and verdict.state is State.BLOCKED
     detail = f"{verdict.detail}; seen differing for {format_age(watched)}"
@@ -116,6 +117,8 @@ def _is_doubtful(before: Episode | None, finding: Finding) -> bool:
 
 def _stops_waiting(before: Episode, finding: Finding) -> bool:
     verdict = finding.verdict
+    if before.incident and not finding.incident:
+        return verdict.reason != before.reason
     still_waits = verdict.reason in WAITING_REASONS or (verdict.mid_pass and finding.cause)
     return before.reason in _WAITS_THAT_END and not still_waits
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from reporter.rules.findings import Key
+from reporter.rules.findings import Finding, Key
 from reporter.tracking.episodes import Episode
 
 
@@ -32,12 +32,12 @@ class Silences(tuple[Silence, ...]):
     def _ends(self) -> dict[Key, int]:
         return {}
 
-    def until(self, episode: Episode, now: int) -> int:
+    def until(self, subject: Episode | Finding, now: int) -> int:
         """Zero if neither one of these nor its annotation silences it at that time."""
-        key = episode.key
+        key = subject.key
         if self and key not in self._ends:
             self._ends[key] = max((one.until for one in self if one.covers(key)), default=0)
-        until = max(episode.silenced_until, self._ends.get(key, 0))
+        until = max(subject.silenced_until, self._ends.get(key, 0))
         return until if until > now else 0
 
     def active(self, now: int) -> "Silences":

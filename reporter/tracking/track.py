@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reporter.rules.argo import HEALS_OF_A_LOOP
+from reporter.rules.copies import changed, interned
 from reporter.rules.findings import (
     IN_FLIGHT_REASONS,
     SOURCE_REASONS,
@@ -158,7 +159,7 @@ def _sighted(before: Episode | None, finding: Finding, run: Run) -> Step:
     pace = Pace(0 if first_look else run.last_scan, run.interval)
     verdict, clock, held = second_opinion(ongoing, finding, pace, own_clock=run.own_clock)
     is_retry = finding.verdict.mid_pass or finding.verdict.reason in ("SyncRunning", "SyncRetrying")
-    finding = replace(finding, verdict=verdict)
+    finding = changed(finding, verdict=verdict)
     if ongoing and is_retry and verdict.reason == ongoing.reason and not finding.diagnosis:
         finding = _with_last_diagnosis(finding, ongoing.description.extras)
     description = finding.describe(run.shown_labels)
@@ -184,10 +185,10 @@ def _sighted(before: Episode | None, finding: Finding, run: Run) -> Step:
         )
     episode = replace(
         episode,
-        uid=finding.uid or episode.uid,
-        description=description,
+        uid=episode.uid or finding.uid,
+        description=episode.description if description == episode.description else description,
         stuck=episode.stuck or (now if verdict.state in STUCK else 0),
-        clock=clock,
+        clock=interned(clock),
         held=held,
         heals=episode.heals if verdict.heals is None else verdict.heals,
         waits=root_of(description.cause) is not None
@@ -208,9 +209,9 @@ def _with_last_diagnosis(finding: Finding, last: Extras) -> Finding:
 
 def _in_state(episode: Episode, state: State, run: Run, sightings: int) -> Episode:
     if state is episode.state:
-        changed = min(episode.changed, run.now)
-        flaps = flapping.settled(episode.flaps, run.now - changed)
-        return replace(episode, changed=changed, flaps=flaps)
+        since = min(episode.changed, run.now)
+        flaps = flapping.settled(episode.flaps, run.now - since)
+        return replace(episode, changed=since, flaps=flaps)
     # An episode that opened with a hold was pending only by our hesitation, and came from synced.
     opened_held = episode.held and sightings <= 2 and episode.previous is State.SYNCED
     previous = episode.previous if opened_held else episode.state

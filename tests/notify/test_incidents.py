@@ -1,7 +1,11 @@
 import pytest
 
+from reporter.cluster.file_source import FileSource
+from reporter.cluster.source import ForbiddenError
+from reporter.errors import ReporterError
 from reporter.rules.times import DAY, HOUR, MINUTE, format_time
-from tests.support.objects import NOW, app, blocked_app, kustomization, source, suspended
+from tests.support.objects import NOW, app, blocked_app, kustomization, project, source, suspended
+from tests.support.receiver import PagerDuty
 
 UNREACHABLE = (
     'Failed to load live state: failed to get cluster info for "https://CANARY": error '
@@ -190,3 +194,149 @@ def test_the_host_is_compared_without_its_credentials_and_never_printed(world, s
     [text] = slack.texts()
     assert "3 of the 3 sources on one host cannot fetch" in text
     assert "canary" not in text.lower()
+
+
+REPO_SERVER_DOWN = GENERATING + (
+    'code = Unavailable desc = connection error: desc = "transport: Error while dialing: '
+    'dial tcp 10.0.0.2:8081: connect: connection refused"'
+)
+CORE = [f"core-{n}" for n in range(9)]
+
+
+@pytest.fixture
+def paged(world, slack, pager):
+    lose(world, NAMES, since=NOW - DAY)
+    world.run()
+    assert (actions(pager), len(slack.take())) == ([("trigger", "SharedDestination")], 1)
+
+
+def refuse_list(monkeypatch, kind, error):
+    read = FileSource.read
+
+    def refusing(source, listing, *rest):
+        if listing.kind.name == kind:
+            raise error
+        return read(source, listing, *rest)
+
+    monkeypatch.setattr(FileSource, "read", refusing)
+
+
+def test_falling_just_short_of_a_majority_is_no_recovery(world, pager):
+    names = [f"app-{n}" for n in range(12)]
+    recover(world, names)
+    lose(world, names[:7], since=NOW - DAY)
+    world.run()
+    recover(world, names[:3])
+    world.run_for(75 * MINUTE)
+    assert actions(pager) == [("trigger", "SharedDestination")]
+    recover(world, names[:4])
+    world.run_for(75 * MINUTE)
+    assert sorted(actions(pager)) == [("resolve", "SharedDestination"), *[("trigger", "app")] * 3]
+
+
+@pytest.mark.usefixtures("paged")
+@pytest.mark.parametrize(("message", "after"), [(None, 0), (NO_PATH, HOUR)])
+def test_a_members_own_failure_is_not_hidden_while_it_lasts(world, pager, message, after):
+    failed = on("edge", "app-0", sync="OutOfSync", phase="Failed")
+    world.put(on("edge", "app-0", message) if message else failed)
+    world.run_for(after)
+    assert actions(pager) == []
+    world.run()
+    assert actions(pager) == [("trigger", "app")]
+
+
+@pytest.mark.usefixtures("paged")
+@pytest.mark.parametrize(("kind", "still_open"), [("HelmRelease", 0), ("Application", 1)])
+def test_only_a_failed_list_of_its_members_keeps_it_open(
+    world, pager, monkeypatch, kind, still_open
+):
+    refuse_list(monkeypatch, kind, ReporterError("down"))
+    recover(world, NAMES)
+    for _ in range(3):
+        world.run(after=HOUR, code=1)
+    assert len(pager.open) == still_open
+
+
+@pytest.mark.usefixtures("paged")
+def test_a_second_outage_on_top_does_not_close_the_first(world, pager):
+    world.put(*(on("edge", name, REPO_SERVER_DOWN, world.now) for name in NAMES))
+    world.put(*(on("core", name, REPO_SERVER_DOWN, world.now) for name in CORE))
+    world.run_for(75 * MINUTE)
+    assert actions(pager) == [("trigger", "RepoServerDown")]
+    world.put(*(on("core", name) for name in CORE))
+    lose(world, NAMES)
+    world.run_for(75 * MINUTE)
+    assert actions(pager) == [("resolve", "RepoServerDown")]
+
+
+def test_an_incident_that_comes_and_goes_hides_nothing(world, pager):
+    lose(world, NAMES[:1])
+    for n in range(26):
+        (recover if n % 10 else lose)(world, NAMES[1:])
+        world.run()
+    assert actions(pager) == [("trigger", "app")]
+
+
+@pytest.mark.usefixtures("paged")
+@pytest.mark.parametrize("verb", ["silence", "ack"])
+def test_it_is_told_again_when_its_members_quiet_time_ends(world, slack, verb):
+    world.call(verb, "argocd/app-*", "--for", "1h")
+    world.run_for(55 * MINUTE)
+    assert slack.texts() == []
+    world.run_for(20 * MINUTE)
+    assert ["Still open" in text for text in slack.texts()] == [True]
+
+
+def test_a_healthy_deploy_during_an_incident_pages_no_team(world, pager):
+    world.config["sinks"][2]["match"] = {"names": ["app-4"]}
+    lose(world, NAMES[:4], since=NOW - DAY)
+    world.put(on("edge", "app-4", sync="OutOfSync", phase="Running"))
+    world.run()
+    assert actions(pager) == []
+
+
+@pytest.mark.parametrize(
+    ("annotation", "pages"), [("drift-age: 24h", 0), ("drift-age: 5m", 1), ("ignore: true", 0)]
+)
+def test_its_members_annotations_hold_for_it(world, pager, annotation, pages):
+    name, value = annotation.split(": ")
+    lose(world, NAMES, metadata={"annotations": {f"drift-reporter/{name}": value}})
+    world.run_for(30 * MINUTE if pages else 90 * MINUTE)
+    assert len(pager.take()) == pages
+
+
+@pytest.mark.usefixtures("paged")
+def test_members_that_come_back_behind_a_sync_window_are_not_stale(world, pager):
+    deny = {"kind": "deny", "schedule": "0 0 * * *", "duration": "23h", "applications": ["*"]}
+    world.put(project(deny), *(on("edge", name, sync="OutOfSync", at=NOW - DAY) for name in NAMES))
+    world.run_for(2 * HOUR)
+    assert actions(pager) == [("resolve", "SharedDestination")]
+
+
+def test_a_stopped_controller_needs_no_commit_to_be_noticed(world, pager, monkeypatch):
+    world.put(source(), *(kustomization(f"k{n}", at=NOW - 1) for n in range(5)))
+    world.call("silence", "flux/*", "--for", "150m")
+    for expected in ([], [], [("trigger", "KustomizeControllerDown")]):
+        world.run(after=HOUR)
+        assert actions(pager) == expected
+    refuse_list(monkeypatch, "Kustomization", ForbiddenError("no"))
+    world.run(code=1)
+    assert actions(pager) == []
+
+
+def test_members_that_were_each_announced_make_no_incident_on_top(world, pager):
+    lose(world, NAMES, since=NOW - DAY)
+    world.run("--no-deep")
+    world.run_for(75 * MINUTE)
+    assert actions(pager) == [("trigger", "app")] * 5
+
+
+def test_what_joins_an_incident_that_was_only_recorded_is_one_page(world, serving):
+    lose(world, NAMES[:3], since=NOW - DAY)
+    late = world.sink(
+        serving(PagerDuty()), "pagerduty", name="late", routing_key=PagerDuty.ROUTING_KEY
+    )
+    world.run()
+    lose(world, NAMES[3:], since=NOW - DAY)
+    world.run()
+    assert actions(late) == [("trigger", "app")]

@@ -186,3 +186,55 @@ def test_a_reaction_that_cannot_be_read_stops_no_reminder(world, reacted):
     reacted.scopes.remove("reactions:read")
     assert "missing_scope" in world.run(after=2 * HOUR).err
     assert len(reacted.take()) == 1
+
+
+def test_a_reaction_on_a_later_alert_of_the_episode_counts(world, bot):
+    world.config["sinks"][0] |= {"ack_reaction": "eyes", "remind_every": "2h"}
+    for step in (failing("x"), suspended("x")):
+        world.put(step)
+        world.run()
+    bot.take()
+    bot.reactions[bot.timestamps[1]] = {"eyes": ["U0AAA"]}
+    assert hourly(world, 3, bot) == []
+
+
+def test_another_dependant_takes_over_the_reminders(world, slack):
+    world.config["deep"] = True
+    world.config["sinks"][0] |= {"remind_every": "2h", "match": {"names": ["a", "b"]}}
+    world.put(failing("root"), waiting("a", "root"), waiting("b", "root"))
+    world.run()
+    slack.take()
+    world.remove("a")
+    assert hourly(world, 3, slack) == [1, 3]
+
+
+def test_what_was_only_recorded_is_reminded_of(world, slack):
+    world.config["sinks"][0] |= {"remind_every": "2h", "first_run": "silent"}
+    world.put(suspended("x"))
+    world.run()
+    assert hourly(world, 2, slack) == [2]
+
+
+@pytest.mark.parametrize("since", ["resumed", "acknowledged"])
+def test_a_queued_reminder_that_is_moot_is_not_sent(world, hook, since):
+    world.config["sinks"][0]["remind_every"] = "1h"
+    world.put(suspended("x"))
+    world.run()
+    hook.script = [answer(404)]
+    world.run(after=HOUR, code=1)
+    if since == "resumed":
+        world.put(kustomization("x", "Unknown", at=world.now))
+    else:
+        world.call("ack", "x", "--for", "1h")
+    world.run()
+    assert hook.news() == [("blocked", "x")]
+
+
+def test_a_template_that_knows_no_reminders_counts_them(world, slack):
+    (world.folder / "alert.j2").write_text("{{ counts.blocked }} {{ entries[0].type }}")
+    world.config["templates"] = world.folder
+    world.config["sinks"][0]["remind_every"] = "1h"
+    world.put(suspended("x"))
+    world.run()
+    world.run(after=HOUR)
+    assert slack.texts() == ["1 blocked"] * 2

@@ -211,3 +211,12 @@ def test_under_a_new_routing_key_what_is_open_is_triggered_afresh(world, pager, 
     world.put(kustomization("open"))
     world.run()
     assert pager.open == {}
+
+
+def test_templated_labels_are_rendered_after_a_silent_start_too(world, serving):
+    labels = {"object": "{{ name }}"}
+    receiver = world.sink(serving(Receiver()), "alertmanager", first_run="silent", labels=labels)
+    for step in (failing("x"), suspended("x")):
+        world.put(step)
+        world.run()
+    assert [alerts[0]["labels"]["object"] for alerts in receiver.take()] == ["x"]
