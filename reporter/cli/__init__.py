@@ -18,6 +18,7 @@ COMMANDS = {
     "scan": "Print the drift report. Stores nothing.",
     "run": "Scan, compare with the last run and post what is new.",
     "digest": "Send the digest now.",
+    "history": "List past episodes, or sum them up.",
     "status": "Show the stored state, and why an alert was or was not sent.",
     "silence": "Add, list or remove a silence.",
     "ack": "Say that someone is on it, which stops reminders for a while.",
