@@ -178,6 +178,20 @@ def test_routes_silences_the_digest_and_the_fleet_take_a_cluster_scoped_object(w
         assert all(word in text for word in (S3_BUCKET, "logs", "Terraform", "infra/network"))
 
 
+def test_metrics_and_the_history_take_a_cluster_scoped_object(world):
+    world.config["metrics"] = {"textfile": "drift.prom"}
+    world.put(broken_bucket("logs"))
+    world.run()
+    metrics = (world.folder / "drift.prom").read_text()
+    (line,) = [one for one in metrics.splitlines() if one.startswith("drift_reporter_stuck_sec")]
+    assert all(word in line for word in (f'kind="{S3_BUCKET}"', 'name="logs"', "ReconcileError"))
+    assert "CANARY" not in metrics
+    world.put(extra("Bucket", "logs", READY, old("Synced", "True")))
+    world.run()
+    (row,) = world.call("history", f"{S3_BUCKET}//logs", "-o", "json").json()["episodes"]
+    assert (row["kind"], row["name"], row["outcome"]) == (S3_BUCKET, "logs", "synced")
+
+
 def test_commands(world):
     world.config["extra_kinds"][-1] = WIDGET | {"command": "widgets show {name} --in {namespace}"}
     world.put(broken_bucket("logs"), planned("network"), case("Widget", FAILED))
