@@ -11,7 +11,7 @@ from reporter.rules.times import format_time
 from reporter.tracking.episodes import Clock, Episode
 from reporter.tracking.figures import Period
 from reporter.tracking.history import Record
-from reporter.tracking.stored import Lost, SinkRecord, StoredState
+from reporter.tracking.stored import Lost, StoredState
 
 
 def history_gap(stored: StoredState, start: int) -> str | None:
@@ -38,13 +38,12 @@ def as_if_digested_at(stored: StoredState, since: int, sinks: Iterable[str]) -> 
     """A copy in which these sinks had their last digest then, with what has ended since."""
     kept = {(one.key, one.opened) for one in stored.episodes}
     ended = (one for one in stored.history.ended_after(since) if (one.key, one.opened) not in kept)
+    # A route that leads to no sink counts losses from the latest digest of any.
+    latest = max(stored.sinks.values(), key=lambda record: record.digest_since)
+    spare = replace(latest, lost=Lost())
     # No counts were kept from then, so the digest shows no change in them.
     records = {
-        name: replace(
-            stored.sinks.get(name) or SinkRecord(0, False, since, Lost()),
-            digest_since=since,
-            digest_counts=None,
-        )
+        name: replace(stored.sinks.get(name, spare), digest_since=since, digest_counts=None)
         for name in sinks
     }
     episodes = sorted([*map(_episode, ended), *stored.episodes], key=lambda one: one.opened)

@@ -1,5 +1,6 @@
 """A run, and then its metrics. They come last, so that they cannot hold up an alert."""
 
+import os
 import time
 from collections.abc import Callable, Iterator
 
@@ -8,6 +9,8 @@ from reporter.app.wiring import Wiring
 from reporter.config.settings import Settings
 from reporter.errors import UsageError, describe
 from reporter.logs import log
+from reporter.plain import shown_path
+from reporter.sinks.http import checked_url
 from reporter.transport.deadline import Deadline
 
 PUSH_SECONDS = 10
@@ -16,6 +19,15 @@ PUSH_SECONDS = 10
 def time_to_publish(settings: Settings) -> float:
     """Beyond the run's deadline, since a run that used all of it is one to hear about."""
     return PUSH_SECONDS if settings.metrics.pushgateway else 0
+
+
+def check_targets(settings: Settings, deadline: Deadline) -> None:
+    """Raises on what would fail at every run. It publishes nothing."""
+    url, path = settings.metrics.pushgateway, settings.metrics.textfile
+    if url and url.source != "aws_secret":
+        checked_url(url, deadline)
+    if path and not os.access(path.parent, os.W_OK | os.X_OK):
+        raise UsageError(f"metrics.textfile: {shown_path(path.parent)} is not a writable folder")
 
 
 def run_and_publish(wiring: Wiring, run: Callable[[], Outcome]) -> Outcome:
