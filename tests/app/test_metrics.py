@@ -1,13 +1,16 @@
 """Metrics from single runs, on a real Pushgateway and in a file."""
 
+import json
 import subprocess
 import sys
 from contextlib import suppress
+from types import SimpleNamespace
 
 import pytest
 import urllib3
 from prometheus_client.parser import text_string_to_metric_families
 
+from reporter.aws_lambda import handler
 from reporter.rules.times import HOUR
 from tests.support.objects import app, blocked_app, kustomization, suspended
 from tests.support.receiver import Receiver, answer
@@ -139,6 +142,18 @@ def test_a_failure_to_publish_holds_up_nothing(world, hook, serving, no_backoff)
     world.put(suspended("web"))
     assert "metrics.pushgateway: the variable UNSET_GATEWAY" in world.run(code=2).err
     assert hook.news() == [("blocked", "web")]
+
+
+def test_a_lambda_function_publishes_too(live, cluster, account, gateway, monkeypatch):
+    config = live.config | {
+        "kubeconfig": str(account.kubeconfig),
+        "metrics": {"pushgateway": gateway},
+    }
+    monkeypatch.setenv("DRIFT_REPORTER_CONFIG_YAML", json.dumps(config))
+    cluster.create(suspended("dns"))
+    handler({}, SimpleNamespace(get_remaining_time_in_millis=lambda: 60_000))
+    text = urllib3.request("GET", f"{gateway}/metrics").data.decode()
+    assert [labels["name"] for labels, _ in series(text, "stuck_seconds")] == ["dns"]
 
 
 def test_a_dry_run_publishes_nothing(world):

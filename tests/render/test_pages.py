@@ -24,7 +24,7 @@ from tests.support.tools import program
 from tests.support.world import World
 
 HOSTILE = "<img src=x onerror=document.title=1>|[a](b)*c*`d`"
-COMMANDS = ["scan", "digest", "fleet"]
+COMMANDS = ["scan", "digest", "fleet", "history"]
 # The words of a cell that take more than one line.
 BROKEN_WORDS = """cells => cells.flatMap(cell => {
   const texts = document.createTreeWalker(cell, NodeFilter.SHOW_TEXT), broken = [];
