@@ -181,3 +181,12 @@ def test_a_team_that_matches_on_labels_gets_what_the_cluster_routed_to_it(world,
     assert ("flux/ours" in text, "flux/theirs" in text) == (True, False)
     world.config["sinks"][0]["name"] = "other"
     assert "cannot tell" in fleet("--config", world.arguments("run")[2], "--dry-run").out
+
+
+def test_digests_on_request_take_in_a_sinks_channels(world, bot):
+    world.config["sinks"][0] |= {"channels": ["team-*"], "match": {"namespaces": "flux"}}
+    picked = {"annotations": {"drift-reporter/slack-channel": "team-pay"}}
+    world.put(suspended("ledger", metadata=picked))
+    world.run()
+    assert "flux/ledger" in world.call("digest", "--dry-run").out.partition("#team-pay ---")[2]
+    assert "flux/ledger" in fleet("--config", world.arguments("run")[2], "--dry-run").out
