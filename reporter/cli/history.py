@@ -70,9 +70,8 @@ def command(
         settings, deadline = wiring.settings, Deadline(wiring.settings.deadline)
 
         def look(stored: StoredState) -> tuple[Coverage, list[Entry]]:
-            return coverage_of(stored, period, settings.quiet_after), entries_of(
-                stored, period, pattern
-            )
+            entries = entries_of(stored, period, pattern)
+            return coverage_of(stored, period, settings.quiet_after), entries
 
         if states or contexts or settings.state:
             found = read_states(settings, states, contexts, deadline, look)
