@@ -30,7 +30,7 @@ def test_only_new_transitions_are_posted(live, cluster, slack, serving, hook):
     events, [message] = run()
     assert events == [("blocked", "billing"), ("stale", "base")]
     assert message.startswith("prod-eu: 1 blocked, 1 stale (already there)")
-    assert "`argocd app get argocd/billing`" in message
+    assert "`argocd app get argocd/billing --show-operation`" in message
     assert "`flux get kustomizations base -n flux`" in message
     assert run() == ([], [])
 
@@ -80,12 +80,15 @@ def test_a_quiet_run_is_discovery_three_lists_one_read_and_one_write(live, clust
 
 
 def test_the_field_cases_hold_on_the_real_server(live, cluster, account):
-    cases = ROOT / "tests/data/field-cases"
-    for path in cases.glob("*.yaml"):
+    # These lack fields that the CRDs require, or rest on fields that the server sets itself.
+    unfit = {"flux-external-artifact", "flux-long-interval", "flux-timeouts"}
+    unfit |= {"never-picked-up", "flux-controller-stopped"}
+    cases = [one for one in ROOT.glob("tests/data/field-cases/*.yaml") if one.stem not in unfit]
+    for path in cases:
         cluster.create(*yaml.safe_load_all(path.read_text()))
     account.grant("deep")
     for flags in ([], ["--deep"], ["--cached"]):
-        from_files = live.scan(*flags, "--from-file", cases)
+        from_files = live.scan(*flags, *(f"--from-file={path}" for path in cases))
         from_server = live.scan(*flags)
         assert len(from_server) > 15
         assert from_server == from_files
