@@ -11,6 +11,7 @@ from reporter.app.budget import Budget
 from reporter.app.delivery import deliver, previews
 from reporter.app.heartbeat import Heartbeat
 from reporter.app.lint import namespaces_on_a_hub, unrendered_templates
+from reporter.app.publish import check_targets
 from reporter.app.wiring import DEFAULT_CLUSTER, Wiring
 from reporter.config.loading import unused_variables
 from reporter.errors import ReporterError
@@ -77,6 +78,7 @@ class Checklist:
             "state": self._state,
             "sinks": lambda: self._sinks(send_test=send_test),
             "heartbeat": self._heartbeat,
+            "metrics": self._metrics,
             "digest": self._digest,
         }
         if offline:
@@ -245,6 +247,12 @@ class Checklist:
             yield "ok", "heartbeat: configured"
         else:
             yield "note", "heartbeat: none, so nobody is told if the runs stop"
+
+    def _metrics(self) -> Iterator[Line]:
+        settings = self._wiring.settings
+        check_targets(settings, self._deadline)
+        if settings.metrics.pushgateway or settings.metrics.textfile:
+            yield "ok", "metrics: configured"
 
     def _digest(self) -> Iterator[Line]:
         policy = self._wiring.policy

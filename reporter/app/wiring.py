@@ -29,7 +29,7 @@ from reporter.sinks import SINK_TYPES
 from reporter.sinks.base import Sink
 from reporter.sinks.slack import SlackSink
 from reporter.state import Location, open_store, parse_location
-from reporter.state.deployed import STATE_CONFIGMAP as STATE_CONFIGMAP
+from reporter.state.deployed import STATE_CONFIGMAP
 from reporter.state.store import StateStore
 from reporter.transport.deadline import Deadline
 

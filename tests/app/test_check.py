@@ -62,3 +62,12 @@ def test_what_is_set_but_has_no_effect_is_noted(world, slack, monkeypatch):
     assert "! config: the variable DRIFT_REPORTER_DRIFTAGE has no effect" in result.out
     assert "! digest: no sink takes it" in result.out
     assert "pings nobody" in result.err
+
+
+def test_where_metrics_go_is_checked(world):
+    world.put(app("fine"))
+    world.config["metrics"] = {"textfile": "drift.prom"}
+    assert "metrics: configured" in world.call("check").out
+    for key, value in [("textfile", "absent/drift.prom"), ("pushgateway", "CANARY")]:
+        world.config["metrics"] = {key: value}
+        assert f"metrics.{key}: " in world.call("check", code=2).out

@@ -43,7 +43,8 @@ def test_only_new_transitions_are_posted(live, cluster, slack, serving, hook):
 
     cluster.create(*(blocked_app(f"app-{n}") for n in range(25)))
     events, [message] = run()
-    assert (len(events), message.count("✗")) == (25, 25)
+    assert (len(events), message.count("✗")) == (25, 22)
+    assert "+3 more" in message
     stored = base64.b64decode(cluster.call("GET", STATE_PATH)["binaryData"]["state"])
     sent = [request.body for request in hook.requests + slack.requests]
     assert b"CANARY" not in b"".join([gzip.decompress(stored), *sent])
@@ -81,8 +82,9 @@ def test_a_quiet_run_is_discovery_three_lists_one_read_and_one_write(live, clust
 
 def test_the_field_cases_hold_on_the_real_server(live, cluster, account):
     # These lack fields that the CRDs require, or rest on fields that the server sets itself.
-    unfit = {"flux-external-artifact", "flux-long-interval", "flux-timeouts"}
-    unfit |= {"never-picked-up", "flux-controller-stopped"}
+    unfit = {"appset-errors", "argo-synced-but-failed", "helm-green-but-behind", "never-picked-up"}
+    unfit |= {"flux-controller-stopped", "flux-external-artifact", "flux-long-interval"}
+    unfit |= {"flux-oci-digest", "flux-timeouts"}
     cases = [one for one in ROOT.glob("tests/data/field-cases/*.yaml") if one.stem not in unfit]
     for path in cases:
         cluster.create(*yaml.safe_load_all(path.read_text()))

@@ -62,7 +62,8 @@ def plane(tmp_path_factory):
             for kind in {one["kind"] for one in ESTATE}
         ]
         plane.kubectl("apply", "--server-side", "-f-", stdin="\n---\n".join(crds))
-        plane.kubectl("wait", "--for=condition=Established", "crd", "--all")
+        for kind in {one["kind"] for one in ESTATE}:
+            wait_until(lambda kind=kind: plane.serves_resource(*SHAPES[kind][:2]))
         plane.create(kustomization("healthy", namespace="infra"), ARTIFACT)
         for wanted in ESTATE:
             api_version, plural, *_ = SHAPES[wanted["kind"]]

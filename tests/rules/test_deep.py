@@ -227,7 +227,7 @@ def test_frozen_statuses_are_one_line_and_one_blind_event(world, hook):
     world.config |= {"deep": True}
     world.config["sinks"][0]["events"] = ["stale", "blocked", "blind", "digest"]
     world.put(*(app(f"a{n}", status={"reconciledAt": format_time(NOW - DAY)}) for n in range(30)))
-    assert world.call("scan").out.splitlines()[2:4] == [
+    assert world.call("scan").out.splitlines()[3:5] == [
         "    Application     30 unknown",
         "      · 30 with a frozen status: is the controller running?",
     ]

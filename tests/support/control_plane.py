@@ -197,7 +197,9 @@ class ControlPlane:
             wait_until(lambda kind=kind: self.serves(kind))
 
     def serves(self, kind):
-        api_version, plural = RESOURCES[kind]
+        return self.serves_resource(*RESOURCES[kind])
+
+    def serves_resource(self, api_version, plural):
         discovery = self.request("GET", f"/apis/{api_version}")
         return discovery.status == 200 and f'"{plural}"'.encode() in discovery.data
 
