@@ -56,7 +56,8 @@ class AppriseSink(Sink):
             raise self.settings.url.mistake("Apprise does not read this as exactly one service")
         client[0].socket_read_timeout = self.settings.timeout
         if _is_teams(client[0]):
-            client[0].body_maxlen = MESSAGE_CHARS
+            # Above what we send, since Apprise lengthens the text as it escapes Markdown.
+            client[0].body_maxlen = TEAMS_BYTES
         return client
 
     def parcels(self, outbox: Outbox) -> Iterator[Parcel]:
