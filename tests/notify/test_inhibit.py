@@ -1,8 +1,9 @@
 import pytest
 
 from reporter.notify.inhibit import Situation, inhibit
+from reporter.rules.findings import Key
 from reporter.rules.times import DAY, HOUR
-from reporter.tracking.episodes import Flaps
+from reporter.tracking.episodes import Ack, Flaps
 from reporter.tracking.silences import Silence, Silences
 from tests.support.episodes import episode, route, told
 from tests.support.objects import NOW
@@ -141,3 +142,50 @@ def test_a_root_that_was_named_in_an_earlier_run_is_not_named_again():
     speaker = waiting("a", told=told("stale", named_root=True))
     worse = waiting("c", told=told("blocked"))
     assert reasons([waiting("b"), worse], CHAT, speaker) == ["root named", None]
+
+
+INCIDENT = Key("Incident", "", "i")
+ON_IT = Ack(NOW + 1, "me")
+LATE = route(roots_only=True, notify_after={"stale": 1})
+
+
+def member(name, **fields):
+    return episode(name=name, incident=INCIDENT, waits=True, **fields)
+
+
+INCIDENTS = {
+    "a member is only held": (episode(key=INCIDENT), [member("a", held=True)], CHAT, None),
+    "each was announced": (
+        episode(key=INCIDENT),
+        [member("a", told=told(delivered=True))],
+        CHAT,
+        "grouped",
+    ),
+    "but so was the incident": (
+        episode(key=INCIDENT, told=told("stale")),
+        [member("a", told=told(delivered=True))],
+        CHAT,
+        None,
+    ),
+    "someone is on each": (episode(key=INCIDENT), [member("a", ack=ON_IT)], LATE, "acknowledged"),
+    "or only on one": (episode(key=INCIDENT), [member("a", ack=ON_IT), member("b")], LATE, None),
+    "someone is on the root": (waiting(), [root(ack=ON_IT, audience=())], LATE, "acknowledged"),
+    "which it does not wait for": (episode(cause="root"), [root(ack=ON_IT)], LATE, None),
+    "it was recorded and then told": (
+        member("a"),
+        [episode(key=INCIDENT, told=told(silently=True, delivered=True))],
+        CHAT,
+        "grouped",
+    ),
+    "the sink takes no incidents": (
+        member("a", state="blocked"),
+        [episode(key=INCIDENT)],
+        route("blocked", roots_only=True),
+        None,
+    ),
+}
+
+
+@pytest.mark.parametrize(("subject", "others", "to", "expected"), INCIDENTS.values(), ids=INCIDENTS)
+def test_incidents_and_acknowledgements(subject, others, to, expected):
+    assert reasons([subject], to, *others) == [expected]

@@ -16,6 +16,7 @@ from reporter.rules.kinds import KINDS
 from reporter.rules.scans import KindResult, Scan, Scope
 from reporter.rules.times import DAY, HOUR
 from reporter.tracking.episodes import Clock, Episode, Told
+from reporter.tracking.stored import Lost, SinkRecord, StoredState
 from tests.support.objects import NOW
 
 RUN = 9
@@ -63,3 +64,19 @@ def scan(*findings, status="ok", listed=("",), selector="", **fields):
 
 def route(events="stale blocked resolved", **fields):
     return Route("s", frozenset(events.split()), **fields)
+
+
+def record(**fields):
+    return replace(SinkRecord(1, False, NOW - DAY, Lost()), **fields)
+
+
+def state(*episodes, **fields):
+    """As the last run left it, for the sink `s`."""
+    usual = {"cluster": "c", "run": RUN, "last_scan": NOW, "sinks": {"s": record()}}
+    return StoredState(episodes=list(episodes), **usual | fields)
+
+
+def queued(*transitions, **fields):
+    """These are dealt with, and still to be sent."""
+    queue = tuple(episode().notice(one, NOW) for one in transitions)
+    return told(*transitions, queue=queue, **fields)

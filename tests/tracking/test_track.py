@@ -1,7 +1,7 @@
 import pytest
 from msgspec.structs import replace
 
-from reporter.rules.findings import State
+from reporter.rules.findings import Extras, Resource, State
 from reporter.rules.times import DAY, HOUR, MINUTE
 from reporter.tracking.episodes import Clock, Flaps
 from reporter.tracking.track import Run, track, track_absence, track_all
@@ -227,6 +227,37 @@ STEPS = {
         finding(),
         {"flaps": Flaps()},
     ),
+    "an episode of no length counts too": (
+        episode(closed=NOW, flaps=Flaps(announced=NOW, muted=True)),
+        finding(),
+        {"flaps": Flaps(before=(NOW,), muted=True)},
+    ),
+    "a hold after the clock stepped back": (
+        episode("pending", clock=Clock(NOW, unblocked=NOW + 1)),
+        finding("stale"),
+        {"state": "stale"},
+    ),
+    "a hold that did not open the episode": (
+        pending(0, 1, held=True, previous=State.BLOCKED),
+        finding("stale"),
+        {"previous": "pending"},
+    ),
+    "a stale pass on a failing source": (
+        ON_SOURCE,
+        finding("stale", mid_pass=True, cause=str(key("root"))),
+        {"root": key("root")},
+    ),
+    "a heal in the second of the last deploy": (
+        episode(heals=1),
+        finding("synced", heals=2, last_success=NOW - DAY),
+        {"closed": 0, "reason": "OutOfSync"},
+    ),
+    "enough heals for a loop": (
+        episode(heals=2),
+        finding("synced", heals=3),
+        {"state": "stale", "reason": "SelfHealLoop"},
+    ),
+    "synced, with no counter": (episode(heals=4), finding("synced", heals=None), {"closed": NOW}),
     "less does not": (episode(changed=NOW - HOUR + 1, flaps=MUTED), finding(), {"flaps": MUTED}),
 }
 
@@ -312,3 +343,23 @@ def test_all_at_once():
     ]
     assert len(sightings) == 7
     assert not track_all(before, run(seen, same_scope=False)).episodes[1].closed
+
+
+OLD, NEW = (
+    Extras(resources=(Resource("Job", "", name),), resource_count=len(name)) for name in ("a", "bb")
+)
+
+
+@pytest.mark.parametrize(
+    ("last", "now", "expected"),
+    [
+        (OLD, Extras(), OLD),
+        (OLD, NEW, NEW),
+        (replace(OLD, diagnosis="HookFailed"), NEW, replace(OLD, diagnosis="HookFailed")),
+        (Extras("HookFailed"), NEW, replace(NEW, diagnosis="HookFailed")),
+    ],
+)
+def test_a_retry_keeps_the_resources_that_go_with_the_last_failure(last, now, expected):
+    before = episode(description=replace(episode().description, extras=last))
+    step = track(before, finding(mid_pass=True, extras=now), run())
+    assert step.episode.description.extras == expected

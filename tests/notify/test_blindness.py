@@ -1,0 +1,78 @@
+import pytest
+from msgspec.structs import replace
+
+from reporter.notify.blindness import lost_sight, update_spells
+from reporter.notify.outbox import outbox_for
+from reporter.notify.routes import Policy
+from reporter.rules.findings import FROZEN
+from reporter.rules.times import DAY
+from reporter.tracking.stored import Spell
+from tests.support.episodes import finding, key, record, route, scan, state
+from tests.support.objects import NOW
+
+WATCHES = Policy((route("blind"),))
+
+
+def spell(subject="cluster", **fields):
+    return Spell(subject, NOW - DAY, 1, "", **fields)
+
+
+@pytest.mark.parametrize(
+    ("readable", "refused", "is_lost"),
+    [
+        ([""], "a", True),
+        (["a"], "", True),
+        (["a"], "a", True),
+        (["a"], "b", False),
+        ([], "", False),
+    ],
+)
+def test_only_what_could_be_read_is_lost(readable, refused, is_lost):
+    seen = scan(status="forbidden")
+    seen.kinds["Kustomization"].refused.add(refused)
+    assert bool(lost_sight(state(readable={"Kustomization": readable}), seen)) is is_lost
+
+
+def test_an_unreadable_cluster_is_a_spell_and_ends_only_those_of_sinks():
+    stored = state(spells=[spell("kind/Application"), spell("sink/s", queued=["s"], owed=["s"])])
+    update_spells(stored, scan(error="timeout"), WATCHES)
+    assert [(one.subject, one.ended) for one in stored.spells] == [
+        ("kind/Application", 0),
+        ("sink/s", NOW),
+        ("cluster", 0),
+    ]
+
+
+def test_when_a_spell_ends_a_tracker_is_owed_its_end_and_a_chat_its_beginning():
+    sinks = {"s": record(), "pager": record(tracks=True)}
+    stored = state(sinks=sinks, spells=[spell(queued=list(sinks), owed=list(sinks))])
+    update_spells(stored, scan(), WATCHES)
+    assert [(one.owed, one.owed_end) for one in stored.spells] == [(["s"], ["pager"])]
+
+
+@pytest.mark.parametrize(("ended", "kept"), [(NOW - DAY, 1), (NOW - DAY - 1, 0)])
+def test_an_unsent_spell_expires(ended, kept):
+    stored = state(spells=[spell(ended=ended, owed=["s"])])
+    update_spells(stored, scan(), WATCHES)
+    assert len(stored.spells) == kept
+
+
+def test_a_sink_is_not_told_that_it_is_failing():
+    stored = state(sinks={"s": record(failing_since=NOW - DAY)})
+    update_spells(stored, scan(), WATCHES)
+    assert [(one.subject, one.owed) for one in stored.spells] == [("sink/s", [])]
+
+
+@pytest.mark.parametrize(("events", "owed"), [("blind", ["s"]), ("blind stale", [])])
+def test_frozen_statuses_are_told_unless_the_sink_gets_their_incident(events, owed):
+    stored = state(spells=[spell("frozen")])
+    seen = scan(finding("unknown", FROZEN, incident=key("incident")))
+    update_spells(stored, seen, Policy((route(events, roots_only=True),)))
+    assert stored.spells[0].owed == owed
+
+
+def test_a_sink_that_forgets_is_sent_its_ongoing_spells_again():
+    ours = spell(queued=["s"])
+    stored = state(spells=[ours, replace(ours, subject="over", ended=NOW), spell("untold")])
+    firing = outbox_for(stored, scan(), WATCHES, route(repeats=True)).firing
+    assert [one.subject for one in firing] == ["cluster"]
