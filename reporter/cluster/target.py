@@ -1,8 +1,10 @@
 """Which cluster to talk to, and as whom."""
 
+import base64
 import os
 import ssl
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -15,6 +17,8 @@ from reporter.plain import shown_name, shown_path
 from reporter.transport.connections import proxy_from_environment, tls_context
 
 SERVICE_ACCOUNT_DIR = "/var/run/secrets/kubernetes.io/serviceaccount"
+
+Credentials = tuple[ssl.SSLContext | None, Callable[[], str | None]]
 
 
 @dataclass(frozen=True)
@@ -59,20 +63,30 @@ def _pod_target() -> Target:
         ) from None
 
     def log_in() -> Access:
-        from kubernetes.client import Configuration
-        from kubernetes.config.incluster_config import InClusterConfigLoader
-
-        configuration = Configuration()
+        host, port = (os.environ.get(f"KUBERNETES_SERVICE_{one}") for one in ("HOST", "PORT"))
+        address = f"[{host}]" if ":" in str(host) else host
         try:
-            loader = InClusterConfigLoader(str(folder / "token"), str(folder / "ca.crt"))
-            loader.load_and_set(configuration)
-            tls = _tls(configuration)
-        except Exception:
+            tls, token = tls_context(folder / "ca.crt"), _RotatedToken(folder / "token")
+        except (OSError, ValueError):
             raise ReporterError(f"the token or ca.crt in {folder} is missing or empty") from None
         # A pod's proxy variables are there for the sinks; its own API server is always direct.
-        return Access(configuration.host, tls, partial(_authorization, configuration))
+        return Access(f"https://{address}:{port or 443}", tls, token.authorization)
 
     return Target(log_in, namespace=namespace, in_cluster=True)
+
+
+class _RotatedToken:
+    """The kubelet replaces the file before the token in it expires."""
+
+    def __init__(self, file: Path) -> None:
+        self._file, self._token = file, file.read_text().strip()
+        if not self._token:
+            raise ValueError("empty")
+
+    def authorization(self) -> str:
+        with suppress(OSError, ValueError):
+            self._token = self._file.read_text().strip() or self._token
+        return f"Bearer {self._token}"
 
 
 def _log_in(context: Context) -> Access:
@@ -87,23 +101,19 @@ def _log_in(context: Context) -> Access:
     # kubectl prefers the file, which is the one that gets rotated. The library would not.
     if os.access(user.get("tokenFile", ""), os.R_OK):
         user.pop("token", None)
+    url = _server(context).rstrip("/")
+    # Importing the client library takes a quarter of a run's memory, and a token does not need it.
+    load = _with_token if user.keys() == {"token"} else _with_library
     try:
-        configuration = _configuration(cluster | {"server": _server(context)}, user)
-        tls = _tls(configuration)
+        tls, authorization = load(context, cluster | {"server": url}, user)
     except ReporterError:
         raise
     except Exception:
         raise context.mistake(_unloadable(cluster | user)) from None
-    # The library only logs a failed plugin, and would go on as an anonymous user.
-    uses_plugin = "exec" in user or "auth-provider" in user
-    if uses_plugin and not (configuration.api_key or configuration.cert_file):
-        raise context.mistake("its credential plugin failed; run kubectl to see why")
-    authorization: Callable[[], str | None] = partial(_authorization, configuration)
     if provider == "oidc":
         from reporter.cluster.oidc import OidcLogin
 
         authorization = OidcLogin(context).authorization
-    url = configuration.host
     return Access(
         url,
         tls,
@@ -121,7 +131,20 @@ def _server(context: Context) -> str:
     return server
 
 
-def _configuration(cluster: dict[str, Any], user: dict[str, Any]) -> Any:
+def _with_token(_: Context, cluster: dict[str, Any], user: dict[str, Any]) -> Credentials:
+    authorization = f"Bearer {str(user['token']).strip()}"
+    if urlsplit(cluster["server"]).scheme != "https":
+        return None, lambda: authorization
+    # PEM allows comments, which ssl refuses unless they are ASCII.
+    data = base64.b64decode(cluster.get("certificate-authority-data", "")).decode("ascii", "ignore")
+    file = None if "certificate-authority-data" in cluster else cluster.get("certificate-authority")
+    if "certificate-authority-data" in cluster and not data:
+        raise ValueError("no certificate")
+    tls = tls_context(file, data, verify=not cluster.get("insecure-skip-tls-verify"))
+    return tls, lambda: authorization
+
+
+def _with_library(context: Context, cluster: dict[str, Any], user: dict[str, Any]) -> Credentials:
     from kubernetes.client import Configuration
     from kubernetes.config.kube_config import KubeConfigLoader
 
@@ -132,7 +155,11 @@ def _configuration(cluster: dict[str, Any], user: dict[str, Any]) -> Any:
     }
     configuration = Configuration()
     KubeConfigLoader(alone, active_context="only").load_and_set(configuration)
-    return configuration
+    # The library only logs a failed plugin, and would go on as an anonymous user.
+    uses_plugin = "exec" in user or "auth-provider" in user
+    if uses_plugin and not (configuration.api_key or configuration.cert_file):
+        raise context.mistake("its credential plugin failed; run kubectl to see why")
+    return _tls(configuration), partial(_authorization, configuration)
 
 
 def _unloadable(values: dict[str, Any]) -> str:

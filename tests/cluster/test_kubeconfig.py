@@ -86,6 +86,19 @@ def served_by(receiver, authority):
     return {"server": receiver.origin, "certificate-authority": str(authority.file)}
 
 
+def test_an_embedded_authority_is_trusted_and_no_other(write, control_plane, authority):
+    def embed(pem):
+        data = base64.b64encode(pem).decode()
+        write(cluster={"certificate-authority": "", "certificate-authority-data": data})
+
+    embed("# Z\u00fcrich\n".encode() + control_plane.ca_file.read_bytes())
+    assert "system:masters" in user_of_both()["groups"]
+    embed(authority.file.read_bytes())
+    assert "certificate" in refusal()
+    embed(b"CANARY")
+    assert "credentials cannot be loaded" in refusal()
+
+
 def test_impersonation(write):
     extra = {"example.com/scope": ["a", "b"]}
     write(user={"as": "jö", "as-uid": "7", "as-groups": ["x", "y,z"], "as-user-extra": extra})
