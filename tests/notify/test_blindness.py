@@ -1,7 +1,7 @@
 import pytest
 from msgspec.structs import replace
 
-from reporter.notify.blindness import lost_sight, update_spells
+from reporter.notify.blindness import lost_sight, note_readable, update_spells
 from reporter.notify.outbox import outbox_for
 from reporter.notify.routes import Policy
 from reporter.rules.findings import FROZEN
@@ -76,3 +76,23 @@ def test_a_sink_that_forgets_is_sent_its_ongoing_spells_again():
     stored = state(spells=[ours, replace(ours, subject="over", ended=NOW), spell("untold")])
     firing = outbox_for(stored, scan(), WATCHES, route(repeats=True)).firing
     assert [one.subject for one in firing] == ["cluster"]
+
+
+@pytest.mark.parametrize(
+    ("status", "words"), [("failed", "its list fails"), ("forbidden", "it is forbidden")]
+)
+def test_an_unread_kind_is_a_spell_and_may_hide_frozen_statuses(status, words):
+    stored = state(spells=[spell("frozen"), spell("kind/Application")])
+    update_spells(stored, scan(status=status), WATCHES)
+    assert [(one.subject, one.ended, one.detail) for one in stored.spells] == [
+        ("frozen", 0, ""),
+        ("kind/Kustomization", 0, f"Kustomization cannot be read: {words}"),
+    ]
+    update_spells(stored, scan(), WATCHES)
+    assert stored.spells == []
+
+
+def test_a_kind_that_was_unreadable_from_the_first_run_is_remembered():
+    stored = state(last_scan=0)
+    note_readable(stored, scan(status="forbidden", listed=()))
+    assert stored.never_read == ["Kustomization"]

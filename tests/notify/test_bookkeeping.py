@@ -112,3 +112,38 @@ def test_a_sinks_first_run_is_one_that_can_see_and_a_removed_one_is_kept_for_a_w
     stored = state(sinks=absent)
     update_sink_records(stored, Policy((route(),)), NOW, can_see=False)
     assert {name: one.added_run for name, one in stored.sinks.items()} == {"kept": 1, "s": 0}
+
+
+@pytest.mark.parametrize(("outcome", "said"), [("synced", "synced"), ("gone", "unknown")])
+def test_an_end_says_synced_only_if_it_is(outcome, said):
+    [event] = outbox(state(episode(closed=NOW, outcome=outcome, told=queued("resolved")))).alerts
+    assert (event.description.state, event.previous) == (said, "stale")
+
+
+@pytest.mark.parametrize(
+    ("subject", "is_sent"),
+    [
+        (episode(told=queued("reminder")), True),
+        (episode("pending", told=queued("reminder")), False),
+        (episode("pending", told=queued("stale")), True),
+        (episode(told=queued("stale"), ignored=True), False),
+        (episode(told=queued("stale"), silenced_until=NOW + 1), False),
+    ],
+)
+def test_what_is_queued_may_still_be_held_back(subject, is_sent):
+    assert bool(outbox(state(subject))) is is_sent
+
+
+def test_a_root_lists_only_this_sinks_stuck_dependants():
+    def on_root(name, state="stale", reason="DependencyNotReady", **fields):
+        return episode(state, reason, name=name, cause="x", **fields)
+
+    stored = state(
+        episode(told=queued("stale")),
+        on_root("listed"),
+        on_root("over", closed=NOW),
+        on_root("young", "pending"),
+        on_root("broken", reason="BuildFailed"),
+        on_root("theirs", audience=()),
+    )
+    assert [one.name for one in outbox(stored).alerts[0].waiting] == ["listed"]

@@ -3,13 +3,15 @@ from copy import deepcopy
 import pytest
 
 from reporter.notify.digest import compose, note_digest
+from reporter.notify.fleet import cluster_of
 from reporter.notify.pipeline import decide
-from reporter.notify.routes import Policy
-from reporter.rules.findings import Key, State
+from reporter.notify.routes import Policy, Route
+from reporter.rules.findings import Description, Key, State
 from reporter.rules.times import DAY, MINUTE
 from reporter.state import codec
+from reporter.tracking.episodes import Flaps
 from reporter.tracking.silences import Silence, Silences
-from reporter.tracking.stored import Lost
+from reporter.tracking.stored import KindSummary, Lost
 from tests.support.episodes import episode, finding, queued, record, route, scan, state, told
 from tests.support.objects import NOW
 from tests.support.tools import ROOT
@@ -78,3 +80,54 @@ def test_a_digest_takes_no_counts_from_a_failed_list():
     digest = compose(state(sinks={"s": sink}), scan(status="failed"), Policy(), route())
     note_digest(sink, digest)
     assert (digest.changes, sink.digest_counts) == ({}, {"Kustomization": {State.SYNCED: 5}})
+
+
+@pytest.mark.parametrize(
+    ("reader", "others", "reported"),
+    [
+        (route("digest"), [], ["s", "machine"]),
+        (route("digest", fallback=True), [], ["s", "machine"]),
+        (route("digest", fallback=True), [Route("all", frozenset(["digest"]))], ["s"]),
+        (Route("s#team", frozenset(["digest"]), is_split=True), [], ["s#team"]),
+    ],
+)
+def test_one_digest_reports_the_losses_of_sinks_that_get_none(reader, others, reported):
+    policy = Policy((reader, *others, Route("machine", frozenset(["stale"]))))
+    stored = state(sinks={one.name: record() for one in policy.routes})
+    assert list(compose(stored, scan(), policy, reader).lost) == reported
+
+
+def test_a_digests_rows_are_in_order_and_show_only_its_own_labels():
+    labelled = Description(State.STALE, "BuildFailed", labels={"secret": "x"})
+    stored = state(
+        episode(name="a", description=labelled),
+        episode("blocked", name="b"),
+        episode("pending", name="c"),
+        episode(name="resting", stuck=1, closed=NOW, flaps=Flaps(muted=True)),
+        episode(name="long", stuck=1, opened=1, closed=NOW - 1),
+        sinks={"s": record(digest_counts={"Kustomization": {State.STALE: 3}})},
+    )
+    digest = compose(stored, scan(finding("stale")), Policy(), route())
+    assert [(one.key.name, one.description.labels) for one in digest.attention] == [
+        ("b", {}),
+        ("a", {}),
+    ]
+    assert [(one.key.name, one.state) for one in digest.quiet] == [("resting", "synced")]
+    assert [one.key.name for one in digest.recovered] == ["long", "resting"]
+    assert digest.changes["Kustomization"][State.STALE] == -2
+
+
+@pytest.mark.parametrize(
+    ("fields", "problem"),
+    [
+        ({"last_error": "timeout"}, "timeout"),
+        ({"kinds": [KindSummary("K", "forbidden", {})]}, "K is forbidden"),
+        ({"kinds": [KindSummary("K", "ok", {}, 2)]}, "2 frozen K status(es)"),
+        ({"sinks": {"s": record(failing_since=1)}}, "sink 's' is failing"),
+        ({"sinks": {"s": record(failing_since=1, absent_since=1)}}, None),
+    ],
+)
+def test_what_makes_a_cluster_blind_to_the_fleet(fields, problem):
+    cluster = cluster_of(state(last_run=NOW - MINUTE, **fields), NOW, MINUTE)
+    assert (cluster.problem, cluster.is_empty) == (problem, not problem)
+    assert cluster.standing == ("blind" if problem else "reporting")

@@ -258,6 +258,60 @@ STEPS = {
         {"state": "stale", "reason": "SelfHealLoop"},
     ),
     "synced, with no counter": (episode(heals=4), finding("synced", heals=None), {"closed": NOW}),
+    "blocked for a reason that is in doubt": (
+        episode("blocked"),
+        finding("blocked", "Other", tentative=True),
+        {"clock": replace(FRESH, unblocked=NOW)},
+    ),
+    "still blocked": (
+        episode("blocked"),
+        finding("blocked"),
+        {"clock": Clock(NOW - DAY, 3, seen=NOW)},
+    ),
+    "the same revision, or none, is no progress": (
+        episode(clock=Clock(NOW - DAY, 3, applied="a")),
+        finding(),
+        {"clock": Clock(NOW - DAY, 3, seen=NOW, applied="a")},
+    ),
+    "nor is the same one": (
+        episode(clock=Clock(NOW - DAY, 3, applied="a")),
+        finding(applied="a"),
+        {"state": "stale"},
+    ),
+    "progress does not forget that it was freed": (
+        episode(clock=Clock(NOW - DAY, 3, was_freed=True)),
+        finding(last_success=NOW),
+        {"clock": replace(FRESH, was_freed=True)},
+    ),
+    "a pass after a block has its own reason": (
+        episode("blocked", "Suspended"),
+        finding(reason="Reconciling", mid_pass=True),
+        {"reason": "Reconciling"},
+    ),
+    "out of an incident, in another way": (
+        episode(incident=key("i")),
+        finding(reason="Other"),
+        {"state": "pending"},
+    ),
+    "out of it, in the same way": (episode(incident=key("i")), finding(), {"state": "stale"}),
+    "in it, in another way": (
+        episode(incident=key("i")),
+        finding(reason="Other", incident=key("i")),
+        {"state": "stale"},
+    ),
+    "it fails by itself beside its root": (
+        episode(reason="DependencyNotReady"),
+        finding(cause=str(key("root"))),
+        {"state": "pending", "waits": False},
+    ),
+    "it waits by its finding": (None, finding(cause=str(key("root")), waits=True), {"waits": True}),
+    "but not on nothing": (None, finding(reason="DependencyNotReady"), {"waits": False}),
+    "green is green, even if undecided": (
+        episode(),
+        finding("synced", undecided=True),
+        {"closed": NOW},
+    ),
+    "listed under no selector": (episode(selector="x"), finding("unknown"), {"selector": ""}),
     "less does not": (episode(changed=NOW - HOUR + 1, flaps=MUTED), finding(), {"flaps": MUTED}),
 }
 
@@ -363,3 +417,18 @@ def test_a_retry_keeps_the_resources_that_go_with_the_last_failure(last, now, ex
     before = episode(description=replace(episode().description, extras=last))
     step = track(before, finding(mid_pass=True, extras=now), run())
     assert step.episode.description.extras == expected
+
+
+@pytest.mark.parametrize(
+    ("reason", "found", "diagnosis"),
+    [
+        ("SyncRetrying", finding(reason="SyncRunning"), "HookFailed"),
+        ("OutOfSync", finding(reason="SyncRunning"), None),
+        ("BuildFailed", finding(), None),
+        ("BuildFailed", finding(mid_pass=True, diagnosis="Other"), None),
+    ],
+)
+def test_only_a_retry_with_no_diagnosis_of_its_own_keeps_the_last(reason, found, diagnosis):
+    said = replace(episode(reason=reason).description, extras=Extras("HookFailed"))
+    step = track(episode(description=said), found, run())
+    assert step.episode.description.extras.diagnosis == diagnosis

@@ -1,0 +1,47 @@
+from reporter.rules.findings import State
+from reporter.rules.times import DAY, HOUR
+from reporter.tracking.figures import Period, entries_of, figures
+from reporter.tracking.history import BATCH_SIZE, History, remember
+from tests.support.episodes import episode, state
+from tests.support.objects import NOW
+
+
+def ended(ends, history=None, now=NOW):
+    """`ends` gives the outcome for each time."""
+    before = [episode(name=str(end), stuck=end - HOUR) for end in ends]
+    after = [
+        episode(name=str(end), stuck=end - HOUR, closed=end, outcome=outcome)
+        for end, outcome in ends.items()
+    ]
+    return remember(history or History(), before, after, now, DAY)
+
+
+def test_a_period_sees_episodes_as_they_stood_at_its_end():
+    start, end = NOW - 9 * HOUR, NOW - 3 * HOUR
+    ends = {start: "synced", start + 1: "synced", end: "gone", end + 1: "synced", NOW: "synced"}
+    entries = entries_of(state(history=ended(ends)), Period(start, end), "*")
+    found = figures(entries)
+    assert (found.episodes, found.recovered, found.gone, found.open) == (3, 1, 1, 1)
+
+
+def test_a_record_expires_at_its_age():
+    history = ended({}, ended({NOW - 1: "synced", NOW: "synced"}), NOW + DAY - 1)
+    assert [one.closed for one in history.ended_after(0)] == [NOW]
+
+
+def test_the_last_batch_is_filled_before_another_begins():
+    history = ended({NOW - n: "synced" for n in range(1, BATCH_SIZE)})
+    history = ended({NOW: "synced"}, history)
+    assert [one.count for one in history.batches] == [BATCH_SIZE]
+    assert ended({NOW + 1: "gone"}, history).batches[0] is history.batches[0]
+
+
+def test_an_episode_that_is_pending_again_is_recorded_as_it_last_was_stuck():
+    blocked, freed = episode("blocked", "Suspended", stuck=1), episode("pending", stuck=1)
+    assert remember(History(), [blocked], [blocked], NOW, DAY).recovering == ()
+    history = remember(History(), [blocked], [freed], NOW, DAY)
+    assert (history.batches, history.records_of([freed])[0].reason) == ((), "Suspended")
+    assert history.records_of([episode(stuck=1)])[0].reason == "BuildFailed"
+    assert history.records_of([episode("pending")]) == []
+    unrecorded = [freed, episode("pending", stuck=1, previous=State.BLOCKED)]
+    assert [one.state for one in History().records_of(unrecorded)] == ["stale", "blocked"]
