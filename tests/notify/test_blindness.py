@@ -5,6 +5,8 @@ from reporter.notify.blindness import lost_sight, note_readable, update_spells
 from reporter.notify.outbox import outbox_for
 from reporter.notify.routes import Policy
 from reporter.rules.findings import FROZEN
+from reporter.rules.kinds import KINDS
+from reporter.rules.scans import KindResult
 from reporter.rules.times import DAY
 from reporter.tracking.stored import Spell
 from tests.support.episodes import finding, key, record, route, scan, state
@@ -63,12 +65,28 @@ def test_a_sink_is_not_told_that_it_is_failing():
     assert [(one.subject, one.owed) for one in stored.spells] == [("sink/s", [])]
 
 
-@pytest.mark.parametrize(("events", "owed"), [("blind", ["s"]), ("blind stale", [])])
-def test_frozen_statuses_are_told_unless_the_sink_gets_their_incident(events, owed):
+CHAT = route("blind stale", roots_only=True)
+IN_INCIDENT = finding("unknown", FROZEN, incident=key("incident"))
+FREEZES = {
+    "the sink gets their incident": (CHAT, [IN_INCIDENT, finding()], []),
+    "it takes no incidents": (route("blind", roots_only=True), [IN_INCIDENT], ["s"]),
+    "nor does a machine": (route("blind stale"), [IN_INCIDENT], ["s"]),
+    "one is outside it": (CHAT, [IN_INCIDENT, finding("unknown", FROZEN)], ["s"]),
+    "it takes no spells": (route("stale", roots_only=True), [finding("unknown", FROZEN)], []),
+}
+
+
+@pytest.mark.parametrize(("to", "findings", "owed"), FREEZES.values(), ids=FREEZES)
+def test_who_is_told_of_frozen_statuses(to, findings, owed):
     stored = state(spells=[spell("frozen")])
-    seen = scan(finding("unknown", FROZEN, incident=key("incident")))
-    update_spells(stored, seen, Policy((route(events, roots_only=True),)))
+    update_spells(stored, scan(*findings), Policy((to,)))
     assert stored.spells[0].owed == owed
+
+
+def test_a_chat_is_told_of_other_spells():
+    stored = state(spells=[spell()])
+    update_spells(stored, scan(error="timeout"), Policy((CHAT,)))
+    assert stored.spells[0].owed == ["s"]
 
 
 def test_a_sink_that_forgets_is_sent_its_ongoing_spells_again():
@@ -83,7 +101,9 @@ def test_a_sink_that_forgets_is_sent_its_ongoing_spells_again():
 )
 def test_an_unread_kind_is_a_spell_and_may_hide_frozen_statuses(status, words):
     stored = state(spells=[spell("frozen"), spell("kind/Application")])
-    update_spells(stored, scan(status=status), WATCHES)
+    seen = scan(status=status)
+    seen.kinds["Application"] = KindResult(KINDS["Application"], "v1alpha1")
+    update_spells(stored, seen, WATCHES)
     assert [(one.subject, one.ended, one.detail) for one in stored.spells] == [
         ("frozen", 0, ""),
         ("kind/Kustomization", 0, f"Kustomization cannot be read: {words}"),

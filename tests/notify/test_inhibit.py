@@ -1,4 +1,5 @@
 import pytest
+from msgspec.structs import replace
 
 from reporter.notify.inhibit import Situation, inhibit
 from reporter.rules.findings import Key
@@ -36,6 +37,11 @@ OWN = {
     ),
     "delayed by state": (episode(), route(notify_after={"stale": DAY + 1}), "delayed"),
     "the delay is over": (episode(), route(notify_after={"stale": DAY}), None),
+    "acknowledged, but silenced as well": (
+        episode(name="hushed", ack=Ack(NOW + 1, "me")),
+        route(notify_after={"stale": 1}),
+        "silenced",
+    ),
     "no delay": (episode(changed=NOW), CHAT, None),
     "the reason's delay wins": (
         episode(),
@@ -144,6 +150,17 @@ def test_a_root_that_was_named_in_an_earlier_run_is_not_named_again():
     assert reasons([waiting("b"), worse], CHAT, speaker) == ["root named", None]
 
 
+@pytest.mark.parametrize(("known", "expected"), [(told("stale"), "root named"), (told(), None)])
+def test_reminders_of_a_root_need_a_dependant_that_was_announced(known, expected):
+    earlier = waiting("a", told=replace(known, named_root=True))
+    assert reasons([waiting("b")], route(roots_only=True, remind_every=DAY), earlier) == [expected]
+
+
+def test_a_dependant_that_now_fails_by_itself_no_longer_speaks_for_the_root():
+    former = episode(name="a", cause="root", told=told("stale", named_root=True))
+    assert reasons([waiting("b")], CHAT, former) == [None]
+
+
 INCIDENT = Key("Incident", "", "i")
 ON_IT = Ack(NOW + 1, "me")
 LATE = route(roots_only=True, notify_after={"stale": 1})
@@ -155,6 +172,19 @@ def member(name, **fields):
 
 INCIDENTS = {
     "a member is only held": (episode(key=INCIDENT), [member("a", held=True)], CHAT, None),
+    "or flapping": (episode(key=INCIDENT), [member("a", flaps=Flaps(muted=True))], CHAT, None),
+    "only one is ignored": (
+        episode(key=INCIDENT),
+        [member("a", ignored=True), member("b")],
+        CHAT,
+        None,
+    ),
+    "the rest are another sink's, or not stuck": (
+        episode(key=INCIDENT),
+        [member("c", state="pending"), member("a", ignored=True), member("b", audience=())],
+        CHAT,
+        "ignored",
+    ),
     "each was announced": (
         episode(key=INCIDENT),
         [member("a", told=told(delivered=True))],

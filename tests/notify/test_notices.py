@@ -74,6 +74,12 @@ RECORDS = {
     "speaks for its root": (WAITS, WAITING, CHAT, told("stale", queue=(WAITS,), named_root=True)),
     "machines have no roots": (WAITS, WAITING, route(), told("stale", queue=(WAITS,))),
     "spoken for": (Quiet.ROOT_NAMED, WAITING, CHAT, told(withheld="grouped", named_root=True)),
+    "has named it before": (
+        Quiet.ROOT_NAMED,
+        WAITING.with_told({"s": told(named_root=True)}),
+        PAGER,
+        told(withheld="grouped", named_root=True),
+    ),
     "may have to take over": (Quiet.ROOT_NAMED, WAITING, PAGER, told(withheld="grouped")),
 }
 
@@ -124,6 +130,11 @@ REMINDERS = {
     "not periodic": (episode(told=SENT), route("stale reminder"), False),
     "hushed since": (episode(told=SENT, hushed=NOW - DAY), route("stale reminder"), True),
     "hushed before": (episode(told=SENT, hushed=NOW - DAY - 1), route("stale reminder"), False),
+    "hushed, but only ever recorded": (
+        episode(told=told("stale", silently=True), hushed=NOW),
+        route("stale reminder"),
+        False,
+    ),
     "hushed, but takes none": (episode(told=SENT, hushed=NOW), route(), False),
 }
 

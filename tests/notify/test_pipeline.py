@@ -1,20 +1,31 @@
+"""One run's decisions, from a state and a scan that are written out."""
+
 from copy import deepcopy
 
 import pytest
+from msgspec.structs import replace
 
-from reporter.notify.digest import compose, note_digest
-from reporter.notify.fleet import cluster_of
+from cron.schedule import Schedule
 from reporter.notify.pipeline import decide
-from reporter.notify.routes import Policy, Route
-from reporter.rules.findings import Description, Key, State
-from reporter.rules.times import DAY, MINUTE
+from reporter.notify.routes import Policy
+from reporter.rules.findings import Extras, Key
+from reporter.rules.scans import Incident
+from reporter.rules.times import DAY, HOUR, MINUTE
 from reporter.state import codec
-from reporter.tracking.episodes import Flaps
-from reporter.tracking.silences import Silence, Silences
-from reporter.tracking.stored import KindSummary, Lost
-from tests.support.episodes import episode, finding, queued, record, route, scan, state, told
+from reporter.tracking.episodes import Ack, Flaps
+from reporter.tracking.stored import Lost
+from tests.support.episodes import RUN, episode, finding, queued, record, route, scan, state, told
 from tests.support.objects import NOW
 from tests.support.tools import ROOT
+
+REMINDS = route("stale reminder", remind_every=HOUR)
+DUE = told("stale", delivered=True, last_told=NOW - HOUR)
+
+
+def after(last, *findings, to=None, **policy):
+    """The next state, from a scan of the same scope as the last."""
+    last = replace(last, scope=scan().scope.id)
+    return decide(last, scan(*findings), Policy((to or route(),), **policy)).stored
 
 
 def test_deciding_changes_neither_the_last_state_nor_the_scan():
@@ -48,86 +59,97 @@ def test_neither_a_minute_of_skew_nor_an_unread_scope_is_warned_of():
     assert decide(last, scan(error="timeout"), Policy()).warnings == []
 
 
-@pytest.mark.parametrize(
-    ("stored", "seen"),
-    [
-        (state(), scan(error="timeout")),
-        (state(), scan(status="failed")),
-        (state(sinks={"s": record(lost=Lost(expired=1))}), scan()),
-        (state(silences=Silences([Silence("x", NOW + 1)])), scan()),
-    ],
-)
-def test_a_digest_with_nothing_stuck_may_still_have_something_to_say(stored, seen):
-    assert compose(state(), scan(), Policy(), route()).all_well
-    assert not compose(stored, seen, Policy(), route()).all_well
+def test_a_first_run_has_no_scope_to_differ_from():
+    assert decide(state(), scan(), Policy()).warnings == []
 
 
-def test_a_digest_lists_open_incidents_apart_and_only_recoveries_that_are_new():
-    outage = Key("Incident", "", "i")
-    stored = state(
-        episode(key=outage, stuck=1, closed=NOW),
-        episode(key=outage),
-        episode(name="listed before", stuck=1, closed=NOW - DAY),
-        episode(name="never stuck", closed=NOW),
+@pytest.mark.parametrize(("last_run", "gap"), [(NOW - 7, 7), (0, 0), (NOW + 7, 0)])
+def test_the_gap_between_runs(last_run, gap):
+    assert after(state(last_run=last_run, gap=1)).gap == gap
+
+
+def test_a_scan_is_put_on_record():
+    stored = after(state(last_scan=1, sinks={}), finding("stale"))
+    assert (stored.last_scan, stored.readable) == (NOW, {"Kustomization": [""]})
+    assert (list(stored.trend.values()), stored.sinks["s"].added_run) == ([1], RUN + 1)
+
+
+def test_a_run_that_cannot_see_moves_no_episode_and_begins_a_spell():
+    last = state(episode(), last_scan=1, sinks={}, scope=scan().scope.id)
+    stored = decide(last, scan(error="timeout"), Policy((route(),))).stored
+    assert (stored.episodes, stored.last_scan, stored.sinks["s"].added_run) == ([episode()], 1, 0)
+    assert [one.subject for one in stored.spells] == ["cluster"]
+
+
+def test_what_is_deleted_goes_into_the_history_and_its_old_backlog_expires():
+    unsent = episode(name="unsent", closed=NOW - 2 * DAY, told=queued("stale", "resolved"))
+    stored = after(state(episode(stuck=1), unsent), history_age=DAY)
+    assert [one.outcome for one in stored.history.ended_after(0)] == ["gone"]
+    assert stored.sinks["s"].lost == Lost(expired=1)
+
+
+@pytest.mark.parametrize(("skips", "is_owed"), [(False, True), (True, False)])
+def test_a_digest_falls_due(skips, is_owed):
+    last = state(sinks={"s": record(digest_checked=NOW - DAY)})
+    stored = after(last, to=route("digest", skips_idle_digest=skips), digest=Schedule("@daily"))
+    assert bool(stored.sinks["s"].digest_due) is is_owed
+
+
+def test_only_what_is_open_and_silenced_or_acknowledged_is_hushed():
+    last = state(
+        episode(name="silenced", opened=1, stuck=1, closed=NOW - 1),
+        episode(name="silenced"),
+        episode(name="acknowledged", ack=Ack(NOW + 1, "me")),
+        episode(name="neither"),
     )
-    digest = compose(stored, scan(), Policy(), route())
-    assert [one.closed for one in digest.incidents] == [0]
-    assert digest.attention + digest.recovered == []
+    seen = [finding(name=name) for name in ("acknowledged", "neither")]
+    stored = after(last, finding(name="silenced", silenced_until=NOW + 1), *seen)
+    assert [one.hushed for one in stored.episodes] == [0, NOW, NOW, 0]
 
 
-def test_a_digest_takes_no_counts_from_a_failed_list():
-    sink = record(digest_counts={"Kustomization": {State.SYNCED: 5}})
-    digest = compose(state(sinks={"s": sink}), scan(status="failed"), Policy(), route())
-    note_digest(sink, digest)
-    assert (digest.changes, sink.digest_counts) == ({}, {"Kustomization": {State.SYNCED: 5}})
-
-
-@pytest.mark.parametrize(
-    ("reader", "others", "reported"),
-    [
-        (route("digest"), [], ["s", "machine"]),
-        (route("digest", fallback=True), [], ["s", "machine"]),
-        (route("digest", fallback=True), [Route("all", frozenset(["digest"]))], ["s"]),
-        (Route("s#team", frozenset(["digest"]), is_split=True), [], ["s#team"]),
-    ],
-)
-def test_one_digest_reports_the_losses_of_sinks_that_get_none(reader, others, reported):
-    policy = Policy((reader, *others, Route("machine", frozenset(["stale"]))))
-    stored = state(sinks={one.name: record() for one in policy.routes})
-    assert list(compose(stored, scan(), policy, reader).lost) == reported
-
-
-def test_a_digests_rows_are_in_order_and_show_only_its_own_labels():
-    labelled = Description(State.STALE, "BuildFailed", labels={"secret": "x"})
-    stored = state(
-        episode(name="a", description=labelled),
-        episode("blocked", name="b"),
-        episode("pending", name="c"),
-        episode(name="resting", stuck=1, closed=NOW, flaps=Flaps(muted=True)),
-        episode(name="long", stuck=1, opened=1, closed=NOW - 1),
-        sinks={"s": record(digest_counts={"Kustomization": {State.STALE: 3}})},
-    )
-    digest = compose(stored, scan(finding("stale")), Policy(), route())
-    assert [(one.key.name, one.description.labels) for one in digest.attention] == [
-        ("b", {}),
-        ("a", {}),
+@pytest.mark.parametrize(("other_until", "hushed"), [(NOW + 1, NOW), (0, 0)])
+def test_an_incident_is_hushed_when_all_its_members_are(other_until, hushed):
+    outage = Incident(Key("Incident", "", "i"), "SharedHost", "", "", Extras(), [], 2, True, HOUR)
+    members = [
+        finding(name=name, incident=outage.key, silenced_until=until)
+        for name, until in [("a", NOW + 1), ("b", other_until)]
     ]
-    assert [(one.key.name, one.state) for one in digest.quiet] == [("resting", "synced")]
-    assert [one.key.name for one in digest.recovered] == ["long", "resting"]
-    assert digest.changes["Kustomization"][State.STALE] == -2
+    stored = decide(state(), scan(*members, incidents={outage.key: outage}), Policy()).stored
+    assert stored.open_episodes()[outage.key].hushed == hushed
 
 
 @pytest.mark.parametrize(
-    ("fields", "problem"),
+    ("withheld", "found", "lost"),
     [
-        ({"last_error": "timeout"}, "timeout"),
-        ({"kinds": [KindSummary("K", "forbidden", {})]}, "K is forbidden"),
-        ({"kinds": [KindSummary("K", "ok", {}, 2)]}, "2 frozen K status(es)"),
-        ({"sinks": {"s": record(failing_since=1)}}, "sink 's' is failing"),
-        ({"sinks": {"s": record(failing_since=1, absent_since=1)}}, None),
+        ("flapping", "synced", 1),
+        ("flapping", "blocked", 1),
+        ("flapping", "stale", 0),
+        ("silenced", "synced", 0),
     ],
 )
-def test_what_makes_a_cluster_blind_to_the_fleet(fields, problem):
-    cluster = cluster_of(state(last_run=NOW - MINUTE, **fields), NOW, MINUTE)
-    assert (cluster.problem, cluster.is_empty) == (problem, not problem)
-    assert cluster.standing == ("blind" if problem else "reporting")
+def test_news_is_lost_when_a_flapping_object_leaves_the_state_untold(withheld, found, lost):
+    last = state(episode(told=told(withheld=withheld)))
+    assert after(last, finding(found)).sinks["s"].lost.flapping == lost
+
+
+def test_news_that_is_inhibited_is_withheld_with_its_reason():
+    [ignored] = after(state(), finding("stale", ignored=True)).episodes
+    assert ignored.told == {"s": told(withheld="ignored")}
+
+
+def test_a_reminder_that_is_inhibited_is_neither_queued_nor_withheld():
+    last = state(episode(told=DUE, ack=Ack(NOW + 1, "me")))
+    assert after(last, finding("stale"), to=REMINDS).episodes[0].told == {"s": DUE}
+
+
+def test_only_an_objects_own_announcement_counts_towards_flapping():
+    waits = finding("stale", "DependencyNotReady", name="waits", cause="Kustomization/flux/root")
+    seen = finding("stale", name="reminded"), finding("stale"), waits
+    episodes = after(state(episode(name="reminded", told=DUE)), *seen, to=REMINDS).episodes
+    assert all(one.has_queue for one in episodes)
+    assert [one.flaps for one in episodes] == [Flaps(), Flaps(announced=NOW), Flaps()]
+
+
+def test_a_sink_that_never_heard_of_an_episode_gets_no_record_of_its_end():
+    [ended] = after(state(episode(stuck=1)), finding("synced")).episodes
+    assert (ended.closed, ended.told) == (NOW, {})

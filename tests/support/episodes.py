@@ -2,7 +2,8 @@
 
 from msgspec.structs import replace
 
-from reporter.notify.routes import Route
+from reporter.notify.outbox import outbox_for
+from reporter.notify.routes import Policy, Route
 from reporter.rules.findings import (
     WAITING_REASONS,
     Description,
@@ -80,3 +81,8 @@ def queued(*transitions, **fields):
     """These are dealt with, and still to be sent."""
     queue = tuple(episode().notice(one, NOW) for one in transitions)
     return told(*transitions, queue=queue, **fields)
+
+
+def outbox(stored, **fields):
+    """That of the sink `s`, whose route has these fields."""
+    return outbox_for(stored, scan(), Policy(), route(**fields))

@@ -1,6 +1,8 @@
+from msgspec.structs import replace
+
 from reporter.rules.findings import State
 from reporter.rules.times import DAY, HOUR
-from reporter.tracking.figures import Period, entries_of, figures
+from reporter.tracking.figures import Period, entries_of, figures, figures_by
 from reporter.tracking.history import BATCH_SIZE, History, remember
 from tests.support.episodes import episode, state
 from tests.support.objects import NOW
@@ -45,3 +47,18 @@ def test_an_episode_that_is_pending_again_is_recorded_as_it_last_was_stuck():
     assert history.records_of([episode("pending")]) == []
     unrecorded = [freed, episode("pending", stuck=1, previous=State.BLOCKED)]
     assert [one.state for one in History().records_of(unrecorded)] == ["stale", "blocked"]
+
+
+def test_an_episode_that_ends_is_no_longer_recovering():
+    freed = episode("pending", stuck=1)
+    history = remember(History(), [freed], [replace(freed, closed=NOW)], NOW, DAY)
+    assert (history.batches[0].count, history.recovering) == (1, ())
+
+
+def test_groups_that_tie_are_in_order_of_name_and_an_empty_name_is_none():
+    episodes = [
+        episode(reason=reason, name=str(reason), stuck=1) for reason in ("B", "", None, "A")
+    ]
+    entries = entries_of(state(*episodes), Period(0, NOW), "*")
+    groups = figures_by(entries, "reason")
+    assert [(name, one.episodes) for name, one in groups.items()] == [(None, 2), ("A", 1), ("B", 1)]

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from reporter.rules.findings import INCIDENT, Description, Extras, Key, State
 from reporter.rules.scans import Incident
 from reporter.rules.times import HOUR, MINUTE
-from reporter.tracking.episodes import Clock
+from reporter.tracking.episodes import Clock, Flaps
 from reporter.tracking.incidents import track_incidents
 from reporter.tracking.track import Run, Tracked
 from tests.support.episodes import RUN, episode, finding, key, scan
@@ -100,6 +100,21 @@ def test_a_new_one_is_not_aged_by_what_was_stuck_before_it():
     assert (after[OURS].state, after[OURS].peak, after[key()].incident) == ("pending", 3, OURS)
 
 
+def test_a_new_one_takes_over_the_flapping_of_the_last():
+    last = incident(closed=NOW - 1, flaps=Flaps(muted=True))
+    assert step([last], found(3, True))[OURS].flaps.muted
+
+
+def test_a_member_of_one_that_is_no_more_is_let_go():
+    after = step([member(said=None)], found(3, True, OTHER))[key()]
+    assert (after.incident, after.waits) == (None, False)
+
+
+def test_the_first_member_has_no_cause_to_take_over():
+    after = step([member(said=None, incident=None)], found(3, True), claim=OURS)[key()]
+    assert (after.incident, after.description.cause) == (OURS, None)
+
+
 def test_it_closes_with_its_last_member_whatever_others_have_closed():
     earlier = incident(key=OTHER, closed=5)
     after = step([earlier, incident(), member(closed=NOW)])
@@ -136,6 +151,12 @@ MEMBERS = {
         member(said="a/b/c", subsided=LONG_AGO),
         None,
         LEAVES | {"waits": True, "cause": "a/b/c"},
+    ),
+    "leaves, and fails by itself beside a root": (
+        incident(),
+        member(said="a/b/c", subsided=LONG_AGO, waits=False),
+        None,
+        LEAVES | {"cause": "a/b/c"},
     ),
     "is blocked by itself": (incident(), member("blocked"), None, LEAVES),
     "is blocked by the incident": (incident(), member("blocked"), OURS, STAYS),

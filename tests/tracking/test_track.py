@@ -1,7 +1,7 @@
 import pytest
 from msgspec.structs import replace
 
-from reporter.rules.findings import State
+from reporter.rules.findings import Key, State
 from reporter.rules.times import DAY, HOUR, MINUTE
 from reporter.tracking.episodes import Clock, Flaps
 from reporter.tracking.track import Run, track, track_absence, track_all
@@ -99,6 +99,11 @@ STEPS = {
         finding("stale", "Other", tentative=True),
         {"held": False},
     ),
+    "even when it stops waiting": (
+        episode(reason="DependencyNotReady"),
+        finding("stale", tentative=True),
+        {"state": "stale", "held": False},
+    ),
     "nor is the same block": (
         episode("blocked"),
         finding("blocked", tentative=True),
@@ -136,6 +141,7 @@ STEPS = {
         finding(),
         {"state": "stale", "clock": FRESH, "changed": NOW},
     ),
+    "two runs in one second": (pending(0, 1), finding(), {"clock": Clock(NOW, 2, seen=NOW)}),
     "stale stays stale": (episode(clock=FRESH, stuck=5), finding(), {"state": "stale", "stuck": 5}),
     "a success restarts": (
         episode(),
@@ -342,6 +348,16 @@ def test_the_sighting_carries_the_verdict_that_counts():
     assert track(pending(2 * HOUR), found, run(own_clock=False)).episode.state is State.PENDING
 
 
+def test_a_later_sighting_is_no_first_look_even_at_a_kind_that_was_never_read():
+    doubtful = finding("blocked", tentative=True)
+    assert track(pending(0), doubtful, run(never_read=["Kustomization"])).episode.held
+
+
+def test_an_object_that_is_green_between_heals_says_so():
+    said = track(episode("pending", clock=FRESH), finding("synced", heals=1), run()).episode
+    assert said.description.detail == "Synced for the moment, but self-heal keeps firing"
+
+
 def test_a_root_that_cannot_be_listed_stays_the_cause():
     hidden = run(scan(status="failed", listed=()))
     assert track(episode(cause="root"), finding(), hidden).episode.root == key("root")
@@ -397,3 +413,36 @@ def test_all_at_once():
     ]
     assert len(sightings) == 7
     assert not track_all(before, run(seen, same_scope=False)).episodes[1].closed
+
+
+def test_one_object_that_vanishes_from_a_file_is_gone_and_an_incident_never_is():
+    before = [episode(), episode(key=Key("Incident", "", "i"), unseen=1)]
+    assert [one.outcome for one in track_all(before, run(DOUBTFUL)).episodes] == ["gone", None]
+
+
+def test_an_episode_that_has_ended_is_not_ended_again_by_a_new_object():
+    ended = episode(uid="1", closed=NOW - 1, outcome="synced")
+    assert track_all([ended], run(scan(finding(uid="2")))).episodes[0] == ended
+
+
+BESIDE_ROOT = {
+    "it waits": ("stale", finding(reason="DependencyNotReady"), (NOW, 0)),
+    "it is in flight": ("stale", finding(reason="Reconciling"), (NOW, 0)),
+    "it fails by itself": ("stale", finding(), (1, 2)),
+    "it says nothing": ("stale", finding("unknown"), (1, 2)),
+    "the root is well": ("synced", finding(reason="DependencyNotReady"), (1, 2)),
+}
+
+
+@pytest.mark.parametrize(("root", "found", "expected"), BESIDE_ROOT.values(), ids=BESIDE_ROOT)
+def test_a_root_that_had_recovered(root, found, expected):
+    before = episode(reason="DependencyNotReady", cause="root", root_stuck=1, root_recovered=2)
+    seen = scan(replace(found, cause=str(key("root"))), finding(root, name="root"))
+    after = track_all([before], run(seen)).episodes[0]
+    assert (after.root_stuck, after.root_recovered) == expected
+
+
+def test_a_roots_recovery_is_noted_only_on_an_open_episode_that_it_had_held_up():
+    before = [episode(root_stuck=1, closed=2, opened=1), episode(root_stuck=1), episode(name="y")]
+    after = track_all(before, run(scan(finding(), finding(name="y")))).episodes
+    assert [one.root_recovered for one in after] == [0, NOW, 0]

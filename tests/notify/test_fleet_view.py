@@ -1,0 +1,110 @@
+"""Many clusters' states, put together. The command is in app/test_fleet.py."""
+
+import pytest
+from msgspec.structs import replace
+
+from reporter.notify.fleet import Cluster, cluster_of, narrowed, survey
+from reporter.notify.routes import Match, Policy
+from reporter.rules.findings import State
+from reporter.rules.times import DAY, MINUTE, parse_time
+from reporter.tracking.stored import KindSummary
+from tests.support.episodes import episode, record, route, state
+from tests.support.objects import NOW
+
+
+def cluster(*episodes, name="c", **fields):
+    return cluster_of(state(*episodes, cluster=name, last_run=NOW, **fields), NOW, MINUTE)
+
+
+@pytest.mark.parametrize(
+    ("fields", "problem"),
+    [
+        ({"last_error": "timeout"}, "timeout"),
+        ({"kinds": [KindSummary("K", "forbidden", {})]}, "K is forbidden"),
+        ({"kinds": [KindSummary("K", "ok", {}, 2)]}, "2 frozen K status(es)"),
+        ({"sinks": {"s": record(failing_since=1)}}, "sink 's' is failing"),
+        ({"sinks": {"s": record(failing_since=1, absent_since=1)}}, None),
+    ],
+)
+def test_what_makes_a_cluster_blind_to_the_fleet(fields, problem):
+    cluster = cluster_of(state(last_run=NOW - MINUTE, **fields), NOW, MINUTE)
+    assert (cluster.problem, cluster.is_empty) == (problem, not problem)
+    assert cluster.standing == ("blind" if problem else "reporting")
+
+
+def test_a_cluster_names_its_present_sinks_and_its_unread_kinds():
+    sinks = {"s": record(), "removed": record(absent_since=1)}
+    kinds = [KindSummary("Read", "ok", {}), KindSummary("Unread", "failed", {})]
+    found = cluster(sinks=sinks, kinds=kinds)
+    assert (found.sinks, found.unread) == (("s",), ("Unread",))
+
+
+def test_a_root_is_what_another_waits_on():
+    found = cluster(
+        episode("pending", name="root"),
+        episode(reason="DependencyNotReady", name="waits", cause="root"),
+        episode(name="broken by itself", cause="waits"),
+    )
+    assert [one.key.name for one in found.roots] == ["root"]
+
+
+def shared(**fields):
+    kinds = [KindSummary("K", "ok", {State.STALE: 2, State.SYNCED: 7})]
+    theirs = episode(name="theirs", audience=("other",))
+    return cluster(episode(), theirs, kinds=kinds, trend={"2026-06-10": 2}, **fields)
+
+
+def share_of(whole, team):
+    return narrowed(whole, team, Policy((team,)))
+
+
+def test_a_teams_share_has_no_figure_of_the_whole_cluster():
+    share = share_of(shared(), route(match=Match(labels={"team": ("a",)})))
+    assert [one.key.name for one in share.stuck] == ["x"]
+    assert (sum(share.counts.values()), share.trend, share.by_kind) == (1, {}, {})
+
+
+@pytest.mark.parametrize(
+    "team",
+    [
+        route(match=Match(projects=("a",))),
+        route(match=Match(names=("x",)), exclude=Match(labels={"team": ("b",)})),
+    ],
+)
+def test_without_the_teams_sink_labels_and_projects_cannot_be_told(team):
+    share = share_of(shared(sinks={}), team)
+    assert share.standing == "blind"
+    assert (share.stuck, share.counts, share.trend, share.by_kind) == ([], {}, {}, {})
+    assert share_of(cluster(sinks={}), team).standing == "reporting"
+
+
+def test_clusters_are_ordered_by_standing_then_by_how_much_is_stuck_and_blocked():
+    clusters = [
+        cluster(name="a"),
+        cluster(episode(), name="b"),
+        cluster(episode("blocked"), name="c"),
+        cluster(episode(), episode(name="y"), name="d"),
+        cluster(name="e", last_error="timeout"),
+    ]
+    assert [one.name for one in survey(clusters, ["f"], NOW).clusters] == list("fedcba")
+
+
+def test_an_unreadable_state_answers_for_the_cluster_in_its_path():
+    found = [Cluster("eu/prod.gz", "unreadable"), cluster(name="us/test")]
+    clusters = survey(found, ["eu", "prod", "us"], NOW).clusters
+    assert [one.name for one in clusters if one.standing == "never reported"] == ["us"]
+
+
+def test_an_object_in_many_clusters_is_as_bad_and_as_old_as_in_any():
+    clusters = [cluster(episode(reason=None, opened=1), name="a"), cluster(episode("blocked"))]
+    [row] = survey(clusters, [], NOW).objects
+    assert (row.state, row.opened, row.reasons) == ("blocked", 1, ["", "BuildFailed"])
+
+
+def test_on_a_day_without_a_scan_a_cluster_counts_as_it_was_last_seen():
+    days = [f"2026-06-{day}" for day in range(10, 16)]
+    steady = replace(cluster(), trend=dict.fromkeys(days, 0))
+    patchy = replace(cluster(episode()), trend={days[1]: 3, days[2]: 4, days[4]: 5})
+    fleet = survey([steady, patchy], [], parse_time("2026-06-10T09:00:00Z") + 5 * DAY)
+    assert [count for _, count in fleet.trend[-7:]] == [None, 0, 3, 4, 4, 5, 1]
+    assert list(fleet.carried.values()) == [0, 0, 0, 4, 0, 1]
