@@ -140,7 +140,7 @@ class Route:
         return not self.events.isdisjoint([state] if state in STUCK else STUCK)
 
     def name_for(self, channel: str | None) -> str:
-        is_allowed = self.channels and _any_glob(self.channels, channel)
+        is_allowed = channel and self.channels and _any_glob(self.channels, channel)
         return f"{self.name}#{channel}" if is_allowed and channel != self.own_channel else self.name
 
 

@@ -92,6 +92,14 @@ def posts(bot):
     return found
 
 
+def test_allowing_every_channel_sends_no_second_digest(world, bot):
+    world.config["sinks"][0]["channels"] = ["*"]
+    world.put(app("green"))
+    world.run()
+    world.run(after=DAY)
+    assert (len(bot.requests), list(world.stored().sinks)) == (1, ["slack"])
+
+
 def test_an_annotation_picks_the_channel(world, teams):
     world.config["deep"] = True
     world.put(
