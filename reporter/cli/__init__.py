@@ -42,6 +42,8 @@ class _LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
+        # Imported deep in the stack, its regular expressions cost CPython a tenth of a second.
+        importlib.import_module("urllib3")
         command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
         return command
 

@@ -18,7 +18,7 @@ TREND_DAYS = 14
 _RESTING = "between episodes"
 
 
-class Row(Struct):
+class Row(Struct, gc=False):
     key: Key
     description: Description
     opened: int
@@ -159,7 +159,7 @@ def _losses(stored: StoredState, policy: Policy, route: Route) -> dict[str, Lost
 
 def row_of(stored: StoredState, episode: Episode, now: int) -> Row:
     until = stored.silences.until(episode, now)
-    quiet = [("ignored", episode.ignored), ("silenced", until), ("flapping", episode.flaps.muted)]
+    quiet = "silenced" if until else "flapping" if episode.flaps.muted else None
     return Row(
         key=episode.key,
         description=episode.description,
@@ -169,7 +169,7 @@ def row_of(stored: StoredState, episode: Episode, now: int) -> Row:
         audience=episode.audience,
         root=episode.root,
         waits=not episode.closed and episode.waits,
-        quiet=next((word for word, applies in quiet if applies), None),
+        quiet="ignored" if episode.ignored else quiet,
         silenced_until=until,
         ack=episode.ack_at(now),
     )

@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from functools import cached_property
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -162,7 +163,15 @@ class Policy:
         criteria = (one for route in self.routes for one in (route.match, route.exclude) if one)
         return any(one.is_about_destinations for one in criteria)
 
+    @cached_property
+    def _audience_of_all(self) -> tuple[str, ...] | None:
+        """Where no route chooses, an estate is routed once and not for each object."""
+        chooses = any(route.channels or not route.takes_all for route in self.routes)
+        return None if chooses else tuple(route.name for route in self.routes)
+
     def audience(self, finding: Finding) -> tuple[str, ...]:
+        if self._audience_of_all is not None:
+            return self._audience_of_all
         state = finding.verdict.state
         reason = None if state is State.SYNCED else finding.verdict.reason
         facts = finding.key, finding.labels, finding.project, reason, finding.extras

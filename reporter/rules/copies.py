@@ -1,8 +1,8 @@
 """Keeps ten thousand open episodes small, by making no copy of what is the same."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from functools import lru_cache
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -17,11 +17,5 @@ def changed(value: S, **fields: Any) -> S:
     return value if copy == value else copy
 
 
-@lru_cache(maxsize=1024, typed=True)
-def _first_copy(value: Hashable) -> Hashable:
-    return value
-
-
-def interned(value: H) -> H:
-    """An equal value that has been seen lately, so that this one can be let go."""
-    return cast(H, _first_copy(value))
+interned: Callable[[H], H] = lru_cache(maxsize=1024, typed=True)(lambda value: value)
+"""Returns an equal value that has been seen lately, so that this one can be let go."""

@@ -28,6 +28,7 @@ class _Header(msgspec.Struct):
 
 
 class _Packed(StoredState, kw_only=True):
+    format: int
     silences: list[Silence] = []  # type: ignore[assignment]
     episodes: list[msgspec.Raw] = []  # type: ignore[assignment]
 
@@ -52,17 +53,30 @@ def _compressed(stored: StoredState, compressor: "zlib._Compress | lzma.LZMAComp
 def decode(data: bytes) -> StoredState:
     try:
         plain = _decompressed(data)
-        found = msgspec.json.decode(plain, type=_Header).format
-        if found > FORMAT:
-            raise ReporterError(
-                f"it has format {found}, and this release reads up to {FORMAT}; "
-                "upgrade drift-reporter, or discard it with `state reset --force`"
-            )
-        packed = msgspec.json.decode(plain, type=_Packed)
+        packed = _parsed(plain)
         episodes, silences = list(map(unpack, packed.episodes)), Silences(packed.silences)
         return replace(StoredState(**asdict(packed)), episodes=episodes, silences=silences)
     except (ValueError, RecursionError, zlib.error, lzma.LZMAError):
         raise UnreadableError from None
+
+
+def _parsed(plain: bytes) -> _Packed:
+    try:
+        packed = msgspec.json.decode(plain, type=_Packed)
+    except msgspec.ValidationError:
+        # A later format may have any shape, and must not be set aside as unreadable.
+        _refuse_later(msgspec.json.decode(plain, type=_Header).format)
+        raise
+    _refuse_later(packed.format)
+    return packed
+
+
+def _refuse_later(found: int) -> None:
+    if found > FORMAT:
+        raise ReporterError(
+            f"it has format {found}, and this release reads up to {FORMAT}; "
+            "upgrade drift-reporter, or discard it with `state reset --force`"
+        )
 
 
 def _decompressed(data: bytes) -> bytes:

@@ -6,7 +6,7 @@ default, where older releases skip it.
 
 import sys
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import compress
 from operator import attrgetter
 
@@ -36,6 +36,7 @@ _FIELD_BITS = {
     "was_paused": 512,
 }
 _flagged_fields = attrgetter(*_FIELD_BITS)
+_BySink = tuple[tuple[str, int], ...]
 
 
 class _NoticeRow(Struct, array_like=True, omit_defaults=True, gc=False):
@@ -161,8 +162,8 @@ def unpack(data: msgspec.Raw) -> Episode:
 
 
 def pack(episode: Episode) -> bytes:
-    said, clock, flaps, told = episode.description, episode.clock, episode.flaps, episode.told
-    queued = _notice_rows(told)
+    """By assignment, since a call with fifty keywords takes twice as long."""
+    said, clock, flaps = episode.description, episode.clock, episode.flaps
     row = _EpisodeRow(
         key=episode.key,
         uid=episode.uid,
@@ -173,50 +174,42 @@ def pack(episode: Episode) -> bytes:
         changed=episode.changed,
         changed_run=episode.changed_run,
         clock_since=clock.since,
-        sightings=clock.sightings,
-        heals=episode.heals,
-        held=episode.held,
-        stuck=episode.stuck,
-        reason=said.reason,
-        revision=said.revision,
-        detail=said.detail,
-        cause=said.cause,
-        root_stuck=episode.root_stuck,
-        labels=said.labels,
-        ignored=episode.ignored,
-        silenced_until=episode.silenced_until,
-        selector=episode.selector,
-        unseen=episode.unseen,
-        audience=episode.audience,
-        flags={sink: flags for sink, one in told.items() if (flags := _flags(one))},
-        withheld={sink: one.withheld for sink, one in told.items() if one.withheld},
-        notices=[one for one in queued if one.transition != "reminder"],
-        threads={sink: one.thread for sink, one in told.items() if one.thread},
-        announced=flaps.announced,
-        announced_before=flaps.before,
-        flapping=flaps.flapping,
-        muted=flaps.muted,
-        closed=episode.closed,
-        outcome=episode.outcome,
-        was_freed=clock.was_freed,
-        seen=clock.seen,
-        synced=clock.synced,
-        unblocked=clock.unblocked,
-        applied=clock.applied,
-        waits=episode.waits,
-        root_recovered=episode.root_recovered,
-        extras=said.extras,
-        incident=episode.incident,
-        subsided=episode.subsided,
-        peak=episode.peak,
-        later_threads={sink: one.later_thread for sink, one in told.items() if one.later_thread},
-        ack=episode.ack,
-        hushed=episode.hushed,
-        reminders=[one for one in queued if one.transition == "reminder"],
-        last_told={sink: one.last_told for sink, one in told.items() if one.last_told},
-        alert_labels={sink: one.labels for sink, one in told.items() if one.labels is not None},
     )
+    row.reason, row.revision, row.detail = said.reason, said.revision, said.detail
+    row.cause, row.labels, row.extras = said.cause, said.labels, said.extras
+    row.sightings, row.was_freed, row.seen = clock.sightings, clock.was_freed, clock.seen
+    row.synced, row.unblocked, row.applied = clock.synced, clock.unblocked, clock.applied
+    row.announced, row.announced_before = flaps.announced, flaps.before
+    row.flapping, row.muted = flaps.flapping, flaps.muted
+    row.heals, row.held, row.stuck = episode.heals, episode.held, episode.stuck
+    row.root_stuck, row.root_recovered = episode.root_stuck, episode.root_recovered
+    row.incident, row.subsided, row.peak = episode.incident, episode.subsided, episode.peak
+    row.ignored, row.silenced_until = episode.ignored, episode.silenced_until
+    row.ack, row.hushed, row.waits = episode.ack, episode.hushed, episode.waits
+    row.selector, row.unseen, row.audience = episode.selector, episode.unseen, episode.audience
+    row.closed, row.outcome = episode.closed, episode.outcome
+    _pack_told(row, episode.told)
     return _encode_row(row)
+
+
+def _pack_told(row: _EpisodeRow, told: Mapping[str, Told]) -> None:
+    has_queue = False
+    for sink, one in told.items():
+        if flags := _flags(one.transitions, _flagged_fields(one)):
+            row.flags[sink] = flags
+        if one.withheld:
+            row.withheld[sink] = one.withheld
+        if one.thread:
+            row.threads[sink] = one.thread
+        if one.later_thread:
+            row.later_threads[sink] = one.later_thread
+        if one.last_told:
+            row.last_told[sink] = one.last_told
+        if one.labels is not None:
+            row.alert_labels[sink] = one.labels
+        has_queue |= bool(one.queue)
+    for queued in _notice_rows(told) if has_queue else ():
+        (row.reminders if queued.transition == "reminder" else row.notices).append(queued)
 
 
 def _waited(row: _EpisodeRow) -> bool:
@@ -231,10 +224,12 @@ def _description(row: _EpisodeRow | _NoticeRow, labels: dict[str, str]) -> Descr
 
 
 @lru_cache(maxsize=256)
-def _told_by_flags(flags: tuple[tuple[str, int], ...]) -> Mapping[str, Told]:
+def _plain_told(flags: _BySink, last_told: _BySink) -> Mapping[str, Told]:
+    """All that most episodes have, and the same for those that were announced together."""
     return {
         sink: Told(
             transitions=frozenset(name for name, bit in _TRANSITION_BITS.items() if bits & bit),
+            last_told=dict(last_told).get(sink, 0),
             **{name: bool(bits & bit) for name, bit in _FIELD_BITS.items()},  # type: ignore[arg-type]
         )
         for sink, bits in flags
@@ -242,15 +237,8 @@ def _told_by_flags(flags: tuple[tuple[str, int], ...]) -> Mapping[str, Told]:
 
 
 def _told(row: _EpisodeRow) -> Mapping[str, Told]:
-    plain = _told_by_flags(tuple(row.flags.items()))
-    if not (
-        row.withheld
-        or row.notices
-        or row.threads
-        or row.reminders
-        or row.last_told
-        or row.alert_labels
-    ):
+    plain = _plain_told(tuple(row.flags.items()), tuple(row.last_told.items()))
+    if not (row.withheld or row.notices or row.threads or row.reminders or row.alert_labels):
         return plain
     notices = [
         (
@@ -268,16 +256,16 @@ def _told(row: _EpisodeRow) -> Mapping[str, Told]:
             withheld=row.withheld.get(sink),
             thread=row.threads.get(sink),
             later_thread=row.later_threads.get(sink),
-            last_told=row.last_told.get(sink, 0),
             labels=row.alert_labels.get(sink),
         )
         for sink in row.flags | row.withheld
     }
 
 
-def _flags(told: Told) -> int:
-    bits = sum(map(_TRANSITION_BITS.__getitem__, told.transitions))
-    return bits + sum(compress(_FIELD_BITS.values(), _flagged_fields(told)))
+@cache
+def _flags(transitions: frozenset[Transition], fields: tuple[bool, ...]) -> int:
+    bits = sum(map(_TRANSITION_BITS.__getitem__, transitions))
+    return bits + sum(compress(_FIELD_BITS.values(), fields))
 
 
 def _notice_rows(told: Mapping[str, Told]) -> list[_NoticeRow]:
