@@ -8,10 +8,12 @@ from msgspec.structs import asdict, replace
 
 from reporter.errors import ReporterError
 from reporter.state.episode_rows import pack, unpack
+from reporter.tracking.episodes import Episode
 from reporter.tracking.silences import Silence, Silences
 from reporter.tracking.stored import FORMAT, StoredState
 
 MAX_JSON_BYTES = 512 * 1024**2
+_ROWS_AT_ONCE = 200
 _GZIP_MAGIC = b"\x1f\x8b"
 _GZIP_WINDOW = 31
 _XZ_MAGIC = b"\xfd7zXZ\0"
@@ -33,21 +35,41 @@ class _Packed(StoredState, kw_only=True):
     episodes: list[msgspec.Raw] = []  # type: ignore[assignment]
 
 
+class Encoder:
+    """A run that is sending writes every few seconds, so what has not changed is packed once."""
+
+    def __init__(self) -> None:
+        # Each episode is kept beside its row, so that no other object can be given its id.
+        self._rows: dict[int, tuple[Episode, bytes]] = {}
+
+    def encode(self, stored: StoredState, room: int) -> bytes:
+        """gzip is quick. xz is smaller, and is used only where that decides whether it fits."""
+        for replaced in self._rows.keys() - map(id, stored.episodes):
+            del self._rows[replaced]
+        packed = self._compressed(stored, zlib.compressobj(6, wbits=_GZIP_WINDOW))
+        if len(packed) > room:
+            return self._compressed(stored, lzma.LZMACompressor(filters=_XZ_FILTERS))
+        return packed
+
+    def _compressed(
+        self, stored: StoredState, stream: "zlib._Compress | lzma.LZMACompressor"
+    ) -> bytes:
+        """In batches, so that the JSON is not in memory twice."""
+        rest = msgspec.json.encode({k: v for k, v in asdict(stored).items() if k != "episodes"})
+        parts = [stream.compress(rest[:-1] + b',"episodes":[')]
+        for start in range(0, len(stored.episodes), _ROWS_AT_ONCE):
+            rows = map(self._row, stored.episodes[start : start + _ROWS_AT_ONCE])
+            parts.append(stream.compress(b"," * bool(start) + b",".join(rows)))
+        return b"".join([*parts, stream.compress(b"]}"), stream.flush()])
+
+    def _row(self, episode: Episode) -> bytes:
+        if id(episode) not in self._rows:
+            self._rows[id(episode)] = episode, pack(episode)
+        return self._rows[id(episode)][1]
+
+
 def encode(stored: StoredState, room: int) -> bytes:
-    """gzip is quick. xz is smaller, and is used only where that decides whether it fits."""
-    packed = _compressed(stored, zlib.compressobj(6, wbits=_GZIP_WINDOW))
-    if len(packed) > room:
-        return _compressed(stored, lzma.LZMACompressor(filters=_XZ_FILTERS))
-    return packed
-
-
-def _compressed(stored: StoredState, compressor: "zlib._Compress | lzma.LZMACompressor") -> bytes:
-    """An episode at a time, so that the whole JSON is never in memory."""
-    rest = msgspec.json.encode({k: v for k, v in asdict(stored).items() if k != "episodes"})
-    parts = [compressor.compress(rest[:-1] + b',"episodes":[')]
-    for index, episode in enumerate(stored.episodes):
-        parts.append(compressor.compress(b"," * bool(index) + pack(episode)))
-    return b"".join([*parts, compressor.compress(b"]}"), compressor.flush()])
+    return Encoder().encode(stored, room)
 
 
 def decode(data: bytes) -> StoredState:

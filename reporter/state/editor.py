@@ -26,6 +26,7 @@ class StateEditor:
         self.blob = Blob(None, None)
         self.was_unreadable = False
         self.was_full = False
+        self._encoder = codec.Encoder()
 
     def fetch(self, deadline: Deadline) -> Blob:
         try:
@@ -93,7 +94,7 @@ class StateEditor:
         return ReporterError(f"cannot write the state {self.store.name}: {error}")
 
     def _encoded(self, room: int) -> bytes:
-        data = codec.encode(self.stored, room)
+        data = self._encoder.encode(self.stored, room)
         if len(data) > room:
             self.was_full = True
             log.warning("the state is full; its oldest closed episodes are dropped")
@@ -103,5 +104,5 @@ class StateEditor:
                     f"{len(self.stored.episodes)} episodes do not fit the state {self.store.name}; "
                     "keep it in S3, or shard by namespace or selector, each with its own state"
                 )
-            data = codec.encode(self.stored, room)
+            data = self._encoder.encode(self.stored, room)
         return data

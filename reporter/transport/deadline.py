@@ -4,7 +4,8 @@ import math
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, wait
+from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -59,7 +60,8 @@ class Deadline:
                 raise TransientError(
                     f"{peer} gave no complete answer in {waited:.1f}s", may_have_arrived=True
                 )
-            wait([result], min(left, POLL_SECONDS))
+            with suppress(TimeoutError):
+                result.exception(min(left, POLL_SECONDS))
         return result.result()
 
 
