@@ -80,7 +80,7 @@ def told_after_closing(episode: Episode, route: Route, *, was_quiet: bool) -> To
     """The end is queued for a sink that has heard of the episode, or is about to."""
     told = episode.told_to(route.name)
     # Nothing stays open in a chat, so a message that may have arrived there needs no closing.
-    told = replace(told, unsure=False) if route.is_chat and told.unsure else told
+    told = replace(told, unsure=False) if route.is_chat else told
     if "resolved" in told.transitions:
         return told
     # What ended while it was kept quiet is not told, unless it may have been already.

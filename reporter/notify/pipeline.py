@@ -150,7 +150,7 @@ def _decisions(
     reminders = {key for key, notice in notices.items() if notice.transition == "reminder"}
     news = [situation.open[key] for key in notices]
     inhibited = inhibit(news, route, situation, reminders) if news else {}
-    if route.batches_reminders and route.remind_every and reminders - inhibited.keys():
+    if route.batches_reminders and reminders - inhibited.keys():
         # Those that are half due come along, so that a chat gets one message and not a trickle.
         sooner = dataclasses.replace(
             route, remind_every=route.remind_every / 2, batches_reminders=False

@@ -102,7 +102,7 @@ def remember(
     if not max_age:
         return History()
     was_open = {one.id: one for one in before if one.stuck and not one.closed}
-    moved = [one for one in after if one.stuck and one.id in was_open]
+    moved = [one for one in after if one.id in was_open]
     ended = history.records_of(one for one in moved if one.closed)
     recovering = history.records_of(
         was_open[one.id] for one in moved if not one.closed and one.state not in STUCK

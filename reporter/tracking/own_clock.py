@@ -78,7 +78,7 @@ def second_opinion(
     if state is not State.PENDING or not (is_overdue or stays_stale):
         return Opinion(changed(verdict, state=state), clock, held)
     # Our own clock settles that it is stale. Only whether it is blocked can still be in doubt.
-    held = held and verdict.state is State.BLOCKED
+    held = verdict.state is State.BLOCKED
     detail = f"{verdict.detail}; seen differing for {format_age(watched)}"
     return Opinion(replace(verdict, state=State.STALE, detail=detail), clock, held)
 
