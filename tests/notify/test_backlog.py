@@ -14,6 +14,7 @@ from tests.support.objects import NOW
     [
         (queued("stale", "resolved", unsure=True), ["stale", "resolved"]),
         (queued("stale", "resolved", unsure=True, delivered=True), ["resolved"]),
+        (queued("stale", "blocked", "resolved", unsure=True), ["blocked", "resolved"]),
         (queued("stale", unsure=True), []),
     ],
 )
@@ -68,3 +69,17 @@ def test_history_is_shed_first_then_what_is_finished_and_then_what_is_unsent():
         (True, 0, []),
         (False, 0, []),
     ]
+
+
+def test_of_what_is_over_an_object_keeps_only_its_latest_announcement():
+    earlier = episode(closed=NOW - 1, told=queued("stale", "resolved"))
+    later = episode(opened=NOW - 1, closed=NOW, told=queued("stale", "blocked", "resolved"))
+    ongoing = episode(opened=NOW, told=queued("stale", "blocked"))
+    stored = state(earlier, later, ongoing)
+    backlog.expire(stored, DAY, NOW)
+    queues = [[one.transition for one in e.told_to("s").queue] for e in stored.episodes]
+    assert queues == [[], ["blocked", "resolved"], ["stale", "blocked"]]
+
+
+def test_nothing_of_an_open_episode_is_shed():
+    assert not backlog.shed(state(episode(told=queued("stale"))))

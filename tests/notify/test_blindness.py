@@ -116,3 +116,29 @@ def test_a_kind_that_was_unreadable_from_the_first_run_is_remembered():
     stored = state(last_scan=0)
     note_readable(stored, scan(status="forbidden", listed=()))
     assert stored.never_read == ["Kustomization"]
+    note_readable(stored, scan(listed="dcba"))
+    assert (stored.never_read, stored.readable) == ([], {"Kustomization": list("abcd")})
+
+
+def test_what_is_still_readable_is_not_lost():
+    assert lost_sight(state(readable={"Kustomization": [""]}), scan()) == []
+
+
+def test_a_kind_that_cannot_freeze_hides_no_frozen_status():
+    stored, seen = state(spells=[spell("frozen")]), scan()
+    seen.kinds["HelmRelease"] = KindResult(KINDS["HelmRelease"], "v2", "failed")
+    update_spells(stored, seen, WATCHES)
+    assert [one.subject for one in stored.spells] == ["kind/HelmRelease"]
+
+
+def test_a_spell_is_queued_once():
+    stored = state(spells=[spell()])
+    for _ in range(2):
+        update_spells(stored, scan(error="timeout"), WATCHES)
+    assert stored.spells[0].owed == ["s"]
+
+
+def test_a_trackers_end_never_expires():
+    stored = state(spells=[spell(ended=1, owed_end=["s"])])
+    update_spells(stored, scan(), WATCHES)
+    assert [one.closed for one in outbox_for(stored, scan(), WATCHES, route()).alerts] == [1]

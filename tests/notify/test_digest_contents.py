@@ -14,7 +14,7 @@ from reporter.notify.digest import (
     update_trends,
 )
 from reporter.notify.routes import Match, Policy, Route
-from reporter.rules.findings import Description, Key, State
+from reporter.rules.findings import FROZEN, Description, Key, State
 from reporter.rules.kinds import KINDS
 from reporter.rules.scans import KindResult
 from reporter.rules.times import DAY, HOUR, parse_time
@@ -25,6 +25,7 @@ from tests.support.episodes import episode, finding, record, route, scan, state
 from tests.support.objects import NOW
 
 EVERYTHING, TEAM = route("digest"), route("digest", match=Match())
+UNREAD = KindResult(KINDS["Application"], "v1alpha1", "failed")
 NINE = parse_time("2026-06-10T09:00:00Z")
 
 
@@ -37,6 +38,10 @@ NINE = parse_time("2026-06-10T09:00:00Z")
         (state(sinks={"s": record(), "machine": record(lost=Lost(expired=1))}), scan()),
         (state(silences=Silences([Silence("x", NOW + 1)])), scan()),
         (state(episode(ignored=True)), scan()),
+        (state(episode()), scan()),
+        (state(episode(stuck=1, closed=NOW)), scan()),
+        (state(), scan(finding("unknown", FROZEN))),
+        (state(), replace(scan(), kinds=scan().kinds | {"Unread": UNREAD})),
     ],
 )
 def test_a_digest_with_nothing_stuck_may_still_have_something_to_say(stored, seen):
@@ -97,7 +102,7 @@ def test_a_digests_rows_are_in_order_and_show_only_its_own_labels():
     ]
     assert [(one.key.name, one.state) for one in digest.quiet] == [("resting", "synced")]
     assert [one.key.name for one in digest.recovered] == ["long", "resting"]
-    assert digest.changes["Kustomization"][State.STALE] == -2
+    assert digest.changes["Kustomization"] == dict.fromkeys(State, 0) | {State.STALE: -2}
 
 
 def test_the_longest_episode_leads_the_recoveries_even_if_it_began_later():
@@ -114,9 +119,29 @@ def test_a_flapping_object_is_listed_once():
     assert (resting.description.detail, broken.state) == ("between episodes", "stale")
 
 
-def test_what_has_ended_waits_on_nothing():
-    ended = episode(reason="DependencyNotReady", cause="root", closed=NOW)
-    assert not row_of(state(), ended, NOW).waits
+@pytest.mark.parametrize(
+    ("reason", "closed", "waits"),
+    [
+        ("DependencyNotReady", 0, True),
+        ("DependencyNotReady", NOW, False),
+        ("BuildFailed", 0, False),
+    ],
+)
+def test_a_row_waits_only_while_its_episode_does(reason, closed, waits):
+    assert row_of(state(), episode(reason=reason, cause="root", closed=closed), NOW).waits is waits
+
+
+def test_a_team_sees_its_own_rows_with_what_is_new_and_what_is_kept_quiet():
+    stored = state(
+        episode(name="known", stuck=NOW - DAY),
+        episode(name="new", stuck=NOW - DAY + 1),
+        episode(name="theirs", audience=()),
+        episode(name="a", ignored=True, silenced_until=NOW + 1),
+        episode(name="b", silenced_until=NOW + 1, flaps=Flaps(muted=True)),
+    )
+    digest = compose(stored, scan(), Policy(), TEAM)
+    assert {one.key.name: one.new for one in digest.attention} == {"known": False, "new": True}
+    assert ([one.quiet for one in digest.quiet], digest.incidents) == (["ignored", "silenced"], [])
 
 
 @pytest.mark.parametrize(("reader", "silences", "today"), [(EVERYTHING, 1, 5), (TEAM, 0, 2)])
@@ -174,6 +199,7 @@ def test_only_a_teams_digest_needs_a_trend_of_its_own(sink, trend):
 
 
 TIMES = {
+    "a first run": (0, NINE, (0, NINE, "")),
     "on time": (NINE - 1, NINE, (NINE, NINE, "")),
     "made up the next day": (NINE - 1, NINE + DAY - 1, (NINE, NINE + DAY - 1, "2026-06-11")),
     "the clock stepped back": (NINE + 2 * DAY, NINE, (0, NINE + 2 * DAY, "")),
@@ -189,10 +215,18 @@ def test_what_is_due(checked, now, expected):
     assert (sink.digest_due, sink.digest_checked, sink.digest_made_up) == expected
 
 
-def test_a_sink_that_stops_taking_the_digest_is_owed_none():
-    stored = state(sinks={"s": record(digest_due=NOW, digest_checked=NOW)})
-    queue_digests(stored, Policy((route(),), digest=Schedule("@daily")), NOW)
-    assert stored == state()
+@pytest.mark.parametrize(("events", "schedule"), [("stale", Schedule("@daily")), ("digest", None)])
+def test_sinks_that_stop_getting_the_digest_are_owed_none(events, schedule):
+    stored = state(sinks={name: record(digest_due=NOW, digest_checked=NOW) for name in "ab"})
+    routes = tuple(Route(name, frozenset([events])) for name in "ab")
+    queue_digests(stored, Policy(routes, digest=schedule), NOW)
+    assert stored.sinks == {"a": record(), "b": record()}
+
+
+def test_a_day_with_nothing_stuck_counts_none():
+    stored = state()
+    update_trends(stored, Policy(), NINE)
+    assert stored.trend == {"2026-06-10": 0}
 
 
 @pytest.mark.parametrize(("due", "since"), [(NOW, NOW), (0, NOW - DAY)])

@@ -23,6 +23,10 @@ def cluster(*episodes, name="c", **fields):
         ({"kinds": [KindSummary("K", "forbidden", {})]}, "K is forbidden"),
         ({"kinds": [KindSummary("K", "ok", {}, 2)]}, "2 frozen K status(es)"),
         ({"sinks": {"s": record(failing_since=1)}}, "sink 's' is failing"),
+        (
+            {"kinds": [KindSummary(kind, "forbidden", {}) for kind in "ABCD"]},
+            "A is forbidden, B is forbidden, C is forbidden",
+        ),
         ({"sinks": {"s": record(failing_since=1, absent_since=1)}}, None),
     ],
 )
@@ -73,9 +77,14 @@ def test_a_teams_share_has_no_figure_of_the_whole_cluster():
 )
 def test_without_the_teams_sink_labels_and_projects_cannot_be_told(team):
     share = share_of(shared(sinks={}), team)
-    assert share.standing == "blind"
+    assert (share.standing, "no sink named 's'" in share.problem) == ("blind", True)
     assert (share.stuck, share.counts, share.trend, share.by_kind) == ([], {}, {}, {})
     assert share_of(cluster(sinks={}), team).standing == "reporting"
+
+
+def test_names_need_no_sink_to_be_told():
+    share = share_of(shared(sinks={}), route(match=Match(names=("theirs",))))
+    assert (share.is_empty, [one.key.name for one in share.stuck]) == (False, ["theirs"])
 
 
 def test_clusters_are_ordered_by_standing_then_by_how_much_is_stuck_and_blocked():
@@ -99,6 +108,21 @@ def test_an_object_in_many_clusters_is_as_bad_and_as_old_as_in_any():
     clusters = [cluster(episode(reason=None, opened=1), name="a"), cluster(episode("blocked"))]
     [row] = survey(clusters, [], NOW).objects
     assert (row.state, row.opened, row.reasons) == ("blocked", 1, ["", "BuildFailed"])
+
+
+def test_the_most_widespread_object_comes_first_and_says_where_it_is_quiet_or_last_seen():
+    def stopped(name, *episodes):
+        return cluster_of(state(*episodes, cluster=name, last_run=NOW - MINUTE - 1), NOW, MINUTE)
+
+    clusters = [stopped(name, episode(ignored=True, reason=name)) for name in "edcb"]
+    clusters += [
+        cluster(episode(reason="a"), name="a"),
+        stopped("f", episode(name="z"), episode(name="y")),
+    ]
+    first, *rest = survey(clusters, [], NOW).objects
+    assert [one.key.name for one in rest] == ["y", "z"]
+    assert first.clusters == first.reasons == list("abcde")
+    assert first.quiet_in == first.last_seen_in == list("bcde")
 
 
 def test_on_a_day_without_a_scan_a_cluster_counts_as_it_was_last_seen():

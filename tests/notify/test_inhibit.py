@@ -42,6 +42,7 @@ OWN = {
         route(notify_after={"stale": 1}),
         "silenced",
     ),
+    "an acknowledgement holds back no prompt alert": (episode(ack=Ack(NOW + 1, "me")), CHAT, None),
     "no delay": (episode(changed=NOW), CHAT, None),
     "the reason's delay wins": (
         episode(),
@@ -156,6 +157,14 @@ def test_reminders_of_a_root_need_a_dependant_that_was_announced(known, expected
     assert reasons([waiting("b")], route(roots_only=True, remind_every=DAY), earlier) == [expected]
 
 
+def test_without_reminders_a_root_stays_named_by_any_dependant():
+    assert reasons([waiting("b")], CHAT, waiting("a", told=told(named_root=True))) == ["root named"]
+
+
+def test_objects_with_no_root_do_not_speak_for_each_other():
+    assert reasons([episode(name="a"), episode(name="b")], CHAT) == [None, None]
+
+
 def test_a_dependant_that_now_fails_by_itself_no_longer_speaks_for_the_root():
     former = episode(name="a", cause="root", told=told("stale", named_root=True))
     assert reasons([waiting("b")], CHAT, former) == [None]
@@ -201,6 +210,15 @@ INCIDENTS = {
     "or only on one": (episode(key=INCIDENT), [member("a", ack=ON_IT), member("b")], LATE, None),
     "someone is on the root": (waiting(), [root(ack=ON_IT, audience=())], LATE, "acknowledged"),
     "which it does not wait for": (episode(cause="root"), [root(ack=ON_IT)], LATE, None),
+    "nobody is on the root": (waiting(), [root(audience=())], LATE, None),
+    "no member is stuck": (episode(key=INCIDENT), [], CHAT, None),
+    "it has yet to be told": (member("a"), [episode("pending", key=INCIDENT)], CHAT, "grouped"),
+    "it was only recorded": (
+        member("a"),
+        [episode(key=INCIDENT, told=told(silently=True))],
+        CHAT,
+        None,
+    ),
     "it was recorded and then told": (
         member("a"),
         [episode(key=INCIDENT, told=told(silently=True, delivered=True))],

@@ -103,6 +103,8 @@ CLOSINGS = {
         True,
         "stale resolved",
     ),
+    "a chat needs no closing of that": (replace(QUEUED, unsure=True), CHAT, True, ""),
+    "a pager does": (replace(QUEUED, unsure=True), PAGER, True, "stale resolved"),
     "closed already": (told("stale", "resolved", delivered=True), route(), False, ""),
 }
 
@@ -124,6 +126,8 @@ REMINDERS = {
         DAILY,
         False,
     ),
+    "only recorded": (episode(told=told("stale", silently=True)), DAILY, True),
+    "every second": (episode(told=SENT), route("stale reminder", remind_every=1), True),
     "never delivered": (episode(told=replace(SENT, delivered=False)), DAILY, False),
     "something is queued": (episode(told=replace(SENT, queue=(STALE,))), DAILY, False),
     "pending again": (episode("pending", told=SENT), DAILY, False),

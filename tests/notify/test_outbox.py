@@ -1,11 +1,14 @@
 """What a sink is handed, given what the state says it is owed."""
 
+import re
+
 import pytest
 from msgspec.structs import replace
 
 from reporter.rules.findings import Key
+from reporter.tracking.episodes import Ack
 from reporter.tracking.stored import Spell
-from tests.support.episodes import episode, outbox, queued, state, told
+from tests.support.episodes import episode, outbox, queued, record, state, told
 from tests.support.objects import NOW
 
 
@@ -38,7 +41,9 @@ def test_an_end_says_synced_only_if_it_is(outcome, said):
         (episode(told=queued("reminder")), True),
         (episode("pending", told=queued("reminder")), False),
         (episode("pending", told=queued("stale")), True),
+        (episode(told=queued("reminder"), ack=Ack(NOW + 1, "me")), False),
         (episode(told=queued("stale"), ignored=True), False),
+        (episode(told=queued("resolved"), ignored=True, closed=NOW), True),
         (episode(told=queued("stale"), silenced_until=NOW + 1), False),
     ],
 )
@@ -92,3 +97,19 @@ def test_what_has_ended_neither_waits_nor_is_waited_on():
 def test_the_time_of_sending_is_kept_only_for_reminders(events, sent_at):
     [event] = outbox(state(episode(told=queued("stale")), last_run=NOW), events=events).alerts
     assert event.sent_at == sent_at
+
+
+def test_a_digest_alone_is_something_to_send():
+    assert outbox(state(sinks={"s": record(digest_due=NOW)}))
+
+
+def test_a_dependant_that_speaks_for_its_root_lists_all_that_wait_on_it():
+    speaker, other = (episode(reason="DependencyNotReady", name=n, cause="root") for n in "ab")
+    speaker = speaker.with_told({"s": told(queue=(speaker.notice("stale", NOW),))})
+    assert outbox(state(speaker, other)).alerts[0].waiting == [speaker.key, other.key]
+
+
+def test_an_events_id_is_24_hex_digits():
+    assert re.fullmatch(
+        "evt_[0-9a-f]{24}", outbox(state(episode(told=queued("stale")))).alerts[0].id
+    )

@@ -13,7 +13,7 @@ from reporter.rules.scans import Incident
 from reporter.rules.times import DAY, HOUR, MINUTE
 from reporter.state import codec
 from reporter.tracking.episodes import Ack, Flaps
-from reporter.tracking.stored import Lost
+from reporter.tracking.stored import Claim, Lost
 from tests.support.episodes import RUN, episode, finding, queued, record, route, scan, state, told
 from tests.support.objects import NOW
 from tests.support.tools import ROOT
@@ -48,9 +48,10 @@ def test_an_alerts_labels_are_fixed_when_it_is_first_queued():
         assert (worse.state, worse.told_to("s").labels) == ("blocked", {"state": "stale"})
 
 
-def test_what_ends_while_it_is_ignored_is_not_told():
-    last = state(episode(ignored=True, stuck=1, told=queued("stale")), scope=scan().scope.id)
-    [ended] = decide(last, scan(finding("synced")), Policy((route(),))).stored.episodes
+@pytest.mark.parametrize("quiet", [{"ignored": True}, {"silenced_until": NOW + 1}])
+def test_what_ends_while_it_is_kept_quiet_is_not_told(quiet):
+    last = state(episode(stuck=1, told=queued("stale"), **quiet))
+    [ended] = after(last, finding("synced")).episodes
     assert not ended.has_queue
 
 
@@ -59,8 +60,22 @@ def test_neither_a_minute_of_skew_nor_an_unread_scope_is_warned_of():
     assert decide(last, scan(error="timeout"), Policy()).warnings == []
 
 
-def test_a_first_run_has_no_scope_to_differ_from():
-    assert decide(state(), scan(), Policy()).warnings == []
+@pytest.mark.parametrize(
+    ("last", "beginnings"),
+    [
+        (state(), []),
+        (state(scope=scan().scope.id), []),
+        (state(scope="another"), ["namespaces, selector or"]),
+        (state(last_run=NOW + HOUR), ["the clock is 1h behind "]),
+    ],
+)
+def test_warnings(last, beginnings):
+    assert [one[:23] for one in decide(last, scan(), Policy()).warnings] == beginnings
+
+
+def test_what_a_dead_run_had_claimed_may_have_arrived():
+    stored = after(state(episode(told=queued("stale")), claim=Claim("x", 1, 1)), finding("stale"))
+    assert (stored.claim, stored.episodes[0].told) == (None, {"s": queued("stale", unsure=True)})
 
 
 @pytest.mark.parametrize(("last_run", "gap"), [(NOW - 7, 7), (0, 0), (NOW + 7, 0)])
@@ -133,8 +148,24 @@ def test_news_is_lost_when_a_flapping_object_leaves_the_state_untold(withheld, f
 
 
 def test_news_that_is_inhibited_is_withheld_with_its_reason():
-    [ignored] = after(state(), finding("stale", ignored=True)).episodes
-    assert ignored.told == {"s": told(withheld="ignored")}
+    stored = after(state(), finding("stale", ignored=True))
+    assert stored.episodes[0].told == {"s": told(withheld="ignored")}
+    assert after(stored, finding("stale")).episodes[0].told_to("s").withheld is None
+
+
+@pytest.mark.parametrize(
+    ("ages", "ack", "reminded"),
+    [
+        ([HOUR, HOUR // 2, HOUR // 2 - 1], None, [True, True, False]),
+        ([HOUR - 1, HOUR // 2], None, [False, False]),
+        ([HOUR, HOUR // 2], Ack(NOW + 1, "me"), [False, False]),
+    ],
+)
+def test_in_a_chat_a_due_reminder_takes_along_those_that_are_half_due(ages, ack, reminded):
+    first, *rest = (episode(name=str(n), told=replace(DUE, last_told=NOW - n)) for n in ages)
+    last, seen = state(replace(first, ack=ack), *rest), (finding(name=str(n)) for n in ages)
+    chat = route("stale reminder", remind_every=HOUR, batches_reminders=True)
+    assert [one.has_queue for one in after(last, *seen, to=chat).episodes] == reminded
 
 
 def test_a_reminder_that_is_inhibited_is_neither_queued_nor_withheld():

@@ -51,6 +51,20 @@ def test_an_answer_to_a_notice_that_may_have_arrived_before(result, expected):
     assert settled(queued("stale", unsure=True), result) == expected
 
 
+def test_a_lost_reply_casts_doubt():
+    assert settled(queued("stale"), "unsure").unsure
+
+
+def test_a_rejection_counts_once_whatever_receipts_come_before_it():
+    stored = state(episode(told=queued("stale")), sinks={"s": record(digest_due=NOW)})
+    events = outbox(stored).events()[::-1]
+    others = [Receipt("removed", events, "rejected"), Receipt("s", events, "unsure")]
+    settle(stored, others)
+    assert stored.episodes[0].told_to("s").unsure
+    settle(stored, [Receipt("s", events[1:], "rejected")] * 2)
+    assert stored.sinks["s"].lost.rejected == 1
+
+
 def test_a_receipt_leaves_the_rest_of_the_queue():
     assert settled(queued("stale", "blocked"), "delivered").queue == queued("blocked").queue
 
@@ -76,6 +90,12 @@ def test_a_receipt_for_a_spells_beginning_leaves_its_end_owed(result, rejected):
     settle(stored, [Receipt("s", beginning, result)] * 2)
     assert (stored.spells[0].owed, stored.spells[0].owed_end) == ([], ["s"])
     assert stored.sinks["s"].lost.rejected == rejected
+
+
+def test_a_receipt_for_a_spells_end_marks_that():
+    stored = state(spells=[Spell("cluster", 1, 1, "", ended=2, owed_end=["s"])])
+    settle(stored, [Receipt("s", outbox(stored).alerts, "delivered")])
+    assert not outbox(stored)
 
 
 def test_a_fleets_digest_does_not_stand_for_the_clusters_own():

@@ -81,3 +81,19 @@ def test_a_forgotten_sink_leaves_no_trace():
     sinks = {"s": record(digest_lost={"gone": Lost(1)}), "gone": record(absent_since=1)}
     heard = episode(audience=("gone", "s")).with_told({"gone": told("stale")})
     assert updated(state(heard, sinks=sinks), Policy((route(),))) == state(episode())
+
+
+def test_a_sink_starts_silently_only_if_it_asks_to():
+    assert not updated(state(sinks={}), Policy((route(),))).sinks["s"].silent_start
+
+
+def test_the_time_that_a_sink_was_first_missed_is_noted():
+    assert updated(state(), Policy()).sinks["s"].absent_since == NOW
+
+
+@pytest.mark.parametrize(("sink", "former"), [("s", ""), ("s", "key"), ("removed", "old")])
+def test_a_first_key_or_the_same_one_reopens_nothing(sink, former):
+    stored = state(
+        episode(told=told("stale", delivered=True)), sinks={"s": record(receiver=former)}
+    )
+    assert note_receiver(stored, sink, "key") == 0

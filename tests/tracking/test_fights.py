@@ -32,3 +32,8 @@ def test_a_fight(before, heals, after):
 @pytest.mark.parametrize("half", [{"heals": 3}, {"heals": 0, "last_heal": NOW}])
 def test_it_takes_both_a_count_and_a_time(half):
     assert follow_fights({}, scan(finding("synced", **half))) == ({}, {})
+
+
+def test_an_app_at_peace_does_not_hide_the_next():
+    seen = scan(finding("synced", name="calm"), finding("synced", heals=1, last_heal=NOW))
+    assert list(follow_fights({}, seen)[0]) == [str(key())]

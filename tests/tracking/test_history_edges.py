@@ -1,9 +1,10 @@
+import pytest
 from msgspec.structs import replace
 
-from reporter.rules.findings import State
+from reporter.rules.findings import Destination, Extras, Key, State
 from reporter.rules.times import DAY, HOUR
-from reporter.tracking.figures import Period, entries_of, figures, figures_by
-from reporter.tracking.history import BATCH_SIZE, History, remember
+from reporter.tracking.figures import Period, entries_of, figures
+from reporter.tracking.history import BATCH_SIZE, Batch, History, remember
 from tests.support.episodes import episode, state
 from tests.support.objects import NOW
 
@@ -51,14 +52,32 @@ def test_an_episode_that_is_pending_again_is_recorded_as_it_last_was_stuck():
 
 def test_an_episode_that_ends_is_no_longer_recovering():
     freed = episode("pending", stuck=1)
-    history = remember(History(), [freed], [replace(freed, closed=NOW)], NOW, DAY)
-    assert (history.batches[0].count, history.recovering) == (1, ())
+    history = remember(History(), [freed], [freed], NOW, DAY)
+    history = remember(history, [freed], [replace(freed, closed=NOW, outcome="gone")], NOW, DAY)
+    [record] = history.ended_after(0)
+    assert (record.closed, record.outcome, history.recovering) == (NOW, "gone", ())
 
 
-def test_groups_that_tie_are_in_order_of_name_and_an_empty_name_is_none():
-    episodes = [
-        episode(reason=reason, name=str(reason), stuck=1) for reason in ("B", "", None, "A")
-    ]
-    entries = entries_of(state(*episodes), Period(0, NOW), "*")
-    groups = figures_by(entries, "reason")
-    assert [(name, one.episodes) for name, one in groups.items()] == [(None, 2), ("A", 1), ("B", 1)]
+def test_only_what_ends_in_this_run_is_added():
+    history, over = ended({NOW - 1: "synced"}), episode(stuck=1, closed=NOW - 1)
+    assert remember(history, [over], [over], NOW, DAY).batches[0] is history.batches[0]
+    assert remember(history, [], [], NOW, 0) == History()
+
+
+def test_a_record_names_the_destination_and_an_incident_has_none():
+    said = replace(episode().description, extras=Extras(destination=Destination("prod")))
+    episodes = [episode(description=said, stuck=1), episode(key=Key("Incident", "", "i"), stuck=1)]
+    assert [one.destination for one in History().records_of(episodes)] == ["prod"]
+
+
+@pytest.mark.parametrize(
+    ("before", "since"), [(0, NOW), (NOW - 5, NOW - 5), (1, NOW - DAY), (NOW + 5, NOW)]
+)
+def test_since_when_a_history_is_whole(before, since):
+    assert remember(History(before), [], [], NOW, DAY).since == since
+
+
+@pytest.mark.parametrize(("count", "left"), [(2, [2]), (3, [3]), (6, [4, 5, 6])])
+def test_halving_gives_up_the_older_half(count, left):
+    history = History(1, tuple(Batch(n, n, 1, b"") for n in range(1, count + 1))).halved()
+    assert ([one.last for one in history.batches], history.since) == (left, left[0] - 1)

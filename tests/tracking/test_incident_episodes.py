@@ -54,6 +54,13 @@ INCIDENTS = {
     "they are still a majority": (incident(), [found(3, True)], None, {"subsided": 0}),
     "it grows": (incident(), [found(9)], None, {"peak": 9}),
     "it subsided earlier": (incident(subsided=NOW - 5), [], None, {"subsided": NOW - 5}),
+    "none fails any more": (incident(peak=1), [], None, {"subsided": NOW}),
+    "it is dated, by its members' threshold": (
+        incident("pending"),
+        [found(6, since=NOW - 2 * MINUTE, threshold=MINUTE)],
+        OURS,
+        {"state": "stale"},
+    ),
     "the clock stepped back": (incident(subsided=NOW + 9), [], None, {"subsided": NOW}),
     "one fails for another": (incident(), [found(3)], OTHER, {"subsided": 0}),
     "and nobody has heard of this": (incident("pending"), [found(3)], OTHER, {"subsided": NOW}),
@@ -100,13 +107,22 @@ def test_a_new_one_is_not_aged_by_what_was_stuck_before_it():
     assert (after[OURS].state, after[OURS].peak, after[key()].incident) == ("pending", 3, OURS)
 
 
+def test_an_incident_is_sighted_like_an_object():
+    run = Run(scan=scan(incidents={OURS: found(3, True)}), number=RUN, last_scan=NOW - 1)
+    assert list(track_incidents(Tracked([], {}), run).sightings) == [OURS]
+
+
+def test_a_failed_list_of_other_objects_does_not_keep_it_open():
+    assert step([incident()], **HIDDEN)[OURS].closed
+
+
 def test_a_new_one_takes_over_the_flapping_of_the_last():
     last = incident(closed=NOW - 1, flaps=Flaps(muted=True))
     assert step([last], found(3, True))[OURS].flaps.muted
 
 
 def test_a_member_of_one_that_is_no_more_is_let_go():
-    after = step([member(said=None)], found(3, True, OTHER))[key()]
+    after = step([member(said=None)], found(3, True, OTHER), **HIDDEN)[key()]
     assert (after.incident, after.waits) == (None, False)
 
 
@@ -166,6 +182,12 @@ MEMBERS = {
     "showed a symptom before": (incident(), member(stuck=BEGAN - 1), None, STAYS),
     "stays with what people know": (incident(), member(), OTHER, STAYS),
     "moves on from what they do not": (incident("pending"), member(), OTHER, {"incident": OTHER}),
+    "is long stale in one that is young": (
+        incident("pending"),
+        member(changed=BEGAN),
+        OURS,
+        STAYS,
+    ),
     "has nowhere to move": (incident("pending"), member(), None, STAYS),
 }
 

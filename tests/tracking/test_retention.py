@@ -1,7 +1,7 @@
 import pytest
 
 from reporter.rules.times import DAY
-from reporter.tracking.episodes import Ack, Flaps
+from reporter.tracking.episodes import Flaps
 from reporter.tracking.flapping import FLAP_WINDOW, announced
 from reporter.tracking.retention import retained
 from tests.support.episodes import episode, queued, record, state, told
@@ -47,21 +47,6 @@ def test_a_recovery_waits_for_the_slowest_digest_but_not_for_ever(closed, digest
 
 
 def test_an_episode_counts_towards_flapping_once_and_for_the_whole_window():
-    assert announced(Flaps(before=(RECENT, NOW)), NOW).flapping
+    assert announced(Flaps(before=(RECENT, NOW)), NOW) == Flaps(NOW, (RECENT, NOW), True, True)
     assert not announced(Flaps(before=(PAST, NOW)), NOW).flapping
     assert announced(Flaps(announced=5), NOW) == Flaps(announced=5)
-
-
-def test_an_acknowledgement_remembers_the_reactions_that_have_counted():
-    ongoing, over = episode(ack=Ack(1, "U1", reactions=("U1",))), episode(name="y", closed=NOW)
-    stored = state(ongoing, over)
-    stored.acknowledge({one.id: Ack(NOW + 1, "me") for one in (ongoing, over)}, NOW)
-    acknowledged, untouched = stored.episodes
-    assert (acknowledged.ack_at(NOW), acknowledged.hushed) == (Ack(NOW + 1, "me", "", ("U1",)), NOW)
-    assert (acknowledged.ack_at(NOW + 1), untouched) == (None, over)
-    assert episode(closed=NOW, ack=Ack(NOW + 1, "me")).ack_at(NOW) is None
-
-
-def test_a_run_keeps_the_name_that_the_cluster_had_then():
-    stored = state(former_names=[("old", 4)])
-    assert (stored.name_at(4), stored.name_at(5)) == ("old", "c")

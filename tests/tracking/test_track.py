@@ -223,6 +223,32 @@ STEPS = {
         finding(),
         {"opened": NOW, "flaps": Flaps(before=(NOW - 6 * HOUR, NOW - HOUR), muted=True)},
     ),
+    "what was not muted is not muted next time": (
+        episode(closed=NOW - 1),
+        finding(),
+        {"flaps": Flaps()},
+    ),
+    "still waiting": (
+        episode(reason="DependencyNotReady"),
+        finding(reason="DependencyNotReady"),
+        {"state": "stale"},
+    ),
+    "a failure of its own beside a failing source": (
+        ON_SOURCE,
+        finding(cause=str(key("root"))),
+        {"reason": "BuildFailed"},
+    ),
+    "a pass on a source that is well again": (
+        ON_SOURCE,
+        finding(reason="Reconciling", mid_pass=True, source_was_checked=True),
+        {"reason": "Reconciling"},
+    ),
+    "a pass on an unlisted source": (
+        ON_SOURCE,
+        finding(mid_pass=True),
+        {"reason": "SourceFailing", "unseen": NOW},
+    ),
+    "opens in mid-pass": (None, finding(mid_pass=True), {"opened": NOW}),
     "an hour of green settles it": (
         episode(closed=NOW - HOUR, flaps=Flaps(muted=True)),
         finding(),
@@ -367,6 +393,7 @@ DOUBTFUL, FOR_TEAM = scan(absence="unconfirmed"), run(scan(selector="team"))
 ABSENCES = {
     "a complete list": (episode(), run(), True, "gone"),
     "a failed list": (episode(unseen=1), run(scan(status="failed", listed=())), False, None),
+    "a kind that is not read": (episode(), run(replace(scan(), kinds={})), False, None),
     "a cut file": (episode(unseen=1), run(scan(absence="meaningless")), False, None),
     "one from a file": (episode(), run(DOUBTFUL), False, "gone"),
     "several from a file": (episode(), run(DOUBTFUL), True, None),
@@ -418,6 +445,21 @@ def test_all_at_once():
 def test_one_object_that_vanishes_from_a_file_is_gone_and_an_incident_never_is():
     before = [episode(), episode(key=Key("Incident", "", "i"), unseen=1)]
     assert [one.outcome for one in track_all(before, run(DOUBTFUL)).episodes] == ["gone", None]
+
+
+def test_two_that_vanish_from_a_file_get_a_second_look():
+    episodes, _ = track_all([episode(), episode(name="y")], run(DOUBTFUL))
+    assert [one.outcome for one in episodes] == [None, None]
+
+
+def test_the_same_object_keeps_its_episode():
+    assert len(track_all([episode(uid="1")], run(scan(finding(uid="1")))).episodes) == 1
+
+
+@pytest.mark.parametrize(("gap", "counted"), [(3 * HOUR, 2 * HOUR), (HOUR, HOUR)])
+def test_a_gap_counts_up_to_twice_the_last_interval(gap, counted):
+    before = episode("pending", clock=Clock(NOW - gap - 9, 1, seen=NOW - gap))
+    assert track(before, finding(), run(interval=HOUR)).episode.clock.since == NOW - counted - 9
 
 
 def test_an_episode_that_has_ended_is_not_ended_again_by_a_new_object():
