@@ -208,6 +208,6 @@ class Policy:
             )
             for name in sorted(set(names))
             for route in routes
-            if name != route.name and route.name_for(name.partition("#")[2]) == name
+            if route.name_for(name.partition("#")[2]) == name
         )
         return dataclasses.replace(self, routes=routes, channel_routes=channel_routes)

@@ -116,8 +116,8 @@ def test_a_kind_that_was_unreadable_from_the_first_run_is_remembered():
     stored = state(last_scan=0)
     note_readable(stored, scan(status="forbidden", listed=()))
     assert stored.never_read == ["Kustomization"]
-    note_readable(stored, scan(listed="dcba"))
-    assert (stored.never_read, stored.readable) == ([], {"Kustomization": list("abcd")})
+    note_readable(stored, scan(listed="hgfedcba"))
+    assert (stored.never_read, stored.readable) == ([], {"Kustomization": list("abcdefgh")})
 
 
 def test_what_is_still_readable_is_not_lost():

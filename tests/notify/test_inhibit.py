@@ -3,7 +3,7 @@ from msgspec.structs import replace
 
 from reporter.notify.inhibit import Situation, inhibit
 from reporter.rules.findings import Key
-from reporter.rules.times import DAY, HOUR
+from reporter.rules.times import DAY, HOUR, MAX_DURATION
 from reporter.tracking.episodes import Ack, Flaps
 from reporter.tracking.silences import Silence, Silences
 from tests.support.episodes import episode, route, told
@@ -159,6 +159,11 @@ def test_reminders_of_a_root_need_a_dependant_that_was_announced(known, expected
 
 def test_without_reminders_a_root_stays_named_by_any_dependant():
     assert reasons([waiting("b")], CHAT, waiting("a", told=told(named_root=True))) == ["root named"]
+
+
+def test_no_threshold_is_so_long_that_a_root_seems_to_have_just_recovered():
+    blocked = episode("blocked", "ArtifactFailed")
+    assert inhibit([blocked], CHAT, Situation({}, SILENCES, NOW, MAX_DURATION)) == {}
 
 
 def test_objects_with_no_root_do_not_speak_for_each_other():

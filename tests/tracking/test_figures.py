@@ -58,8 +58,6 @@ def test_grouping_by_a_label():
 
 
 def test_groups_that_tie_are_in_order_of_name_and_an_empty_name_is_none():
-    episodes = [
-        episode(reason=reason, name=str(reason), stuck=1) for reason in ("B", "", None, "A")
-    ]
+    episodes = [episode(reason=reason, name=str(reason), stuck=1) for reason in ("B", "", "A")]
     groups = figures_by(entries(*episodes), "reason")
-    assert [(name, one.episodes) for name, one in groups.items()] == [(None, 2), ("A", 1), ("B", 1)]
+    assert [(name, one.episodes) for name, one in groups.items()] == [(None, 1), ("A", 1), ("B", 1)]

@@ -142,6 +142,11 @@ STEPS = {
         {"state": "stale", "clock": FRESH, "changed": NOW},
     ),
     "two runs in one second": (pending(0, 1), finding(), {"clock": Clock(NOW, 2, seen=NOW)}),
+    "two paused runs in one second": (
+        episode("pending", clock=Clock(NOW - 9, 1, seen=NOW)),
+        finding(clock_paused=True),
+        {"clock": Clock(NOW - 9, 1, seen=NOW, unblocked=NOW)},
+    ),
     "stale stays stale": (episode(clock=FRESH, stuck=5), finding(), {"state": "stale", "stuck": 5}),
     "a success restarts": (
         episode(),
