@@ -11,6 +11,7 @@ import urllib3
 from prometheus_client.parser import text_string_to_metric_families
 
 from cron.loop import Every, Loop
+from reporter import logs
 from reporter.app.serve import serve
 from reporter.cli.common import wire
 from reporter.transport.deadline import Stop
@@ -140,6 +141,14 @@ def test_runs_never_overlap():
     assert set(seen) == {1}
 
 
+def empty_bounded_caches():
+    """They fill with the times of runs, but only up to their size."""
+    ours = [module for name, module in sys.modules.copy().items() if name.startswith("reporter.")]
+    for value in (value for module in ours for value in vars(module).values()):
+        if hasattr(value, "cache_parameters") and value.cache_parameters()["maxsize"]:
+            value.cache_clear()
+
+
 def test_memory_is_flat_over_a_thousand_runs(live, cluster, hook):
     """Each run opens the real API server and a sink, and one in ten sends an alert."""
     cluster.create(suspended("x"))
@@ -156,6 +165,7 @@ def test_memory_is_flat_over_a_thousand_runs(live, cluster, hook):
             hook.requests.clear()
             hook.accepted.clear()
         if runs[0] in (100, 1000):
+            empty_bounded_caches()
             gc.collect()
             held[runs[0]] = (
                 sys.getallocatedblocks(),
@@ -166,7 +176,9 @@ def test_memory_is_flat_over_a_thousand_runs(live, cluster, hook):
             stop.request()
         return wire(flags)
 
-    serve(new_job, Every(0.001), ("127.0.0.1", 0), 60, stop)
+    # As the command does. pytest would keep the scheduler's records, which looks like a leak.
+    logs.configure()
+    serve(new_job, Every(0.01), ("127.0.0.1", 0), 60, stop)
     blocks, threads, files = (
         late - early for early, late in zip(held[100], held[1000], strict=True)
     )
