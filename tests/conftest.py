@@ -1,9 +1,11 @@
 import contextlib
+import gc
 import os
 
 import pytest
 import urllib3
 
+from reporter.cli import ALLOCATIONS_BETWEEN_COLLECTIONS
 from tests.support.api_proxy import ApiProxy
 from tests.support.control_plane import ControlPlane
 from tests.support.receiver import PagerDuty, Receiver, SlackApi, SlackWebhook
@@ -130,6 +132,12 @@ def aws(moto_url, monkeypatch):
 def no_backoff(monkeypatch):
     """Retries come at once, but still wait for a Retry-After."""
     monkeypatch.setattr("reporter.transport.retry._BACKOFF", lambda state: 0)
+
+
+def pytest_collection_finish():
+    """Commands that run in this process collect garbage as seldom as in their own."""
+    gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
+    gc.freeze()
 
 
 def pytest_terminal_summary(terminalreporter):
