@@ -119,6 +119,8 @@ class Api:
     def _connect(self, deadline: Deadline) -> _Connection:
         with self._lock:
             if self._connection is None:
+                if not deadline.remaining():
+                    raise TransientError("no time was left to reach the API server")
                 access = deadline.call(
                     self.target.log_in, timeout=CREDENTIAL_SECONDS, peer="the credential plugin"
                 )

@@ -12,7 +12,7 @@ import pytest
 import yaml
 
 from reporter.cluster.api import Api
-from reporter.cluster.target import find_target
+from reporter.cluster.target import Target, find_target
 from reporter.errors import ReporterError
 from reporter.transport.deadline import Deadline
 from tests.support.certificates import OldAuthority
@@ -290,3 +290,8 @@ def test_an_oidc_login_that_cannot_be_renewed(log_in, changes, words):
     before = path.read_text()
     assert words in refusal()
     assert path.read_text() == before
+
+
+def test_a_run_that_is_out_of_time_does_not_blame_a_plugin():
+    with Api(Target(log_in=pytest.fail)) as api, pytest.raises(ReporterError, match="API server"):
+        api.request("GET", "/version", Deadline(0))
