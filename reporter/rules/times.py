@@ -2,7 +2,6 @@
 
 import re
 from datetime import UTC, datetime
-from time import gmtime, strftime
 
 MINUTE = 60
 HOUR = 60 * MINUTE
@@ -63,7 +62,7 @@ def parse_time(value: object) -> int | None:
 
 
 def format_time(time: int) -> str:
-    return strftime("%Y-%m-%dT%H:%M:%SZ", gmtime(time))
+    return datetime.fromtimestamp(time, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def is_past(age: float, threshold: float) -> bool:
