@@ -1,8 +1,7 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
-# Compiling every module of every dependency takes longer than installing them.
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 TOOLS := .tools
 CONDA := $(shell command -v micromamba || command -v mamba || command -v conda)
 TOOL_PACKAGES := kubernetes-server kubernetes-client etcd kubernetes-helm kustomize actionlint \
@@ -10,13 +9,16 @@ TOOL_PACKAGES := kubernetes-server kubernetes-client etcd kubernetes-helm kustom
 WITH_TOOLS := KUBEBUILDER_ASSETS="$(or $(KUBEBUILDER_ASSETS),$(CURDIR)/$(TOOLS)/bin)"
 TEST_FLAGS ?= -n 2 --dist loadfile
 
-.PHONY: demo test lint bench image-test constraints tools schema test-lowest test-newest
+.PHONY: demo test test-slow lint bench image-test constraints tools schema test-lowest test-newest
 
 demo: $(VENV)/installed
 	@$(BIN)/drift-reporter demo
 
 test: $(VENV)/installed-dev tools
-	$(WITH_TOOLS) $(BIN)/python -m pytest $(TEST_FLAGS)
+	$(WITH_TOOLS) $(BIN)/python -m pytest -m "not slow" $(TEST_FLAGS)
+
+test-slow: $(VENV)/installed-dev tools
+	$(WITH_TOOLS) $(BIN)/python -m pytest -m slow $(TEST_FLAGS)
 
 # The oldest releases that pyproject.toml allows, and the newest, each in an environment of its own.
 test-lowest: RESOLUTION := lowest-direct
@@ -71,6 +73,9 @@ $(VENV)/installed: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --constraint constraints.txt --editable .
 	@touch $@
 
+# uv is several times quicker, but only pip knows of a mirror that is set in pip.conf.
+$(VENV)/installed-dev: DEV := --constraint constraints.txt --editable '.[dev]'
 $(VENV)/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --constraint constraints.txt --editable '.[dev]'
+	$(INSTALL) uv
+	$(BIN)/uv pip install --quiet --python $(VENV) $(DEV) || $(INSTALL) $(DEV)
 	@touch $@ $(VENV)/installed

@@ -149,6 +149,7 @@ def empty_bounded_caches():
             value.cache_clear()
 
 
+@pytest.mark.slow
 def test_memory_is_flat_over_a_thousand_runs(live, cluster, hook):
     """Each run opens the real API server and a sink, and one in ten sends an alert."""
     cluster.create(suspended("x"))

@@ -18,6 +18,8 @@ from tests.diff.real_argo import WAYS, catch_up, create_app, run, wait_for_verdi
 from tests.diff.support import GONE, POD, WEB, api_path, edit_live, edited, sample
 from tests.diff.webhook import LABEL, mutating_webhook
 
+pytestmark = pytest.mark.slow
+
 CLAIM = "/spec/volumeClaimTemplates/0"
 BUNDLE = "/webhooks/0/clientConfig/caBundle"
 PASSWORD = "/data/password"
