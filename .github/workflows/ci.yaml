@@ -21,7 +21,7 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - {python: "3.11", targets: lint test}
+          - {python: "3.11", targets: lint test test-slow}
           - {python: "3.11", targets: test-lowest}
           # 3.x is the newest release.
           - {python: "3.x", targets: test-newest}

@@ -30,7 +30,7 @@ def test_nothing_is_published_unless_the_checks_pass():
     assert JOBS["checks"]["steps"][-1]["run"] == "make ${{ matrix.targets }}"
     rows = JOBS["checks"]["strategy"]["matrix"]["include"]
     targets = {target for row in rows for target in row["targets"].split()}
-    assert targets == {"lint", "test", "test-lowest", "test-newest"}
+    assert targets == {"lint", "test", "test-slow", "test-lowest", "test-newest"}
     dry_run = subprocess.run(["make", "--dry-run", *targets], cwd=ROOT, capture_output=True)
     assert dry_run.returncode == 0, dry_run.stderr
 

@@ -61,3 +61,8 @@ def test_groups_that_tie_are_in_order_of_name_and_an_empty_name_is_none():
     episodes = [episode(reason=reason, name=str(reason), stuck=1) for reason in ("B", "", "A")]
     groups = figures_by(entries(*episodes), "reason")
     assert [(name, one.episodes) for name, one in groups.items()] == [(None, 1), ("A", 1), ("B", 1)]
+
+
+def test_the_group_that_was_stuck_longest_comes_first():
+    found = entries(episode(name="a", stuck=2), episode(name="b", stuck=1))
+    assert list(figures_by(found, "object")) == ["Kustomization/flux/b", "Kustomization/flux/a"]
