@@ -67,7 +67,8 @@ class Key(NamedTuple):
 
 def root_of(cause: str | None) -> Key | None:
     """The object that a cause names. A cycle or a missing target names none."""
-    return Key(*cause.split("/", 2)) if cause and cause.count("/") >= 2 else None
+    parts = (cause or "").split("/", 2)
+    return Key(*parts) if len(parts) == len(Key._fields) else None
 
 
 class Resource(Struct, frozen=True, gc=False):
