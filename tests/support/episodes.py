@@ -15,12 +15,14 @@ from reporter.rules.findings import (
 )
 from reporter.rules.kinds import KINDS
 from reporter.rules.scans import KindResult, Scan, Scope
-from reporter.rules.times import DAY, HOUR
+from reporter.rules.times import DAY, HOUR, MINUTE
 from reporter.tracking.episodes import Clock, Episode, Told
 from reporter.tracking.stored import Lost, SinkRecord, StoredState
+from reporter.tracking.track import Run
 from tests.support.objects import NOW
 
 RUN = 9
+LAST_SCAN = NOW - 5 * MINUTE
 
 
 def key(name="x"):
@@ -61,6 +63,10 @@ def scan(*findings, status="ok", listed=("",), selector="", **fields):
     result = KindResult(KINDS["Kustomization"], "v1", status, None, list(findings))
     kinds = {"Kustomization": replace(result, listed=set(listed))}
     return Scan(NOW, HOUR, Scope(selector=selector), kinds, **fields)
+
+
+def run(seen=None, **fields):
+    return replace(Run(scan=seen or scan(), number=RUN, last_scan=LAST_SCAN), **fields)
 
 
 def route(events="stale blocked resolved", **fields):

@@ -8,8 +8,8 @@ from reporter.rules.scans import Incident
 from reporter.rules.times import HOUR, MINUTE
 from reporter.tracking.episodes import Clock, Flaps
 from reporter.tracking.incidents import track_incidents
-from reporter.tracking.track import Run, Tracked
-from tests.support.episodes import RUN, episode, finding, key, scan
+from reporter.tracking.track import Tracked
+from tests.support.episodes import episode, finding, key, run, scan
 from tests.support.objects import NOW
 
 OURS, OTHER = Key(INCIDENT, "", "ours"), Key(INCIDENT, "", "other")
@@ -44,8 +44,8 @@ def step(episodes, *seen, claim=None, **listing):
         if not one.is_incident
     }
     now = scan(incidents={one.key: one for one in seen}, **listing)
-    run = Run(scan=now, number=RUN, last_scan=NOW - 5 * MINUTE, own_clock=False)
-    return {one.key: one for one in track_incidents(Tracked(episodes, sightings), run).episodes}
+    during = run(now, own_clock=False)
+    return {one.key: one for one in track_incidents(Tracked(episodes, sightings), during).episodes}
 
 
 INCIDENTS = {
@@ -108,8 +108,8 @@ def test_a_new_one_is_not_aged_by_what_was_stuck_before_it():
 
 
 def test_an_incident_is_sighted_like_an_object():
-    run = Run(scan=scan(incidents={OURS: found(3, True)}), number=RUN, last_scan=NOW - 1)
-    assert list(track_incidents(Tracked([], {}), run).sightings) == [OURS]
+    during = run(scan(incidents={OURS: found(3, True)}), last_scan=NOW - 1)
+    assert list(track_incidents(Tracked([], {}), during).sightings) == [OURS]
 
 
 def test_a_failed_list_of_other_objects_does_not_keep_it_open():

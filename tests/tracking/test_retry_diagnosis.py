@@ -4,12 +4,9 @@ import pytest
 from msgspec.structs import replace
 
 from reporter.rules.findings import Extras, Resource
-from reporter.rules.times import MINUTE
-from reporter.tracking.track import Run, track
-from tests.support.episodes import RUN, episode, finding, scan
-from tests.support.objects import NOW
+from reporter.tracking.track import track
+from tests.support.episodes import episode, finding, run
 
-NEXT_RUN = Run(scan=scan(), number=RUN, last_scan=NOW - 5 * MINUTE)
 OLD, NEW = (
     Extras(resources=(Resource("Job", "", name),), resource_count=len(name)) for name in ("a", "bb")
 )
@@ -26,7 +23,7 @@ OLD, NEW = (
 )
 def test_a_retry_keeps_the_resources_that_go_with_the_last_failure(last, now, expected):
     before = episode(description=replace(episode().description, extras=last))
-    step = track(before, finding(mid_pass=True, extras=now), NEXT_RUN)
+    step = track(before, finding(mid_pass=True, extras=now), run())
     assert step.episode.description.extras == expected
 
 
@@ -41,5 +38,5 @@ def test_a_retry_keeps_the_resources_that_go_with_the_last_failure(last, now, ex
 )
 def test_only_a_retry_with_no_diagnosis_of_its_own_keeps_the_last(reason, found, diagnosis):
     said = replace(episode(reason=reason).description, extras=Extras("HookFailed"))
-    step = track(episode(description=said), found, NEXT_RUN)
+    step = track(episode(description=said), found, run())
     assert step.episode.description.extras.diagnosis == diagnosis
