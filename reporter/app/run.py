@@ -98,7 +98,6 @@ def scan_and_decide(
     reads_reactions: bool = False,
 ) -> Decision:
     remembered = {key: episode.state for key, episode in stored.open_episodes().items()}
-    wiring.source.resume(stored.bookmarks, now)
     scan = wiring.scanner().scan(now, deadline, remembered)
     warn_of_gaps(scan, wiring.source)
     for doubt in wiring.source.doubts if scan.kinds else ():
@@ -109,7 +108,6 @@ def scan_and_decide(
         stored = stored.copy()
         stored.acknowledge(acks, now)
         decision = decide(stored, scan, wiring.policy)
-    decision.stored.bookmarks = wiring.source.bookmarks
     for warning in decision.warnings:
         log.warning("%s", warning)
     return decision

@@ -70,7 +70,7 @@ class Wiring:
     def source(self) -> Source:
         if self.files:
             return FileSource.from_paths(self.files, self.kinds)
-        return ApiSource(self.api, cached=self.settings.cached, consistent=self.settings.consistent)
+        return ApiSource(self.api)
 
     def require_input(self) -> None:
         """An empty file or an error message is a failed export, not an empty cluster."""

@@ -129,11 +129,5 @@ scan_options = combine(
         callback=comma_separated,
         help="Also print some of diagnosis, resources, destination and versions.",
     ),
-    click.option("--consistent", is_flag=True, default=None, help="Always list from etcd."),
-    click.option(
-        "--cached/--no-cached",
-        default=None,
-        help="Always list from the API server's cache, however far behind it is.",
-    ),
     click.option("--deadline", metavar="DURATION", help="Time limit for a run.  [default: 4m]"),
 )

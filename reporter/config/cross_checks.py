@@ -81,7 +81,7 @@ def _check_match(match: Match, settings: Settings, path: KeyPath) -> Iterator[Mi
         if getattr(match, key) and word not in settings.show:
             yield Mistake((*path, key), f"this is read only with show: [{word}]")
     for index, glob in enumerate(match.diagnoses):
-        from reporter.rules.diagnoses import DIAGNOSES
+        from reporter.rules.explaining.diagnoses import DIAGNOSES
 
         if not any(fnmatchcase(word, glob) for word in DIAGNOSES):
             yield Mistake((*path, "diagnoses", index), unknown_value(glob, DIAGNOSES))

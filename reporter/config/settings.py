@@ -71,8 +71,6 @@ class Settings(Struct, frozen=True, kw_only=True):
     kinds: tuple[str, ...] = ()
     extra_kinds: tuple[ExtraKind, ...] = ()
     deep: bool = False
-    consistent: bool = False
-    cached: bool | None = None
 
     drift_age: Duration = HOUR
     frozen_after: Duration = 6 * HOUR

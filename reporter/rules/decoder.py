@@ -91,7 +91,7 @@ class Decoder:
         # A pause is its own reason, whatever the status said before it.
         is_wanted = self._deep or "diagnosis" in words or "resources" in words
         if is_wanted and kind.trouble and verdict.reason not in ("Suspended", "ReconcileSkipped"):
-            from reporter.rules.diagnoses import diagnose
+            from reporter.rules.explaining.diagnoses import diagnose
 
             trouble = kind.trouble(decoded)
             diagnosis = diagnose(kind.reconciler, trouble.messages)

@@ -80,7 +80,7 @@ class _KubeConfig(Allowed, frozen=True):
 
 
 def argo_trouble(app: argo.Application) -> Trouble:
-    from reporter.rules.diagnoses import sync_result_message
+    from reporter.rules.explaining.diagnoses import sync_result_message
 
     last = app.last
     errors = [one for one in app.conditions if (one.type or "").endswith("Error")]
@@ -113,7 +113,7 @@ def set_trouble(application_set: Conditioned) -> Trouble:
 
 
 def flux_trouble(judged: Conditioned) -> Trouble:
-    from reporter.rules.named_resources import named_resources
+    from reporter.rules.explaining.named_resources import named_resources
 
     ready = judged.condition("Ready")
     failing = {"Ready": "False"}
@@ -130,7 +130,7 @@ def flux_trouble(judged: Conditioned) -> Trouble:
 
 
 def valid_resources(resources: Iterable[Resource]) -> list[Resource]:
-    from reporter.rules.named_resources import is_valid_resource
+    from reporter.rules.explaining.named_resources import is_valid_resource
 
     named = dict.fromkeys(resources)
     return [one for one in named if is_valid_resource(one.kind, one.namespace, one.name)]

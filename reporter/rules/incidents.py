@@ -44,7 +44,7 @@ class Rule(NamedTuple):
 
 def _fault(finding: Finding) -> str | None:
     """What the diagnosis blames: something shared, or else the diagnosis itself."""
-    from reporter.rules.diagnoses import SHARED_FAULTS
+    from reporter.rules.explaining.diagnoses import SHARED_FAULTS
 
     return SHARED_FAULTS.get(finding.diagnosis or "", finding.diagnosis)
 

@@ -13,7 +13,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reporter.rules.findings import STUCK, Counts, Key, ListStatus
-from reporter.tracking.bookmarks import Bookmark
 from reporter.tracking.episodes import Ack, Episode, EpisodeId
 from reporter.tracking.fights import Fight
 from reporter.tracking.history import History
@@ -136,8 +135,6 @@ class StoredState(Struct, kw_only=True):
     """Oldest first, which is what keeps each object's events in order."""
     fights: dict[str, Fight] = {}
     """By object, the apps that have been self-healed lately."""
-    bookmarks: dict[str, Bookmark] = {}
-    """By list, how far it had got, so that no later run reads an older one from a cache."""
     history: History = History()
     """The episodes that were stale or blocked and have ended, for `history_age`."""
 

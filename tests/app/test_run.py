@@ -89,7 +89,7 @@ def test_the_field_cases_hold_on_the_real_server(live, cluster, account):
     for path in cases:
         cluster.create(*yaml.safe_load_all(path.read_text()))
     account.grant("deep")
-    for flags in ([], ["--deep"], ["--cached"]):
+    for flags in ([], ["--deep"]):
         from_files = live.scan(*flags, *(f"--from-file={path}" for path in cases))
         from_server = live.scan(*flags)
         assert len(from_server) > 15

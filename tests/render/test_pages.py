@@ -4,7 +4,7 @@ import pytest
 from markdown_it import MarkdownIt
 from playwright.sync_api import expect, sync_playwright
 
-from reporter.rules.advice import next_step
+from reporter.rules.explaining.advice import next_step
 from reporter.rules.times import DAY, HOUR, format_time
 from tests.support.command import in_process
 from tests.support.estates import unreachable_apps

@@ -2,7 +2,7 @@ import csv
 
 import pytest
 
-from reporter.rules.advice import next_step
+from reporter.rules.explaining.advice import next_step
 from reporter.rules.times import DAY, HOUR
 from tests.support.command import in_process
 from tests.support.objects import NOW, app, blocked_app, condition, failing, release

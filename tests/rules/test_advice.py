@@ -2,8 +2,8 @@ import json
 import re
 
 from reporter.rules import findings
-from reporter.rules.advice import GENERAL_STEP, advice, next_step, sections
-from reporter.rules.diagnoses import DIAGNOSES
+from reporter.rules.explaining.advice import GENERAL_STEP, advice, next_step, sections
+from reporter.rules.explaining.diagnoses import DIAGNOSES
 from tests.support.diagnoses import ROWS, status_of
 from tests.support.tools import ROOT
 
@@ -36,7 +36,7 @@ def test_every_reason_of_the_real_failures_has_advice():
 
 
 def test_no_word_is_listed_twice():
-    text = (ROOT / "reporter/rules/advice.json").read_text()
+    text = (ROOT / "reporter/rules/explaining/advice.json").read_text()
     words = [word for _, rows in json.loads(text, object_pairs_hook=list) for word, _ in rows]
     assert words == list(advice())
 

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reporter.rules.diagnoses import DIAGNOSES, MAX_CHARS, SHARED_FAULTS, diagnose
-from reporter.rules.diagnosis_patterns import PATTERNS
-from reporter.rules.named_resources import named_resources
+from reporter.rules.explaining.diagnoses import DIAGNOSES, MAX_CHARS, SHARED_FAULTS, diagnose
+from reporter.rules.explaining.diagnosis_patterns import PATTERNS
+from reporter.rules.explaining.named_resources import named_resources
 from tests.support.diagnoses import (
     CORPUS,
     RECONCILERS,
@@ -137,6 +137,6 @@ def test_importing_compiles_no_pattern_and_reads_no_table():
     script = """
 import pathlib, re, msgspec, reporter.rules
 re._compile = pathlib.Path.read_bytes = None
-import reporter.rules.advice, reporter.rules.diagnoses, reporter.rules.named_resources
+from reporter.rules.explaining import advice, diagnoses, named_resources
 """
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

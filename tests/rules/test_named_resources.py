@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reporter.rules.named_resources import is_valid_resource, named_resources
+from reporter.rules.explaining.named_resources import is_valid_resource, named_resources
 from tests.support.diagnoses import (
     RECORDED,
     ROWS,

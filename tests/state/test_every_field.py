@@ -12,7 +12,6 @@ from reporter.rules.findings import (
     Version,
 )
 from reporter.state import codec
-from reporter.tracking.bookmarks import Bookmark, Extent
 from reporter.tracking.episodes import Ack, Clock, Episode, Flaps, Notice, Told
 from reporter.tracking.fights import Fight
 from reporter.tracking.history import History, Record
@@ -136,11 +135,6 @@ def every_field(history):
         spells=[Spell("cluster", 81, 82, "timeout", 83, ["a"], ["b"], ["c"])],
         episodes=[EPISODE],
         fights={"shop": Fight(first_count=84, first_heal=85, count=86, until=87, is_loop=True)},
-        bookmarks={
-            "list": Bookmark(
-                Extent(version=88, newest=89, count=90), consistent_at=91, distrusted_until=92
-            )
-        },
         history=history,
     )
 

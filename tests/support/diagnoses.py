@@ -6,7 +6,7 @@ import re
 
 import yaml
 
-from reporter.rules.diagnoses import sync_result_message
+from reporter.rules.explaining.diagnoses import sync_result_message
 from tests.support.tools import ROOT
 
 DATA = ROOT / "tests/data/diagnoses"

@@ -65,9 +65,6 @@ class StandInCluster:
     def __init__(self, versions, objects):
         self._versions, self._objects = versions, objects
 
-    def resume(self, bookmarks, now):
-        self.bookmarks = bookmarks
-
     def discover(self, kinds, deadline):
         versions = self._versions
         return [(kind, versions[kind.name]) for kind in kinds if kind.name in versions]

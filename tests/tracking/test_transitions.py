@@ -1,6 +1,6 @@
 import pytest
 
-from reporter.rules.advice import next_step
+from reporter.rules.explaining.advice import next_step
 from reporter.rules.times import DAY, HOUR, MINUTE
 from tests.support.objects import (
     NOW,

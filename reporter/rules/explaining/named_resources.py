@@ -2,7 +2,7 @@
 
 import re
 
-from reporter.rules.diagnosis_patterns import HELM_ACTION, HELM_HOOK, WAIT
+from reporter.rules.explaining.diagnosis_patterns import HELM_ACTION, HELM_HOOK, WAIT
 
 Resource = tuple[str, str, str]
 """Kind, namespace and name. The namespace is empty if there is none, or none is given."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cache
 from itertools import islice
 
-from reporter.rules.diagnosis_patterns import DEGRADED_RESOURCE, FAILED_HOOK, PATTERNS
+from reporter.rules.explaining.diagnosis_patterns import DEGRADED_RESOURCE, FAILED_HOOK, PATTERNS
 
 DIAGNOSES = (
     # Fetching

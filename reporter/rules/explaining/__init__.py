@@ -1,0 +1,1 @@
+"""What explains a verdict to a person: diagnoses, advice, resources and versions."""
