@@ -5,6 +5,7 @@ resources:
   - namespace.yaml
   - serviceaccount.yaml
   - rbac-gitops.yaml
+  - rbac-sources.yaml
   - rbac-state.yaml
   - state.yaml
   - config.yaml

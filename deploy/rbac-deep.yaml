@@ -1,4 +1,5 @@
-# The add-on for --deep. Apply it beside rbac-gitops.yaml.
+# For --deep, which also lists AppProjects. It includes the rules of rbac-sources.yaml, so that
+# it and rbac-gitops.yaml are enough.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

@@ -1,4 +1,4 @@
-# All that a scan needs: list, on three kinds.
+# The least that a run needs. Without rbac-sources.yaml, its reports say what was not checked.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

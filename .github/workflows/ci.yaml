@@ -32,8 +32,6 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-          # A test runs the first release against today's state.
-          fetch-depth: 0
       - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}

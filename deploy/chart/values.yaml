@@ -16,7 +16,7 @@ slack:
 # Or a Secret of your own. Each key becomes a variable, and a file in /etc/drift-reporter/secrets.
 existingSecret: ""
 
-# Check green too, and name root causes. Grants list on eight more kinds.
+# Read more of each object (docs/deep.md). Also grants list on AppProjects.
 deep: false
 # Watch only these namespaces, with a Role in each and nothing cluster-wide.
 namespaces: []

@@ -1,4 +1,4 @@
-# Gives the roles of ../rbac-gitops.yaml and ../rbac-deep.yaml to the function's EKS access entry.
+# Gives the roles of ../rbac-{gitops,sources,deep}.yaml to the function's EKS access entry.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
@@ -7,6 +7,19 @@ roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
   name: drift-reporter-gitops
+subjects:
+  - apiGroup: rbac.authorization.k8s.io
+    kind: Group
+    name: drift-reporter
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: drift-reporter-lambda-sources
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: drift-reporter-sources
 subjects:
   - apiGroup: rbac.authorization.k8s.io
     kind: Group

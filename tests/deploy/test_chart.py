@@ -1,5 +1,7 @@
 """What the chart renders or refuses, and that the Kustomize base says the same."""
 
+from itertools import product
+
 import pytest
 import yaml
 
@@ -35,15 +37,34 @@ def without_labels(value):
 
 
 def test_the_base_and_the_chart_agree():
-    base = kustomized("deploy") | by_kind_and_name((ROOT / "deploy/rbac-deep.yaml").read_text())
+    base = kustomized("deploy")
     del base["Namespace", "drift-reporter"]
-    chart = chart_objects(existingSecret="drift-reporter", deep=True)
+    chart = chart_objects(existingSecret="drift-reporter")
     # The chart's config also holds what its values said.
     deadlines = [
         yaml.safe_load(one[CONFIG].pop("data")["config.yaml"])["deadline"] for one in (base, chart)
     ]
     assert deadlines[0] == deadlines[1]
     assert without_labels(chart) == without_labels(base)
+
+
+def granted(objects):
+    return {
+        (verb, group, resource)
+        for (kind, _), role in objects.items()
+        if kind == "ClusterRole"
+        for rule in role["rules"]
+        for verb, group, resource in product(rule["verbs"], rule["apiGroups"], rule["resources"])
+    }
+
+
+def test_three_kinds_and_the_file_for_deep_grant_what_the_chart_does_with_deep():
+    least, deep = (
+        granted(by_kind_and_name((ROOT / f"deploy/rbac-{name}.yaml").read_text()))
+        for name in ("gitops", "deep")
+    )
+    assert {one[2] for one in least} == {"applications", "kustomizations", "helmreleases"}
+    assert least | deep == granted(chart_objects(deep=True))
 
 
 def test_a_plain_install_needs_only_a_name_and_runs_this_version(tmp_path):

@@ -6,7 +6,6 @@ import pytest
 import urllib3
 import yaml
 
-from reporter.rules.kinds import KINDS
 from tests.deploy.installation import NAME, Installation, restricted_namespace
 from tests.deploy.pods import admitted_pod
 from tests.deploy.rendering import CHART
@@ -18,8 +17,8 @@ from tests.support.tools import ROOT, free_port, wait_until
 
 DEPLOY = ROOT / "deploy"
 CONTROLLERS = "cronjob,job,deployment,replicaset,serviceaccount,root-ca-cert-publisher"
-LISTS = {("list", "applications"), ("list", "kustomizations"), ("list", "helmreleases")}
-DEEP_LISTS = {("list", RESOURCES[kind][1]) for kind in KINDS}
+DEEP_LISTS = {("list", plural) for _, plural in RESOURCES.values()}
+LISTS = DEEP_LISTS - {("list", "appprojects")}
 OWN_STATE = {(verb, "configmaps", "drift-reporter-state") for verb in ("get", "update")}
 
 
@@ -92,6 +91,7 @@ def test_the_pod_of_a_job_alerts_once(installed, channel):
     (alert,) = channel.texts()
     assert all(word in alert for word in ("prod-eu", "argocd/billing", "flux/dns"))
     assert "search" not in alert
+    assert "forbidden" not in first.out + first.err
     assert f"configmap://{installed.namespace}/drift-reporter-state" in first.out
 
     installed.run()
@@ -252,6 +252,7 @@ def test_the_group_of_the_lambda_function_may_only_list(base):
         reply = base.plane.kubectl("auth", "can-i", verb, resource, "-A", *identity, check=False)
         return reply.stdout.strip() == "yes"
 
-    wait_until(lambda: may("list", "applications"), 10)
+    wait_until(lambda: all(may(*one) for one in LISTS), 30)
+    assert not may("list", "appprojects")
     assert not may("list", "secrets")
     assert not may("update", "applications")

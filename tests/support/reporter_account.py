@@ -7,6 +7,7 @@ NAMESPACE = NAME = "drift-reporter"
 CONFIGMAPS = f"/api/v1/namespaces/{NAMESPACE}/configmaps"
 STATE_PATH = f"{CONFIGMAPS}/drift-reporter-state"
 STATE_URL = f"configmap://{NAMESPACE}/drift-reporter-state"
+_PROBED_KIND = {"gitops": "HelmRelease", "sources": "Bucket", "deep": "AppProject"}
 
 
 class ReporterAccount:
@@ -25,7 +26,7 @@ class ReporterAccount:
         self._plane.call("POST", CONFIGMAPS, {"metadata": {"name": "drift-reporter-state"}})
 
     def _can_list(self, add_on):
-        api_version, plural = RESOURCES["Bucket" if add_on == "deep" else "HelmRelease"]
+        api_version, plural = RESOURCES[_PROBED_KIND[add_on]]
         return (
             self._plane.request("GET", f"/apis/{api_version}/{plural}", token=self.token).status
             == 200

@@ -3,12 +3,14 @@ gitops:
   - {apiGroups: [argoproj.io], resources: [applications], verbs: [list]}
   - {apiGroups: [kustomize.toolkit.fluxcd.io], resources: [kustomizations], verbs: [list]}
   - {apiGroups: [helm.toolkit.fluxcd.io], resources: [helmreleases], verbs: [list]}
-{{- if .Values.deep }}
-deep:
-  - {apiGroups: [argoproj.io], resources: [appprojects, applicationsets], verbs: [list]}
+sources:
+  - {apiGroups: [argoproj.io], resources: [applicationsets], verbs: [list]}
   - apiGroups: [source.toolkit.fluxcd.io]
     resources: [gitrepositories, ocirepositories, buckets, helmrepositories, helmcharts, externalartifacts]
     verbs: [list]
+{{- if .Values.deep }}
+deep:
+  - {apiGroups: [argoproj.io], resources: [appprojects], verbs: [list]}
 {{- end }}
 {{- end -}}
 
