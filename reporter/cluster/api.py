@@ -1,12 +1,11 @@
 """Raw requests to the Kubernetes API. The client library gives only the credentials."""
 
 import threading
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any, NamedTuple, Self, TypeVar
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Self
 from urllib.parse import urlencode
 
 import urllib3
-from isal import isal_zlib
 
 from reporter import __version__
 from reporter.cluster.target import Access, Target
@@ -17,15 +16,11 @@ from reporter.transport.deadline import Deadline
 from reporter.transport.network import Wire, origin
 from reporter.transport.retry import is_transient_status, retry_after_seconds, with_retries
 
-T = TypeVar("T")
-
 CONNECT_SECONDS = 5
 # The API server itself gives up on a request after a minute.
 REQUEST_SECONDS = 65
 CREDENTIAL_SECONDS = 30
 CONNECTIONS = 4
-_CHUNK_BYTES = 64 * 1024
-_MAX_ERROR_BYTES = 1024**2
 
 
 class ApiError(ReporterError):
@@ -69,27 +64,10 @@ class Api:
         headers: Mapping[str, str] | None = None,
         body: bytes | None = None,
     ) -> bytes:
-        return self.stream(
-            method, path, deadline, b"".join, query=query, headers=headers, body=body
-        )
-
-    def stream(
-        self,
-        method: str,
-        path: str,
-        deadline: Deadline,
-        consume: Callable[[Iterator[bytes]], T],
-        *,
-        query: Mapping[str, str] | None = None,
-        headers: Mapping[str, str] | None = None,
-        body: bytes | None = None,
-        retry: bool = True,
-    ) -> T:
-        """Hand the reply's chunks to `consume`, which is called afresh on each attempt."""
         access, pools, wire = self._connect(deadline)
         url = access.url + path + (f"?{urlencode(query)}" if query else "")
 
-        def exchange() -> T:
+        def exchange() -> bytes:
             response = pools.request(
                 method,
                 url,
@@ -97,24 +75,16 @@ class Api:
                 headers=_headers(access, headers or {}, has_body=body is not None),
                 retries=False,
                 timeout=urllib3.Timeout(connect=CONNECT_SECONDS, read=REQUEST_SECONDS),
-                preload_content=False,
                 redirect=False,
             )
             log.debug("%s %s: HTTP %d", method, path, response.status)
-            try:
-                if response.status >= 300:
-                    raise self._refusal(response)
-                return consume(_chunks(response))
-            except BaseException:
-                response.close()
-                raise
-            finally:
-                response.release_conn()
+            if response.status >= 300:
+                raise self._refusal(response)
+            return response.data
 
-        def attempt() -> T:
-            return wire.exchange(exchange, timeout=REQUEST_SECONDS, deadline=deadline)
-
-        return with_retries(attempt, deadline) if retry else attempt()
+        return with_retries(
+            lambda: wire.exchange(exchange, timeout=REQUEST_SECONDS, deadline=deadline), deadline
+        )
 
     def _connect(self, deadline: Deadline) -> _Connection:
         with self._lock:
@@ -141,7 +111,7 @@ class Api:
             return self._connection
 
     def _refusal(self, response: urllib3.BaseHTTPResponse) -> ReporterError:
-        status, body = response.status, response.read(_MAX_ERROR_BYTES)
+        status, body = response.status, response.data
         message = f"{self._peer} answered HTTP {status}"
         if is_transient_status(status):
             wait = retry_after_seconds(response.headers.get("Retry-After"))
@@ -169,19 +139,3 @@ def _headers(access: Access, own: Mapping[str, str], *, has_body: bool) -> urlli
         headers["Authorization"] = authorization
     headers.update(own)
     return headers
-
-
-def _chunks(response: urllib3.BaseHTTPResponse) -> Iterator[bytes]:
-    """Inflating is the largest cost of a list, and ISA-L is much quicker at it than zlib."""
-    is_gzip = response.headers.get("Content-Encoding") == "gzip"
-    inflater = isal_zlib.decompressobj(wbits=31)
-    while data := response.read(_CHUNK_BYTES, decode_content=False):
-        while is_gzip and data:
-            try:
-                yield inflater.decompress(data, _CHUNK_BYTES)
-            except isal_zlib.error:  # type: ignore[misc]  # Its stub calls the class an instance.
-                raise TransientError("the API server's answer is damaged") from None
-            data = inflater.unconsumed_tail
-        if not is_gzip:
-            yield data
-    yield inflater.flush()

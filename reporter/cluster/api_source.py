@@ -1,22 +1,17 @@
-"""Lists from the API server: from its watch cache where that is safe, else in pages from etcd."""
+"""Lists from the API server, in pages."""
 
-import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Sequence
+from typing import Any, Generic, TypeVar
 
 import msgspec
-from msgspec.structs import replace
 
 from reporter.cluster.api import Api, ApiError
-from reporter.cluster.discovery import discover
-from reporter.cluster.list_body import Page
-from reporter.cluster.source import ForbiddenError, Installed, Items, Listing
-from reporter.errors import ReporterError, TransientError
-from reporter.logs import log
+from reporter.cluster.discovery import Discovery
+from reporter.cluster.source import ForbiddenError, Installed, Items, Listing, stand_in_if_cut
+from reporter.documents.nesting import cut_json
+from reporter.errors import ReporterError
 from reporter.rules.findings import Absence
 from reporter.rules.kinds import GroupKind, Kind
-from reporter.rules.redact import fingerprint
-from reporter.tracking.bookmarks import DISTRUST_SECONDS, Bookmark, Extent
 from reporter.transport.deadline import Deadline
 
 T = TypeVar("T")
@@ -25,147 +20,78 @@ PAGE_SIZE = 500
 RESTARTS = 3
 
 
+class _Position(msgspec.Struct):
+    token: str | None = msgspec.field(default=None, name="continue")
+
+
+class _Page(msgspec.Struct, Generic[T]):
+    # No default: an error body must not read as an empty list, which is a mass recovery.
+    items: list[T] | None
+    metadata: _Position | None = None
+
+
 class ApiSource:
     absence: Absence = "certain"
     is_live = True
 
-    def __init__(self, api: Api, *, cached: bool | None = None, consistent: bool = False) -> None:
-        """`cached` is whether to always or never use the cache. Unset, bookmarks decide."""
+    def __init__(self, api: Api) -> None:
         self.doubts: list[str] = []
         self.present: set[GroupKind] = set()
-        self.bookmarks: dict[str, Bookmark] = {}
         self._api = api
-        self._cached = False if consistent else cached
-        self._now = 0
-        self._revision = 0
-        self._revision_lock = threading.Lock()
-
-    def resume(self, bookmarks: Mapping[str, Bookmark], now: int) -> None:
-        self._now = now
-        # A list of any version may get ahead of the bookmarks, which then promise nothing.
-        if not self._cached:
-            self.bookmarks = {key: one for key, one in bookmarks.items() if one.is_needed(now)}
+        self._unavailable: set[GroupKind] = set()
 
     def discover(self, kinds: Sequence[Kind], deadline: Deadline) -> list[Installed]:
-        installed, self.present = discover(self._api, kinds, deadline)
+        found = Discovery(self._api, {kind.group for kind in kinds}, deadline)
+        installed = [one for kind in kinds if (one := found.installed(kind))]
+        self.present = set(found.served)
+        self._unavailable = {one.kind.group_kind for one in installed} - self.present
         return installed
 
     def read(self, listing: Listing, reduce: Callable[[Items], T], deadline: Deadline) -> list[T]:
-        key = fingerprint(_path(listing), listing.selector, length=12)
-        bookmark = self.bookmarks.get(key)
-        if self._cached is None and bookmark and bookmark.allows_cache(self._now):
-            try:
-                return self._from_cache(key, listing, reduce, deadline)
-            except ReporterError as doubt:
-                log.debug("listing %s from etcd after all: %s", listing.kind.name, doubt)
-                if isinstance(doubt, TransientError) and doubt.status == 429:
-                    deadline.sleep(doubt.retry_after or 0)
-        reduced, extent = self._whole_list(listing, reduce, deadline)
-        earlier = self.bookmarks.pop(key, None)
-        if extent and not self._cached:
-            distrusted_until = earlier.distrusted_until if earlier else 0
-            self.bookmarks[key] = Bookmark(extent, self._now, distrusted_until)
-        return reduced
-
-    def _from_cache(
-        self, key: str, listing: Listing, reduce: Callable[[Items], T], deadline: Deadline
-    ) -> list[T]:
-        """Raises on any doubt. There is no second attempt, since etcd is the fallback."""
-        bookmark = self.bookmarks[key]
-        # The newest object is a version that every cache reaches; the list's own may not be.
-        # There is no limit, because some servers send a paged list to etcd.
-        query = {
-            "resourceVersion": str(bookmark.extent.newest),
-            "resourceVersionMatch": "NotOlderThan",
-        }
-        reduced, page = self._page(listing, query, reduce, deadline, retry=False)
-        extent = _extent([page])
-        if extent is None or page.token:
-            raise ReporterError("the answer is not one whole list with a version")
-        if extent.is_older_than(bookmark.extent):
-            raise ReporterError("the cache is behind the previous run")
-        moved = bookmark.moved_to(extent)
-        revision = self._etcd_revision(listing, moved.extent.version, deadline)
-        if revision < extent.version:
-            self.bookmarks[key] = replace(bookmark, distrusted_until=self._now + DISTRUST_SECONDS)
-            log.warning(
-                "the API server's cache of %s is ahead of etcd, and is avoided for a day; "
-                "if etcd was restored, restart the API servers",
-                listing.kind.name,
+        if listing.kind.group_kind in self._unavailable:
+            raise ReporterError(
+                f"the API {listing.api_version} is unavailable; see kubectl get apiservices"
             )
-        if revision < moved.extent.version:
-            raise ReporterError("etcd has gone back to an earlier revision")
-        self.bookmarks[key] = moved
-        return [reduced]
-
-    def _etcd_revision(self, listing: Listing, expected: int, deadline: Deadline) -> int:
-        """A consistent list of one object gives it. One answer usually serves the whole run."""
-        with self._revision_lock:
-            if self._revision < expected:
-                everything = listing._replace(selector="")
-                _, page = self._page(everything, {"limit": "1"}, list, deadline, retry=False)
-                if page.version is None:
-                    raise ReporterError("the answer has no version")
-                self._revision = page.version
-            return self._revision
-
-    def _whole_list(
-        self, listing: Listing, reduce: Callable[[Items], T], deadline: Deadline
-    ) -> tuple[list[T], Extent | None]:
         for _ in range(1 + RESTARTS):
             try:
-                pages = list(self._pages(listing, reduce, deadline))
+                return self._all_pages(listing, reduce, deadline)
             except ApiError as error:
                 if error.status == 403:
                     raise ForbiddenError(str(error)) from None
-                # The snapshot has expired. Only starting again gives a consistent list.
+                # With 410 the snapshot has expired. Only starting again gives a consistent list.
                 if error.status != 410:
                     raise
-            else:
-                return [reduced for reduced, _ in pages], _extent([page for _, page in pages])
         raise ReporterError("the list kept expiring before its last page (HTTP 410)")
 
-    def _pages(
+    def _all_pages(
         self, listing: Listing, reduce: Callable[[Items], T], deadline: Deadline
-    ) -> Iterator[tuple[T, Page]]:
-        position = {"resourceVersion": "0"} if self._cached else {}
-        while True:
-            query = {"limit": str(PAGE_SIZE)} | position
-            reduced, page = self._page(listing, query, reduce, deadline)
-            yield reduced, page
-            if not page.token:
-                return
-            position = {"continue": page.token}
-
-    def _page(
-        self,
-        listing: Listing,
-        query: dict[str, str],
-        reduce: Callable[[Items], T],
-        deadline: Deadline,
-        *,
-        retry: bool = True,
-    ) -> tuple[T, Page]:
-        def consume(chunks: Iterator[bytes]) -> tuple[T, Page]:
-            page = Page(chunks, listing.fields)
-            try:
-                return reduce(page), page
-            except (msgspec.DecodeError, RecursionError):
-                raise TransientError("the answer is not a complete list") from None
-
+    ) -> list[T]:
+        within = f"/namespaces/{listing.namespace}" if listing.namespace else ""
+        path = f"/apis/{listing.api_version}{within}/{listing.kind.plural}"
+        query = {"limit": str(PAGE_SIZE)}
         if listing.selector:
-            query = query | {"labelSelector": listing.selector}
-        return self._api.stream("GET", _path(listing), deadline, consume, query=query, retry=retry)
+            query["labelSelector"] = listing.selector
+        reduced = []
+        while True:
+            try:
+                page = _decode(self._api.request("GET", path, deadline, query=query), listing)
+            except (msgspec.DecodeError, RecursionError):
+                raise ReporterError("the answer is not a complete list") from None
+            reduced.append(reduce(page.items or ()))
+            if not (page.metadata and page.metadata.token):
+                return reduced
+            query["continue"] = page.metadata.token
+            # Its items point into the reply, which would stay in memory beside the next one.
+            del page
 
 
-def _path(listing: Listing) -> str:
-    within = f"/namespaces/{listing.namespace}" if listing.namespace else ""
-    return f"/apis/{listing.api_version}{within}/{listing.kind.plural}"
-
-
-def _extent(pages: Sequence[Page]) -> Extent | None:
-    """None where versions are not numbers, so that they cannot be compared."""
-    version = pages[0].version
-    if version is None or not all(page.has_versions for page in pages):
-        return None
-    return Extent(version, max(page.newest for page in pages), sum(page.count for page in pages))
+def _decode(body: bytes, listing: Listing) -> _Page[Any]:
+    """If one item is malformed or too deep, all stay JSON, for each to be decoded alone."""
+    try:
+        try:
+            return msgspec.json.decode(body, type=_Page[listing.fields])  # type: ignore[name-defined]
+        except (msgspec.ValidationError, UnicodeDecodeError):
+            return msgspec.json.decode(body, type=_Page[msgspec.Raw])
+    except RecursionError:
+        cut = msgspec.json.decode(cut_json(body), type=_Page[msgspec.Raw])
+        return _Page([stand_in_if_cut(bytes(one)) for one in cut.items or ()], cut.metadata)

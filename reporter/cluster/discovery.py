@@ -1,6 +1,5 @@
 """Finds out which kinds are installed, and in which version."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,10 +13,8 @@ from reporter.rules.kinds import GroupKind, Kind
 from reporter.transport.deadline import Deadline
 
 # The aggregated forms list resources too, which makes discovery one round trip.
-_ACCEPT = ",".join(
-    f"application/json;g=apidiscovery.k8s.io;v={version};as=APIGroupDiscoveryList"
-    for version in ("v2", "v2beta1")
-)
+_AGGREGATED = "application/json;g=apidiscovery.k8s.io;as=APIGroupDiscoveryList"
+_ACCEPT = f"{_AGGREGATED};v=v2,{_AGGREGATED};v=v2beta1,application/json"
 
 
 class _Named(Allowed, frozen=True):
@@ -73,51 +70,60 @@ class _Served(NamedTuple):
     namespaced: bool
 
 
-def discover(
-    api: Api, kinds: Sequence[Kind], deadline: Deadline
-) -> tuple[list[Installed], set[GroupKind]]:
-    """Those of the kinds that are installed, and every kind that the answers named."""
-    served: dict[GroupKind, _Served] = {}
-    try:
-        for group_kind, one in _served(api, {kind.group for kind in kinds}, deadline):
-            served.setdefault(group_kind, one)
-    except msgspec.DecodeError:
-        raise ReporterError("discovery failed: the answer is not a Kubernetes API's") from None
-    except ReporterError as error:
-        raise ReporterError(f"discovery failed: {error}") from None
-    # A group is no proof of a kind: Argo Rollouts shares argoproj.io with Argo CD.
-    installed = [
-        Installed(
-            replace(kind, plural=found.plural, namespaced=found.namespaced),
-            f"{kind.group}/{found.version}",
-        )
-        for kind in kinds
-        if (found := served.get(kind.group_kind))
-    ]
-    return installed, set(served)
+class Discovery:
+    """Asks about `groups`. Others are included where that costs no request."""
 
+    def __init__(self, api: Api, groups: set[str], deadline: Deadline) -> None:
+        self.served: dict[GroupKind, _Served] = {}
+        """Each kind in its most preferred version."""
+        self._unavailable: dict[str, str] = {}
+        """For a group, a version that the server cannot describe: its aggregated API is down."""
+        try:
+            body = api.request("GET", "/apis", deadline, headers={"Accept": _ACCEPT})
+            answer = msgspec.json.decode(body, type=_Aggregated | _Groups)
+        except msgspec.DecodeError:
+            raise ReporterError("discovery failed: the answer is not a Kubernetes API's") from None
+        except ReporterError as error:
+            raise ReporterError(f"discovery failed: {error}") from None
+        if isinstance(answer, _Aggregated):
+            for item in answer.items:
+                self._note(item)
+        else:
+            for group in answer.groups:
+                if group.name in groups:
+                    self._ask_about(group, api, deadline)
 
-def _served(api: Api, groups: set[str], deadline: Deadline) -> Iterator[tuple[GroupKind, _Served]]:
-    """The most preferred version first. Other groups are included where that costs no request."""
-    body = api.request("GET", "/apis", deadline, headers={"Accept": f"{_ACCEPT},application/json"})
-    answer = msgspec.json.decode(body, type=_Aggregated | _Groups)
-    if isinstance(answer, _Aggregated):
-        for item in answer.items:
-            name = item.metadata.name
-            for version in item.versions:
-                if name in groups and version.freshness == "Stale" and not version.resources:
-                    raise ReporterError(f"the server cannot describe {name} just now")
-                for one in version.resources or ():
-                    if one.response_kind:
-                        served = _Served(version.version, one.resource, one.scope != "Cluster")
-                        yield GroupKind(name, one.response_kind.kind), served
-        return
-    for group in (group for group in answer.groups if group.name in groups):
+    def installed(self, kind: Kind) -> Installed | None:
+        # A group is no proof of a kind: Argo Rollouts shares argoproj.io with Argo CD.
+        if found := self.served.get(kind.group_kind):
+            here = replace(kind, plural=found.plural, namespaced=found.namespaced)
+            return Installed(here, f"{kind.group}/{found.version}")
+        # It may well be there, and to call it absent would close its alerts.
+        if version := self._unavailable.get(kind.group):
+            return Installed(kind, f"{kind.group}/{version}")
+        return None
+
+    def _note(self, group: _AggregatedGroup) -> None:
+        name = group.metadata.name
+        for version in group.versions:
+            if version.freshness == "Stale":
+                self._unavailable.setdefault(name, version.version)
+            for one in version.resources or ():
+                if one.response_kind:
+                    served = _Served(version.version, one.resource, one.scope != "Cluster")
+                    self.served.setdefault(GroupKind(name, one.response_kind.kind), served)
+
+    def _ask_about(self, group: _Group, api: Api, deadline: Deadline) -> None:
+        """Before Kubernetes 1.27, each version takes a request of its own."""
         ordered = filter(None, [group.preferred_version, *group.versions])
-        for name in dict.fromkeys(version.version for version in ordered):
-            body = api.request("GET", f"/apis/{group.name}/{name}", deadline)
-            for listed in msgspec.json.decode(body, type=_Resources).resources:
-                # A subresource, such as widgets/status, has the kind of its parent.
-                if "/" not in listed.name:
-                    served = _Served(name, listed.name, listed.namespaced)
-                    yield GroupKind(group.name, listed.kind), served
+        for version in dict.fromkeys(one.version for one in ordered):
+            try:
+                body = api.request("GET", f"/apis/{group.name}/{version}", deadline)
+                resources = msgspec.json.decode(body, type=_Resources).resources
+            except (ReporterError, msgspec.DecodeError):
+                self._unavailable.setdefault(group.name, version)
+                continue
+            # A subresource, such as widgets/status, has the kind of its parent.
+            for one in (one for one in resources if "/" not in one.name):
+                served = _Served(version, one.name, one.namespaced)
+                self.served.setdefault(GroupKind(group.name, one.kind), served)

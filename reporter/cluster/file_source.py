@@ -1,14 +1,13 @@
 """Dumps and manifests in place of a cluster."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
-from reporter.cluster.source import Installed, Items, Listing, version_number
-from reporter.cluster.too_deep import stand_in_if_cut
+from reporter.cluster.source import Installed, Items, Listing, stand_in_if_cut
 from reporter.documents.manifests import Manifests
 from reporter.documents.nesting import NestingError
 from reporter.documents.text import Text, expand, read_text
@@ -19,7 +18,6 @@ from reporter.rules.findings import Absence, Key
 from reporter.rules.kinds import KINDS, GroupKind, Kind, Kinds
 from reporter.rules.redact import safe_name
 from reporter.rules.selectors import parse_selector
-from reporter.tracking.bookmarks import Bookmark
 from reporter.transport.deadline import Deadline
 
 T = TypeVar("T")
@@ -47,7 +45,6 @@ class FileSource:
         self._names = {kind.group_kind: kind.name for kind in kinds.values()}
         self._versions: dict[str, str] = {}
         self._objects: dict[Key, _Copy] = {}
-        self.bookmarks: dict[str, Bookmark] = {}
         aliases = AliasBudget()
         for text in texts:
             spent = aliases.spent
@@ -106,10 +103,11 @@ class FileSource:
         metadata.pop("managedFields", None)
         parts = (safe_name(_word(metadata.get(field))) for field in ("namespace", "name"))
         key = Key(kind, *parts)
+        version = str(metadata.get("resourceVersion"))
         copy = _Copy(
             msgspec.json.encode(value, order="sorted"),
             {name: _word(label) for name, label in _mapping(metadata.get("labels")).items()},
-            version_number(metadata.get("resourceVersion")),
+            int(version) if version.isdecimal() and len(version) < 20 else None,
         )
         earlier = self._objects.get(key, copy)
         if earlier.resource_version is not None and copy.resource_version is not None:
@@ -117,9 +115,6 @@ class FileSource:
         elif earlier.json != copy.json:
             log.warning("%s: %s appears twice and differs; the later copy counts", text.name, key)
         self._objects[key] = copy
-
-    def resume(self, bookmarks: Mapping[str, Bookmark], now: int) -> None:
-        """A file has no cache that could be behind."""
 
     def discover(self, kinds: Sequence[Kind], deadline: Deadline) -> list[Installed]:
         # A dump does not say what is cluster-scoped, but such objects have no namespace.

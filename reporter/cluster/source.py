@@ -1,14 +1,16 @@
 """What a scan needs from a cluster, or from files that stand in for one."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, Protocol, TypeVar
 
+import msgspec
+
+from reporter.documents.nesting import CUT_JSON
 from reporter.errors import ReporterError
-from reporter.rules.allowed import Object, Scalar
+from reporter.rules.allowed import Object, TooDeep
 from reporter.rules.decoder import Item
 from reporter.rules.findings import Absence
 from reporter.rules.kinds import GroupKind, Kind
-from reporter.tracking.bookmarks import Bookmark
 from reporter.transport.deadline import Deadline
 
 T = TypeVar("T")
@@ -31,11 +33,6 @@ class Listing(NamedTuple):
     fields: type[Object]
 
 
-def version_number(resource_version: Scalar) -> int | None:
-    text = str(resource_version)
-    return int(text) if text.isdecimal() and len(text) < 20 else None
-
-
 class ForbiddenError(ReporterError):
     pass
 
@@ -47,14 +44,18 @@ class Source(Protocol):
     is_live: bool
     present: set[GroupKind]
     """After discovery: the kinds that are there, wanted or not."""
-    bookmarks: dict[str, Bookmark]
-    """What the next run needs, so as to read nothing older than this one did."""
-
-    def resume(self, bookmarks: Mapping[str, Bookmark], now: int) -> None:
-        """Read nothing older than the run that left these."""
 
     def discover(self, kinds: Sequence[Kind], deadline: Deadline) -> list[Installed]:
-        """Those of the kinds that are installed."""
+        """Those of the kinds that are installed, or may be. Reading one of the latter fails."""
 
     def read(self, listing: Listing, reduce: Callable[[Items], T], deadline: Deadline) -> list[T]:
         """One complete list, each page reduced. A page that is read again is reduced again."""
+
+
+def stand_in_if_cut(json: bytes) -> Item:
+    """Only the identity is kept of an object whose deepest parts were cut off."""
+    try:
+        return msgspec.json.decode(json, type=TooDeep) if CUT_JSON in json else json
+    except ValueError:
+        # Its metadata is malformed as well, which makes it unknown anyway.
+        return json

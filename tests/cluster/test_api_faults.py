@@ -1,12 +1,8 @@
 import time
+from urllib.parse import parse_qs, urlsplit
 
-import msgspec
 import pytest
 
-from reporter.cluster.list_body import BATCH_BYTES, Page
-from reporter.rules.decoder import Decoder
-from reporter.rules.findings import Moment
-from reporter.rules.kinds import KINDS
 from reporter.rules.times import DAY, HOUR, MINUTE
 from tests.support.objects import NOW, app, blocked_app, kustomization, project, source, suspended
 from tests.support.receiver import answer, drip, drop, hang
@@ -43,6 +39,7 @@ FAULTS = {
     "an error as 200": (second_page, answer(200, STATUS)),
     "a page as 200": (lists_apps, answer(200, "<html>CANARY")),
     "half a list": (lists_apps, answer(200, '{"items":[{"metadata":{"name":"a"}},')),
+    "damaged gzip": (second_page, answer(200, "CANARY", Content_Encoding="gzip")),
     "a dropped connection": (second_page, drop),
     "no answer": (second_page, hang),
     "dripping": (second_page, drip),
@@ -80,6 +77,14 @@ def test_an_expired_page_restarts_the_list_and_counts_nothing_twice(announced, p
     assert "Application     5 blocked" in announced.call("scan").out
     pages = ["continue=" in request.path for request in proxy.requests if lists_apps(request)]
     assert pages == [False, True, False, True, True]
+
+
+def test_a_list_asks_for_no_version_and_follows_each_page(announced, proxy):
+    proxy.requests.clear()
+    assert len(announced.scan("--selector", "!absent")) == 5
+    queries = [parse_qs(urlsplit(one.path).query) for one in proxy.requests if lists_apps(one)]
+    first = {"limit", "labelSelector"}
+    assert list(map(set, queries)) == [first, first | {"continue"}, first | {"continue"}]
 
 
 def test_429_is_waited_out(announced, proxy):
@@ -187,24 +192,3 @@ def test_if_the_state_cannot_be_written_nothing_is_sent(live, cluster, proxy, ho
     proxy.fail(lambda request: request.method == "PUT", answer(403))
     assert "deploy/rbac-state.yaml" in live.run(code=1).err
     assert hook.requests == []
-
-
-@pytest.mark.parametrize("chunk_bytes", [1000, 70_001, 10**8])
-def test_a_list_is_split_rightly_even_where_items_look_like_boundaries(chunk_bytes):
-    def item(n):
-        decoys = [{"apiVersion": "v1", "kind": "A", "items": ["x" * 300]}] * 40 * (n % 3 == 0)
-        metadata = {"name": str(n), "labels": "malformed" if n == 250 else {}}
-        return {"apiVersion": "v1", "kind": "A", "metadata": metadata, "nested": decoys}
-
-    body = msgspec.json.encode(
-        {"items": list(map(item, range(500))), "metadata": {"continue": "next"}}
-    )
-    assert len(body) > 4 * BATCH_BYTES
-    decode = Decoder(KINDS["AppProject"], Moment(NOW, 0), deep=True)
-    page = Page(
-        (body[at : at + chunk_bytes] for at in range(0, len(body), chunk_bytes)), decode.fields
-    )
-    assert [(one.key.name, one.verdict.state) for one in map(decode, page)] == [
-        (str(n), "unknown" if n == 250 else "synced") for n in range(500)
-    ]
-    assert page.token == "next"

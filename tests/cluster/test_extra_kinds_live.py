@@ -6,6 +6,7 @@ import json
 import pytest
 import yaml
 
+from reporter.rules.kinds import KINDS
 from reporter.rules.times import format_time
 from reporter.state import codec
 from tests.deploy.installation import NAME, Installation, restricted_namespace
@@ -23,7 +24,7 @@ from tests.support.extra_objects import (
     old,
     planned,
 )
-from tests.support.objects import NOW, kustomization
+from tests.support.objects import NOW, blocked_app, kustomization
 from tests.support.receiver import Receiver, answer
 from tests.support.tools import wait_until
 
@@ -106,7 +107,7 @@ class Release(Installation):
 def test_from_the_server_to_an_alert(plane, serving, namespaces):
     config = {"extra_kinds": [*BUILT_INS, BUCKET]}
     release = Release(plane, f"watching-{len(namespaces)}", namespaces=namespaces, config=config)
-    usual = {"applications", "kustomizations", "helmreleases"}
+    usual = {kind.plural for kind in KINDS.values()} - {"appprojects"}
     everything = usual | {SHAPES[kind][1] for kind in (*BUILT_INS, "Bucket")}
     assert release.grants(release.token, "infra") == {("list", plural) for plural in everything}
     assert release.lists("default") == ({"buckets"} if namespaces else everything)
@@ -156,6 +157,43 @@ def test_check_names_the_missing_grant_from_discovery(plane, deep, serving, monk
 def test_a_declared_kind_that_the_cluster_lacks_is_warned_of(deep):
     result = deep.call("scan", extra_kinds=[{"group": "fleet.cattle.io", "kind": "Gitrepo"}])
     assert "Gitrepo is in extra_kinds, but the cluster has no such kind" in result.err
+
+
+@pytest.fixture
+def dead_api(cluster):
+    """An aggregated API whose Service does not exist. Gives a kind of its group."""
+    group, name = "down.example.com", "v1.down.example.com"
+    spec = {"group": group, "version": "v1", "groupPriorityMinimum": 100, "versionPriority": 100}
+    spec |= {"service": {"namespace": "default", "name": "absent"}, "insecureSkipTLSVerify": True}
+    path = "/apis/apiregistration.k8s.io/v1/apiservices"
+    cluster.call("POST", path, {"metadata": {"name": name}, "spec": spec})
+    aggregated = {"Accept": "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"}
+    aggregated["Authorization"] = f"Bearer {cluster.admin_token}"
+
+    def is_registered():
+        reply = cluster.http.request("GET", f"{cluster.url}/apis", headers=aggregated)
+        return group in reply.data.decode()
+
+    wait_until(is_registered)
+    yield {"group": group, "kind": "Widget"}
+    cluster.call("DELETE", f"{path}/{name}")
+    wait_until(lambda: not is_registered())
+
+
+@pytest.mark.parametrize("is_old", [False, True], ids=["aggregated", "before aggregated discovery"])
+@pytest.mark.usefixtures("no_backoff")
+def test_a_kind_whose_api_is_down_fails_alone(live, cluster, proxy, hook, dead_api, is_old):
+    if is_old:
+        groups = json.dumps(cluster.call("GET", "/apis"))
+        proxy.fail(lambda request: request.path == "/apis", answer(200, groups))
+    live.config["extra_kinds"] = [dead_api]
+    cluster.create(blocked_app("billing"))
+    error = live.run(code=1).err
+    assert "the API down.example.com/v1 is unavailable" in error
+    assert "no such kind" not in error
+    assert hook.news() == [("blocked", "billing")]
+    kinds = live.call("scan", "-o", "json", code=1).json()["kinds"]
+    assert [one["kind"] for one in kinds if one["status"] == "failed"] == ["Widget"]
 
 
 def test_an_external_artifact_is_listed_under_the_chart(deep):

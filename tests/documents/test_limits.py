@@ -6,8 +6,6 @@ import sys
 import pytest
 import yaml
 
-from reporter.cluster.list_body import Page
-from reporter.rules.allowed import Object
 from tests.support.objects import blocked_app, release, suspended
 
 DEPTH = 1100
@@ -37,11 +35,7 @@ def test_a_deeply_nested_release_in_a_file_is_one_unknown(world, content):
     assert "nested too deeply" in rows["deep"]["detail"]
 
 
-@pytest.mark.parametrize("batch_bytes", [1000, 10**6], ids=["in a batch", "in the last part"])
-def test_a_deeply_nested_release_on_the_server_is_one_unknown(
-    live, cluster, hook, monkeypatch, batch_bytes
-):
-    monkeypatch.setattr("reporter.cluster.list_body.BATCH_BYTES", batch_bytes)
+def test_a_deeply_nested_release_on_the_server_is_one_unknown(live, cluster, hook):
     cluster.create(*(release(name, spec={"suspend": True}) for name in ("a", "z")), release("deep"))
     path = cluster.path_of("HelmRelease", DEEP["metadata"]["namespace"], "deep")
     headers = {"Authorization": f"Bearer {cluster.admin_token}"}
@@ -54,14 +48,6 @@ def test_a_deeply_nested_release_on_the_server_is_one_unknown(
     live.run()
     live.run()
     assert {("blocked", "a"), ("blocked", "z")} <= set(hook.news())
-
-
-def test_a_batch_that_ends_inside_the_deep_part_is_not_taken_for_a_whole_one(monkeypatch):
-    monkeypatch.setattr("reporter.cluster.list_body.BATCH_BYTES", 1000)
-    lookalike = '[0,{"apiVersion":"v1","kind":"A"}]'
-    item = '{"apiVersion":"v1","kind":"A","metadata":{"name":"deep"},"spec":%s}'
-    body = f'{{"items":[{item % FLOW.replace(json.dumps("CANARY"), lookalike)}]}}'.encode()
-    assert [one.metadata.name for one in Page([body], Object)] == ["deep"]
 
 
 def test_the_alias_limit_counts_across_files(world):
