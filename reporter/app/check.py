@@ -23,7 +23,6 @@ from reporter.notify.pipeline import decide
 from reporter.notify.routes import sink_of
 from reporter.render.templates import MESSAGE_TEMPLATES
 from reporter.render.views import plural
-from reporter.rules.extra_kinds import unwatched
 from reporter.rules.findings import (
     NO_EXTRAS,
     STUCK,
@@ -36,6 +35,7 @@ from reporter.rules.findings import (
     Version,
 )
 from reporter.rules.kinds import wanted_kinds
+from reporter.rules.kinds.extra_kinds import unwatched
 from reporter.rules.scans import Scan, Scope
 from reporter.rules.times import format_time
 from reporter.state.editor import StateEditor

@@ -14,7 +14,7 @@ from reporter.documents.text import files_below
 from reporter.errors import ReporterError, UsageError
 from reporter.notify.fleet import Cluster, cluster_of
 from reporter.plain import shown_path
-from reporter.rules.redact import safe_name
+from reporter.rules.reading.redact import safe_name
 from reporter.state import Location, codec, parse_location
 from reporter.state.configmap import ConfigMapStore
 from reporter.state.deployed import USUAL, find_deployed

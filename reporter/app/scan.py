@@ -14,15 +14,15 @@ from reporter.errors import ReporterError
 from reporter.logs import log
 from reporter.notify.routes import Policy
 from reporter.rules.copies import changed
-from reporter.rules.decoder import Decoder
-from reporter.rules.extra_kinds import unwatched
-from reporter.rules.extras import Showing
 from reporter.rules.findings import Finding, Key, Moment, State
 from reporter.rules.kinds import FLUX, KINDS, Kind, Kinds, wanted_kinds
+from reporter.rules.kinds.extra_kinds import unwatched
+from reporter.rules.reading.decoder import Decoder
+from reporter.rules.reading.shares import Share
+from reporter.rules.reading.showing import Showing
 from reporter.rules.references import follow_references
 from reporter.rules.scans import KindResult, Scan, Scope
 from reporter.rules.selectors import parse_selector
-from reporter.rules.shares import Share
 from reporter.transport.deadline import Deadline
 
 LISTS_AT_ONCE = 3

@@ -23,8 +23,8 @@ from reporter.notify.routes import Policy, Route, sink_of
 from reporter.plain import shown_path
 from reporter.render.guides import Guides
 from reporter.render.templates import Templates
-from reporter.rules.extra_kinds import all_kinds
-from reporter.rules.redact import fingerprint
+from reporter.rules.kinds.extra_kinds import all_kinds
+from reporter.rules.reading.redact import fingerprint
 from reporter.sinks import SINK_TYPES
 from reporter.sinks.base import Sink
 from reporter.sinks.slack import SlackSink

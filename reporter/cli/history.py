@@ -16,7 +16,7 @@ from reporter.render.history import Coverage, HistoryReport, history_csv, histor
 from reporter.render.messages import camel_case
 from reporter.render.page_model import render_page
 from reporter.render.report import SCHEMA
-from reporter.rules.redact import safe_name
+from reporter.rules.reading.redact import safe_name
 from reporter.tracking.figures import GROUPS, LABEL, Entry, Period, entries_of
 from reporter.tracking.stored import StoredState
 from reporter.transport.deadline import Deadline

@@ -8,7 +8,7 @@ import click
 from reporter.cli import options
 from reporter.config.values import positive_duration
 from reporter.errors import UsageError
-from reporter.rules.redact import safe_name
+from reporter.rules.reading.redact import safe_name
 
 
 def _local_user() -> str:

@@ -8,8 +8,8 @@ import msgspec
 from reporter.cluster.api import Api
 from reporter.cluster.source import Installed
 from reporter.errors import ReporterError
-from reporter.rules.allowed import Allowed
 from reporter.rules.kinds import GroupKind, Kind
+from reporter.rules.reading.allowed import Allowed
 from reporter.transport.deadline import Deadline
 
 # The aggregated forms list resources too, which makes discovery one round trip.

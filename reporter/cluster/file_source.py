@@ -13,10 +13,10 @@ from reporter.documents.nesting import NestingError
 from reporter.documents.text import Text, expand, read_text
 from reporter.documents.yaml_reader import AliasBudget
 from reporter.logs import log
-from reporter.rules.allowed import as_text
 from reporter.rules.findings import Absence, Key
 from reporter.rules.kinds import KINDS, GroupKind, Kind, Kinds
-from reporter.rules.redact import safe_name
+from reporter.rules.reading.allowed import as_text
+from reporter.rules.reading.redact import safe_name
 from reporter.rules.selectors import parse_selector
 from reporter.transport.deadline import Deadline
 

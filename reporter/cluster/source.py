@@ -7,10 +7,10 @@ import msgspec
 
 from reporter.documents.nesting import CUT_JSON
 from reporter.errors import ReporterError
-from reporter.rules.allowed import Object, TooDeep
-from reporter.rules.decoder import Item
 from reporter.rules.findings import Absence
 from reporter.rules.kinds import GroupKind, Kind
+from reporter.rules.reading.allowed import Object, TooDeep
+from reporter.rules.reading.decoder import Item
 from reporter.transport.deadline import Deadline
 
 T = TypeVar("T")

@@ -10,9 +10,9 @@ from reporter.config.builder import Mistake, unknown_value
 from reporter.config.settings import Settings, SinkSettings
 from reporter.documents.yaml_reader import KeyPath
 from reporter.notify.routes import Match
-from reporter.rules.extra_kinds import all_kinds, repeats
-from reporter.rules.extras import is_plain_cluster_name
 from reporter.rules.findings import OWN_REASONS
+from reporter.rules.kinds.extra_kinds import all_kinds, repeats
+from reporter.rules.reading.showing import is_plain_cluster_name
 from reporter.sinks import SINK_TYPES
 from reporter.state import parse_location
 

@@ -17,8 +17,8 @@ from reporter.config.values import (
     Zone,
 )
 from reporter.notify.routes import Match
-from reporter.rules.extra_kinds import ExtraKind
-from reporter.rules.extras import Shown
+from reporter.rules.kinds.extra_kinds import ExtraKind
+from reporter.rules.reading.showing import Shown
 from reporter.rules.times import DAY, HOUR, MINUTE
 
 EventType = Literal["stale", "blocked", "resolved", "digest", "blind", "reminder"]

@@ -11,7 +11,7 @@ from reporter.notify.fleet import Fleet
 from reporter.notify.quiet import Quiet
 from reporter.notify.routes import Policy, Route
 from reporter.rules.findings import STUCK, Description, Key, State
-from reporter.rules.redact import fingerprint
+from reporter.rules.reading.redact import fingerprint
 from reporter.rules.scans import Scan
 from reporter.tracking.episodes import Episode, EpisodeId, Notice
 from reporter.tracking.stored import Spell, StoredState

@@ -10,9 +10,9 @@ from reporter.render.styles import PLAIN, Style
 from reporter.render.templates import TemplateError, Templates
 from reporter.render.views import ONLY_FOR_TEMPLATES, Guide, View, described, identity
 from reporter.rules.explaining.advice import next_step
-from reporter.rules.extras import Shown
 from reporter.rules.findings import INCIDENT, Key
 from reporter.rules.kinds import Kinds
+from reporter.rules.reading.showing import Shown
 from reporter.tracking.episodes import Episode
 
 MAX_LABEL_CHARS = 253

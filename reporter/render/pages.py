@@ -30,7 +30,6 @@ from reporter.render.report import (
 )
 from reporter.render.summaries import digest_view, fleet_view, kind_view, scope_view
 from reporter.render.views import Guide, View, object_view, plural, under_roots
-from reporter.rules.extras import IN_CLUSTER
 from reporter.rules.findings import (
     FROZEN,
     INCIDENT,
@@ -44,6 +43,7 @@ from reporter.rules.findings import (
     State,
     root_of,
 )
+from reporter.rules.reading.showing import IN_CLUSTER
 from reporter.rules.scans import Scan
 from reporter.rules.times import format_age, format_duration, format_time
 from reporter.tracking.stored import KindSummary

@@ -6,7 +6,7 @@ from reporter.notify.quiet import Quiet
 from reporter.render.summaries import kind_view, silence_view
 from reporter.render.views import NAMES_SHOWN, View, ack_view, described, plural
 from reporter.rules.findings import STUCK, WORST_FIRST, Key
-from reporter.rules.redact import safe_name
+from reporter.rules.reading.redact import safe_name
 from reporter.rules.times import format_age, format_time
 from reporter.tracking.episodes import Episode
 from reporter.tracking.silences import Silence, pattern_covers

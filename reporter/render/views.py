@@ -10,7 +10,6 @@ from msgspec.structs import asdict
 
 from reporter.notify.digest import Row
 from reporter.notify.outbox import BlindEvent, ObjectEvent
-from reporter.rules.extras import IN_CLUSTER
 from reporter.rules.findings import (
     INCIDENT,
     WORST_FIRST,
@@ -19,7 +18,8 @@ from reporter.rules.findings import (
     State,
     root_of,
 )
-from reporter.rules.redact import REVISION_WITHHELD
+from reporter.rules.reading.redact import REVISION_WITHHELD
+from reporter.rules.reading.showing import IN_CLUSTER
 from reporter.rules.times import format_age, format_time
 from reporter.tracking.episodes import Ack
 

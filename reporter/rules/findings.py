@@ -7,8 +7,8 @@ from typing import Any, Literal, NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reporter.rules.redact import ShortDigest, safe_name
-from reporter.rules.shares import Share
+from reporter.rules.reading.redact import ShortDigest, safe_name
+from reporter.rules.reading.shares import Share
 from reporter.rules.times import format_age, is_past, parse_time
 
 

@@ -20,8 +20,8 @@ from reporter.rules.findings import (
     State,
     root_of,
 )
+from reporter.rules.reading.shares import Share, Shared
 from reporter.rules.scans import Incident, Scan
-from reporter.rules.shares import Share, Shared
 
 MIN_MEMBERS = 3
 # Below this, an overdue pass is only a busy controller.

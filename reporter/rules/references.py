@@ -6,13 +6,13 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
-from reporter.rules.causes import failing_children, find_causes
 from reporter.rules.findings import FROZEN, STUCK, Finding, Key, State, Verdict
 from reporter.rules.incidents import find_incidents
 from reporter.rules.kinds import FLUX
-from reporter.rules.redact import REVISION_WITHHELD
+from reporter.rules.kinds.sync_windows import Window, is_open, next_opening, selected
+from reporter.rules.reading.redact import REVISION_WITHHELD
+from reporter.rules.roots import failing_children, find_causes
 from reporter.rules.scans import Scan
-from reporter.rules.sync_windows import Window, is_open, next_opening, selected
 from reporter.rules.times import format_time
 
 # Each kind comes after every kind that it can take its source from.

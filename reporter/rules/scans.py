@@ -18,8 +18,8 @@ from reporter.rules.findings import (
     Verdict,
 )
 from reporter.rules.kinds import Kind
-from reporter.rules.redact import fingerprint
-from reporter.rules.shares import Share
+from reporter.rules.reading.redact import fingerprint
+from reporter.rules.reading.shares import Share
 
 
 class Scope(Struct, frozen=True):

@@ -12,7 +12,7 @@ import msgspec
 from reporter.config.settings import SinkSettings
 from reporter.errors import missing_extra
 from reporter.notify.outbox import Outbox
-from reporter.rules.redact import fingerprint
+from reporter.rules.reading.redact import fingerprint
 from reporter.sinks.base import Parcel, RejectedError, Sink
 from reporter.transport import aws
 from reporter.transport.deadline import Deadline

@@ -10,7 +10,7 @@ from reporter.config.settings import SinkSettings
 from reporter.config.values import Secret
 from reporter.errors import ReporterError
 from reporter.notify.outbox import BlindEvent, ObjectEvent, Outbox
-from reporter.rules.redact import fingerprint
+from reporter.rules.reading.redact import fingerprint
 from reporter.sinks.base import Parcel
 from reporter.sinks.http import HttpSink
 from reporter.transport.deadline import Deadline

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reporter.rules.argo import HEALS_OF_A_LOOP
 from reporter.rules.findings import Finding, Key, State
+from reporter.rules.kinds.argo import HEALS_OF_A_LOOP
 from reporter.rules.scans import Scan
 from reporter.rules.times import is_past
 

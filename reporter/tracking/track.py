@@ -6,7 +6,6 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reporter.rules.argo import HEALS_OF_A_LOOP
 from reporter.rules.copies import changed, interned
 from reporter.rules.findings import (
     IN_FLIGHT_REASONS,
@@ -19,7 +18,8 @@ from reporter.rules.findings import (
     State,
     root_of,
 )
-from reporter.rules.redact import fingerprint
+from reporter.rules.kinds.argo import HEALS_OF_A_LOOP
+from reporter.rules.reading.redact import fingerprint
 from reporter.rules.scans import Scan
 from reporter.rules.times import DAY
 from reporter.tracking import flapping

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
 
-from reporter.rules.argo import Deploy
 from reporter.rules.kinds import KINDS
+from reporter.rules.kinds.argo import Deploy
 from reporter.rules.times import DAY, HOUR
 from tests.support import objects
 from tests.support.command import as_process
@@ -195,7 +195,7 @@ def test_an_object_whose_judging_fails_costs_only_itself(world, hook, monkeypatc
     def explode(*_):
         raise KeyError("CANARY-exception")
 
-    monkeypatch.setattr("reporter.rules.argo.with_hints", explode)
+    monkeypatch.setattr("reporter.rules.kinds.argo.with_hints", explode)
     monkeypatch.setattr("reporter.rules.references.selected", explode)
     world.put(objects.blocked_app("bad"), objects.suspended("good"))
     assert world.scan("--deep")["bad"]["state"] == "unknown"

@@ -1,9 +1,9 @@
 import pytest
 from msgspec.structs import replace
 
-from reporter.rules.causes import find_causes
 from reporter.rules.findings import Finding, Key, Moment, State, Verdict
-from reporter.rules.flux_deep import Links
+from reporter.rules.kinds.flux_deep import Links
+from reporter.rules.roots import find_causes
 from reporter.rules.times import DAY, HOUR, MINUTE, format_time
 from tests.support.control_plane import RESOURCES
 from tests.support.objects import (

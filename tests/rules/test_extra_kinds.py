@@ -5,7 +5,7 @@ import pytest
 
 from reporter.config.builder import ConfigError
 from reporter.config.loading import load_settings
-from reporter.rules.extra_kinds import all_kinds
+from reporter.rules.kinds.extra_kinds import all_kinds
 from reporter.rules.times import DAY, HOUR, format_time
 from tests.support.command import in_process
 from tests.support.extra_objects import (

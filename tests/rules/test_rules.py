@@ -1,6 +1,6 @@
 import pytest
 
-from reporter.rules.redact import safe_reason, safe_revision
+from reporter.rules.reading.redact import safe_reason, safe_revision
 from reporter.rules.times import DAY, HOUR, MINUTE, format_age, format_time, parse_duration
 from tests.support.objects import (
     NEW,

@@ -14,7 +14,7 @@ from reporter.cluster.file_source import FileSource
 from reporter.config.settings import Settings, SinkSettings
 from reporter.documents.manifests import Manifests
 from reporter.documents.text import Text
-from reporter.rules.extras import Shown
+from reporter.rules.reading.showing import Shown
 from reporter.rules.scans import Scan
 from reporter.rules.times import HOUR, MINUTE, format_time
 from reporter.state.in_memory import InMemoryStore

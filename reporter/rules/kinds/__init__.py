@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from reporter.rules import argo, argo_deep, extras, flux, flux_deep
-from reporter.rules.allowed import Object
-from reporter.rules.extras import Trouble
 from reporter.rules.findings import SYNCED, Destination, Key, Moment, Verdict, Version
+from reporter.rules.kinds import argo, argo_deep, extras, flux, flux_deep
+from reporter.rules.kinds.extras import Trouble
+from reporter.rules.reading.allowed import Object
 
 ARGO = "Argo CD"
 FLUX = "Flux"

@@ -6,8 +6,11 @@ from typing import Any
 from msgspec import defstruct, field
 from msgspec.structs import astuple, replace
 
-from reporter.rules import flux
-from reporter.rules.allowed import (
+from reporter.rules.findings import Moment, Verdict
+from reporter.rules.kinds import flux
+from reporter.rules.kinds.conditions import Condition, Conditioned, ConditionedStatus
+from reporter.rules.kinds.declarations import Declaration
+from reporter.rules.reading.allowed import (
     NOTHING,
     Annotations,
     Metadata,
@@ -17,10 +20,7 @@ from reporter.rules.allowed import (
     is_true,
     unseal,
 )
-from reporter.rules.conditions import Condition, Conditioned, ConditionedStatus
-from reporter.rules.declarations import Declaration
-from reporter.rules.findings import Moment, Verdict
-from reporter.rules.redact import safe_revision
+from reporter.rules.reading.redact import safe_revision
 
 _OPPOSITE = {"True": "False", "False": "True"}
 

@@ -2,11 +2,11 @@
 
 from msgspec.structs import replace
 
-from reporter.rules import flux
-from reporter.rules.allowed import Allowed, Scalar, Word
-from reporter.rules.conditions import ConditionedStatus
 from reporter.rules.findings import Moment, State, Verdict
-from reporter.rules.redact import safe_revision
+from reporter.rules.kinds import flux
+from reporter.rules.kinds.conditions import ConditionedStatus
+from reporter.rules.reading.allowed import Allowed, Scalar, Word
+from reporter.rules.reading.redact import safe_revision
 from reporter.rules.times import parse_time
 
 

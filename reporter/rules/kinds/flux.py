@@ -3,10 +3,10 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reporter.rules.allowed import NOTHING, Allowed, Scalar, Sealed, Word
-from reporter.rules.conditions import Conditioned, ConditionedStatus
 from reporter.rules.findings import LACKS_DEPENDENCY, SYNCED, UNREPORTED, Moment, State, Verdict
-from reporter.rules.redact import fingerprint, safe_reason, safe_revision
+from reporter.rules.kinds.conditions import Conditioned, ConditionedStatus
+from reporter.rules.reading.allowed import NOTHING, Allowed, Scalar, Sealed, Word
+from reporter.rules.reading.redact import fingerprint, safe_reason, safe_revision
 from reporter.rules.times import parse_time
 
 SUCCEEDED = "ReconciliationSucceeded"

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import Literal
 
-from reporter.rules.redact import fingerprint
+from reporter.rules.reading.redact import fingerprint
 
 Shared = Literal[
     "destination", "repository", "git host", "source host", "repo-server", "artifacts", "passes"

@@ -9,12 +9,13 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from reporter.rules import allowed
-from reporter.rules.allowed import as_text
-from reporter.rules.extras import MAX_RESOURCES, Showing, valid_resources
 from reporter.rules.findings import NO_EXTRAS, Extras, Finding, Key, Moment, State, Verdict
 from reporter.rules.kinds import FLUX, Kind
-from reporter.rules.redact import fingerprint, safe_name
+from reporter.rules.kinds.extras import MAX_RESOURCES, valid_resources
+from reporter.rules.reading import allowed
+from reporter.rules.reading.allowed import as_text
+from reporter.rules.reading.redact import fingerprint, safe_name
+from reporter.rules.reading.showing import Showing
 from reporter.rules.times import parse_duration, parse_time
 
 Item = allowed.Object | msgspec.Raw | bytes

@@ -8,7 +8,7 @@ from itertools import islice
 
 from cron.robfig import RobfigSchedule
 from cron.schedule import ScheduleError, zone_named
-from reporter.rules.allowed import Allowed, Word, as_text
+from reporter.rules.reading.allowed import Allowed, Word, as_text
 from reporter.rules.times import parse_duration
 
 MAX_STEPS = 100

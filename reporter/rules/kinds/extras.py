@@ -4,22 +4,17 @@ import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from itertools import zip_longest
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from msgspec import Struct
-
-from reporter.rules import argo, flux
-from reporter.rules.allowed import Allowed, Sealed, Word, as_text, unseal
-from reporter.rules.conditions import Conditioned
 from reporter.rules.findings import LACKS_SOURCE, Destination, Resource, Version
-from reporter.rules.redact import fingerprint
+from reporter.rules.kinds import argo, flux
+from reporter.rules.kinds.conditions import Conditioned
+from reporter.rules.reading.allowed import Allowed, Sealed, Word, as_text, unseal
+from reporter.rules.reading.redact import fingerprint
+from reporter.rules.reading.showing import IN_CLUSTER, is_plain_cluster_name
 
-Shown = Literal["diagnosis", "resources", "destination", "versions"]
-
-IN_CLUSTER = "in-cluster"
 IN_CLUSTER_URL = "https://kubernetes.default.svc"
 MAX_RESOURCES = 5
-_CLUSTER_NAME = re.compile(r"[A-Za-z0-9][-A-Za-z0-9_.]{0,62}")
 _NAMESPACE = re.compile(r"[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?")
 # Only a short, conventional pre-release is kept, since any text can stand there.
 _VERSION = re.compile(
@@ -31,16 +26,6 @@ class Trouble(NamedTuple):
     messages: list[str]
     """The most telling first."""
     resources: list[Resource]
-
-
-class Showing(Struct, frozen=True):
-    """The operator's choice of what more is read."""
-
-    words: tuple[Shown, ...] = ()
-    cluster_names: Mapping[str, str] = {}
-    """By a destination's URL."""
-    all_destinations: bool = False
-    """A route goes by destination, so those of synced objects are needed too."""
 
 
 class _Task(Allowed, frozen=True):
@@ -187,10 +172,6 @@ def release_version(release: flux.HelmRelease) -> Version | None:
 def _version(wanted: Word, running: Word) -> Version | None:
     found = [_VERSION.fullmatch(as_text(one)) for one in (wanted, running)]
     return Version(*(one[1] if one else None for one in found)) if any(found) else None
-
-
-def is_plain_cluster_name(name: str) -> bool:
-    return bool(_CLUSTER_NAME.fullmatch(name))
 
 
 def _cluster_name(address: str, names: Mapping[str, str]) -> str:

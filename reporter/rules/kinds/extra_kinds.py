@@ -6,9 +6,9 @@ from fnmatch import fnmatchcase
 from functools import partial
 from typing import Literal
 
-from reporter.rules.declarations import Declaration
 from reporter.rules.findings import INCIDENT
 from reporter.rules.kinds import KINDS, GroupKind, Kind, Kinds, Reading
+from reporter.rules.kinds.declarations import Declaration
 
 BuiltIn = Literal["ResourceSet", "FluxInstance", "ImageUpdateAutomation", "Terraform"]
 ExtraKind = BuiltIn | Declaration
@@ -86,7 +86,7 @@ def _group_kind(entry: str | Declaration) -> GroupKind:
 
 def _kind(name: str, entry: ExtraKind) -> Kind:
     # A run with no extra kind does not pay for these.
-    from reporter.rules import declared, terraform
+    from reporter.rules.kinds import declared, terraform
 
     declaration = BUILT_IN[entry] if isinstance(entry, str) else entry
     if entry == "Terraform":

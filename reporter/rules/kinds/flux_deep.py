@@ -6,9 +6,6 @@ from functools import lru_cache
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reporter.rules import flux, shares
-from reporter.rules.allowed import Allowed, Scalar, Word, as_text
-from reporter.rules.conditions import ConditionedStatus
 from reporter.rules.findings import (
     IN_FLIGHT_REASONS,
     SYNCED,
@@ -17,8 +14,12 @@ from reporter.rules.findings import (
     State,
     Verdict,
 )
-from reporter.rules.redact import fingerprint, safe_name, safe_revision
-from reporter.rules.shares import Share
+from reporter.rules.kinds import flux
+from reporter.rules.kinds.conditions import ConditionedStatus
+from reporter.rules.reading import shares
+from reporter.rules.reading.allowed import Allowed, Scalar, Word, as_text
+from reporter.rules.reading.redact import fingerprint, safe_name, safe_revision
+from reporter.rules.reading.shares import Share
 from reporter.rules.times import parse_duration, parse_time
 
 MIN_TIMEOUT_SECONDS = 30

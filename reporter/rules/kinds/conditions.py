@@ -1,6 +1,6 @@
 """Kubernetes status conditions, as Flux and most other controllers write them."""
 
-from reporter.rules.allowed import NOTHING, Allowed, Object, Scalar, Sealed, as_text
+from reporter.rules.reading.allowed import NOTHING, Allowed, Object, Scalar, Sealed, as_text
 from reporter.rules.times import parse_time
 
 

@@ -2,10 +2,19 @@
 
 from msgspec.structs import replace
 
-from reporter.rules.allowed import NOTHING, Allowed, Object, Scalar, Sealed, Word, is_true, unseal
 from reporter.rules.findings import SYNCED, UNREPORTED, Moment, State, Verdict
-from reporter.rules.redact import safe_reason, safe_revision
-from reporter.rules.sync_windows import Target
+from reporter.rules.kinds.sync_windows import Target
+from reporter.rules.reading.allowed import (
+    NOTHING,
+    Allowed,
+    Object,
+    Scalar,
+    Sealed,
+    Word,
+    is_true,
+    unseal,
+)
+from reporter.rules.reading.redact import safe_reason, safe_revision
 from reporter.rules.times import parse_time
 
 FAILED_PHASES = ("Failed", "Error")

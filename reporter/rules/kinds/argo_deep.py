@@ -3,13 +3,14 @@
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from reporter.rules import argo, shares
-from reporter.rules.allowed import Allowed, Metadata, Object, Scalar, Word, as_text, unseal
-from reporter.rules.conditions import Conditioned
 from reporter.rules.findings import FROZEN, STUCK, SYNCED, UNREPORTED, Moment, State, Verdict
-from reporter.rules.redact import safe_reason
-from reporter.rules.shares import Share
-from reporter.rules.sync_windows import Target, Window
+from reporter.rules.kinds import argo
+from reporter.rules.kinds.conditions import Conditioned
+from reporter.rules.kinds.sync_windows import Target, Window
+from reporter.rules.reading import shares
+from reporter.rules.reading.allowed import Allowed, Metadata, Object, Scalar, Word, as_text, unseal
+from reporter.rules.reading.redact import safe_reason
+from reporter.rules.reading.shares import Share
 from reporter.rules.times import parse_time
 
 SET_RETRY_SECONDS = 180
