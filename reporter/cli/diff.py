@@ -80,7 +80,7 @@ def command(
     view = View(full, include_ignored, explain)
     try:
         with Cluster(kubeconfig, context) as cluster, Jq() as jq:
-            report = _compare(_Request(**flags), cluster, jq)
+            report = _compare(_Request(**flags), cluster, jq, full)
         if output == "json":
             terminal.print_json(as_json(report, view))
         else:
@@ -95,7 +95,7 @@ def command(
     return DIFFERENT if report.differs else SAME
 
 
-def _compare(request: _Request, cluster: Cluster, jq: Jq) -> Report:
+def _compare(request: _Request, cluster: Cluster, jq: Jq, full: bool) -> Report:
     _check_flags(request)
     manifests = command_options.read_manifests(request.desired)
     exported = read_objects(request.live_paths) if request.live_paths else None
@@ -106,6 +106,7 @@ def _compare(request: _Request, cluster: Cluster, jq: Jq) -> Report:
         mode=None if request.mode == "auto" else Mode(request.mode),
         manager=request.manager,
         namespace=request.namespace,
+        whole_objects=full,
     )
     if request.app is not None:
         options.app = _one_application(request.app, cluster, exported)

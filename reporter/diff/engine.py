@@ -1,12 +1,13 @@
 """Compares many objects. One that cannot be read does not stop the others."""
 
 from collections.abc import Mapping
+from textwrap import shorten
 
 from reporter.diff.comparing.differences import find_differences
 from reporter.diff.comparing.normalise import as_sent, normalise
 from reporter.diff.comparing.subject import Options, Subject
 from reporter.diff.explaining.causes import explain_all
-from reporter.diff.explaining.masking import mask_secret, secret_values
+from reporter.diff.explaining.masking import Secrets, mask_message
 from reporter.diff.explaining.size_limit import size_warning
 from reporter.diff.explaining.verdicts import extraneous, settle
 from reporter.diff.objects import HOOK, Ref, annotation, is_hook, last_applied, options_in
@@ -14,6 +15,8 @@ from reporter.diff.paths import Object
 from reporter.diff.reading.api_reader import Refused
 from reporter.diff.results import Mode, Report, Result, Status
 from reporter.logs import log
+
+_MAX_REASON_CHARACTERS = 450
 
 
 def diff(manifests: list[Object], options: Options) -> Report:
@@ -84,6 +87,10 @@ def _compare(
     ref: Ref, manifest: Object | None, stored: Object | None, options: Options, report: Report
 ) -> None:
     app = options.app
+    given = filter(None, (manifest, stored, stored and last_applied(stored)))
+    versions = [normalise(version, ref) for version in given]
+    secrets = Secrets(versions, ref.is_secret, options.settings.masked_annotations)
+    predicted: Object = {}
     resource = app.resources.get(ref.identity) if app and manifest is None else None
     if app and resource and resource.requires_pruning:
         if app.sync_status == "Synced" or "IgnoreExtraneous" in options_in(stored or {}, "compare"):
@@ -94,16 +101,21 @@ def _compare(
         result = _missing(ref, manifest, resource.status if resource else "", options)
     else:
         subject = Subject(ref, manifest, stored, options)
-        result = find_differences(subject)
+        try:
+            result = find_differences(subject)
+        except Refused as error:
+            # The API server and its webhooks quote what they refuse.
+            reason = mask_message(str(error), secrets.values())
+            raise Refused(shorten(reason, _MAX_REASON_CHARACTERS)) from None
+        predicted = subject.desired
         explain_all(result, subject)
         settle(result, subject)
     if manifest:
         _warn_of_size(result, manifest, options)
-    if ref.is_secret:
-        versions = filter(None, (manifest, stored, stored and last_applied(stored)))
-        values = secret_values([normalise(version, ref) for version in versions])
-        report.secret_values |= values
-        mask_secret(result, values, options.settings.masked_annotations)
+    if app and (app.conditions or app.last_sync):
+        report.secret_values |= secrets.values()
+    result.shown = result.shown if options.whole_objects else {}
+    secrets.mask(result, predicted)
     report.results.append(result)
 
 

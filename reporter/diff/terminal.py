@@ -1,4 +1,7 @@
-"""Prints text that came from files and clusters, without letting it drive the terminal."""
+"""Prints text that came from files and clusters, without letting it drive the terminal.
+
+Values arrive masked. A URL can also be a key, and so be in a path or a rule: it is masked here.
+"""
 
 import contextlib
 import json
@@ -8,6 +11,8 @@ from typing import Any
 
 import click
 import yaml
+
+from reporter.diff.secret_text import mask_urls
 
 Line = tuple[str, str]
 """A style, and text with no line break of its own."""
@@ -51,13 +56,14 @@ def print_lines(lines: Iterable[Line], colour: str) -> None:
         colour, False if os.environ.get("NO_COLOR") else None
     )
     styled = (
-        click.style(_visible(text), **_STYLES[style], reset=bool(style)) for style, text in lines
+        click.style(_visible(mask_urls(text)), **_STYLES[style], reset=bool(style))
+        for style, text in lines
     )
     _write("\n".join(styled), choice)
 
 
 def print_json(document: Any) -> None:
-    _write(json.dumps(document, indent=2), False)
+    _write(mask_urls(json.dumps(document, indent=2)), False)
 
 
 def _write(text: str, colour: bool | None) -> None:

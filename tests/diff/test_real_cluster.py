@@ -303,3 +303,33 @@ def test_a_dry_run_shows_no_default_for_a_field_that_goes(apply, online, save):
     out = online("diff", save(manifest), "--mode", "server-side").out
     assert "/spec/externalTrafficPolicy\n    - Cluster\n" in out
     assert "the default" not in out
+
+
+@pytest.mark.parametrize("kind", ["Job", "Pod"])
+def test_a_refusal_that_quotes_a_variable_is_masked(cluster, apply, online, save, kind):
+    def workload(value):
+        container = {"name": "a", "image": "a", "env": [{"name": "DB_PASSWORD", "value": value}]}
+        pod = {"restartPolicy": "Never", "containers": [container]}
+        return {
+            "apiVersion": "v1" if kind == "Pod" else "batch/v1",
+            "kind": kind,
+            "metadata": {"name": "quoted", "namespace": NAMESPACE},
+            "spec": pod if kind == "Pod" else {"template": {"spec": pod}},
+        }
+
+    accounts = f"/api/v1/namespaces/{NAMESPACE}/serviceaccounts"
+    cluster.request("POST", accounts, {"metadata": {"name": "default"}})
+    apply(workload("hush-old"), "managed-fields")
+    assert "hush" in apply(workload("hush-new"), "managed-fields", check=False).stderr
+    result = online("diff", save(workload("hush-new")), "--mode=server-side", "-ojson")
+    assert (result.code, "is invalid" in result.err) == (2, True)
+    assert "hush" not in result.out + result.err
+
+
+def test_a_secret_that_only_the_dry_run_brings_is_masked(cluster, apply, online, save):
+    manifest = edited(sample("Deployment", "fed", NAMESPACE), {"/metadata/labels": {LABEL: "feed"}})
+    apply(manifest, "managed-fields")
+    patch = [{"op": "add", "path": f"{WEB}/env/-", "value": {"name": "TOKEN", "value": "hush"}}]
+    with mutating_webhook(cluster, "feed", lambda _: patch):
+        out = online("diff", save(manifest), "--mode=server-side", "--include-ignored").out
+    assert ("TOKEN" in out, "hush" in out) == (True, False)

@@ -32,7 +32,7 @@ def _review_json(review: Review) -> Object:
             for key in ("source", "group", "kind", "namespace", "name")
         },
         "method": review.matcher.method,
-        "value": review.matcher.text,
+        "value": review.matcher.shown,
         "findings": list(map(asdict, review.findings)),
         "hides": None if review.selected is None else hides,
     }
@@ -57,7 +57,7 @@ def as_text(audit: Audit) -> Iterator[Line]:
 
 
 def _review_lines(review: Review) -> Iterator[Line]:
-    yield "", f"    {review.matcher.method} {review.matcher.text}"
+    yield "", f"    {review.matcher.method} {review.matcher.shown}"
     for finding in review.findings:
         yield "warning", f"      {finding.flag}: {finding.text}"
     for ref, change in review.hides:

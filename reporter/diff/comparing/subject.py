@@ -28,6 +28,7 @@ class Options:
     mode: Mode | None = None
     manager: str | None = None
     namespace: str = ""
+    whole_objects: bool = False
     trace_rules: bool = False
     """Find who writes the fields under each rule, even where nothing differs."""
 

@@ -18,7 +18,6 @@ from reporter.transport.deadline import Deadline
 
 REQUEST_SECONDS = 120
 PAGE_SIZE = 250
-_MAX_MESSAGE_CHARACTERS = 400
 _QUOTED_MANAGER = re.compile(r'conflict with "(.*?)"')
 _PLAIN_FIELD = re.compile(r"[\w.\[\]/-]{1,120}")
 
@@ -171,7 +170,7 @@ def _conflicts(error: ApiError) -> list[Conflict]:
 def _reason(ref: Ref, error: ApiError) -> str:
     status = _decode(error.body)
     if not ref.is_secret:
-        return " ".join(text_at(status, "message").split())[:_MAX_MESSAGE_CHARACTERS] or str(error)
+        return text_at(status, "message") or str(error)
     # The server and its webhooks quote values, in any encoding. Name the fields and no more.
     fields = [text_at(cause, "field") for cause in list_at(status, "details", "causes")]
     named = ", ".join(sorted(set(filter(_PLAIN_FIELD.fullmatch, fields))))

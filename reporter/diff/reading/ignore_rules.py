@@ -7,6 +7,7 @@ from typing import Any
 
 from reporter.diff.objects import Ref
 from reporter.diff.paths import value_at
+from reporter.diff.secret_text import mask_text
 from reporter.documents.text import read_text
 from reporter.documents.yaml_reader import quoted_key, yaml_documents
 from reporter.errors import UsageError
@@ -26,8 +27,13 @@ class Matcher:
     method: str
     text: str
 
+    @property
+    def shown(self) -> str:
+        """An expression can select by a secret's value."""
+        return mask_text(self.text)
+
     def __str__(self) -> str:
-        return f"{self.method} {self.text} ({self.source})"
+        return f"{self.method} {self.shown} ({self.source})"
 
 
 @dataclass(eq=False)
