@@ -57,7 +57,8 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.11"
+          # The Lambda's runtime.
+          python-version: "3.13"
       - run: sudo make image-test BASE_IMAGE=python:3.11-slim
       - run: deploy/lambda/build.sh
 

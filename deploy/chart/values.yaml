@@ -39,14 +39,17 @@ deployment:
   host: 0.0.0.0
   port: 8080
 
-# A second CronJob, which sends one digest over many clusters' states. Enable it in one cluster.
 fleet:
+  # An account that may only get this cluster's state, and its token. For a fleet without S3.
+  reader: false
+  # A second CronJob, which sends one digest over many clusters' states. Enable it in one cluster.
   enabled: false
   schedule: "0 9 * * *"
   # Such as s3://BUCKET/PREFIX/
   states: []
-  # Contexts of the kubeconfig that fleet.config.kubeconfig names.
+  # Or the clusters to read, as contexts of the kubeconfig in this Secret of deploy/fleet-secret.sh.
   contexts: []
+  kubeconfigSecret: ""
   # Replaces keys of `config` for this job: expected_clusters, quiet_after, sinks and so on.
   config: {}
   serviceAccount:

@@ -3,13 +3,13 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
-python=${PYTHON:-python3.11}
+python=${PYTHON:-python3.13}
 target=build/lambda
 limit_bytes=$((250 * 1024 * 1024))
 
 # Bytecode is used only by the version that wrote it, so this must be the template's runtime.
-if ! "$python" -c 'import sys; sys.exit(sys.version_info[:2] != (3, 11))' 2>/dev/null; then
-  echo "build.sh: Python 3.11 is needed; name it with PYTHON=..." >&2
+if ! "$python" -c 'import sys; sys.exit(sys.version_info[:2] != (3, 13))' 2>/dev/null; then
+  echo "build.sh: Python 3.13 is needed; name it with PYTHON=..." >&2
   exit 2
 fi
 
@@ -19,9 +19,9 @@ trap 'rm -rf "$source_copy"' EXIT
 cp -R pyproject.toml README.md cron reporter templates "$source_copy"
 
 rm -rf "$target"
-# The runtime has glibc 2.26, whatever this host has.
+# The runtime has glibc 2.34, whatever this host has.
 "$python" -m pip install --quiet --disable-pip-version-check --no-compile --target "$target" \
-  --platform manylinux2014_x86_64 --platform manylinux_2_26_x86_64 --only-binary :all: \
+  --platform=manylinux{2014,_2_{17..34}}_x86_64 --only-binary :all: \
   --constraint constraints.txt "${source_copy}[apprise,aws]"
 # Half of the Kubernetes client is an asyncio twin, which nothing here imports.
 rm -rf "${target:?}/bin" "$target/kubernetes/aio"

@@ -80,7 +80,7 @@ Resources:
       Description: !Sub Reports GitOps drift in ${EksCluster}
       CodeUri: ../../build/lambda
       Handler: reporter.aws_lambda.handler
-      Runtime: python3.11
+      Runtime: python3.13
       Architectures: [x86_64]
       MemorySize: 512
       # The run's own deadline is 240 seconds. The handler shortens it if this is lower.

@@ -48,6 +48,9 @@ class S3Store:
         # S3 checks permission before the condition, and this condition never holds.
         with contextlib.suppress(ConflictError):
             self._put(self._key, current.data or b"", {"IfMatch": f'"{"0" * 32}"'}, deadline)
+            raise ReporterError(
+                "this store ignores conditional writes, so overlapping runs would repeat alerts"
+            )
 
     def _put(self, key: str, data: bytes, condition: dict[str, str], deadline: Deadline) -> str:
         def put(client: Any) -> str:

@@ -8,7 +8,20 @@ from tests.deploy.rendering import CHART, helm
 from tests.support.command import finish
 
 NAME = "drift-reporter"
+CONTROLLERS = "cronjob,job,deployment,replicaset,serviceaccount,serviceaccount-token"
 _job_numbers = itertools.count()
+
+
+def start_controllers(plane):
+    plane.spawn(
+        "kube-controller-manager",
+        f"--kubeconfig={plane.kubeconfig}",
+        f"--root-ca-file={plane.ca_file}",
+        f"--service-account-private-key-file={plane.signing_key}",
+        f"--controllers={CONTROLLERS},root-ca-cert-publisher",
+        "--leader-elect=false",
+        "--secure-port=0",
+    )
 
 
 def restricted_namespace(plane, name):

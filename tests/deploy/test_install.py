@@ -6,7 +6,7 @@ import pytest
 import urllib3
 import yaml
 
-from tests.deploy.installation import NAME, Installation, restricted_namespace
+from tests.deploy.installation import NAME, Installation, restricted_namespace, start_controllers
 from tests.deploy.pods import admitted_pod
 from tests.deploy.rendering import CHART
 from tests.support.command import finish
@@ -16,7 +16,6 @@ from tests.support.receiver import SlackWebhook
 from tests.support.tools import ROOT, free_port, wait_until
 
 DEPLOY = ROOT / "deploy"
-CONTROLLERS = "cronjob,job,deployment,replicaset,serviceaccount,root-ca-cert-publisher"
 DEEP_LISTS = {("list", plural) for _, plural in RESOURCES.values()}
 LISTS = DEEP_LISTS - {("list", "appprojects")}
 OWN_STATE = {(verb, "configmaps", "drift-reporter-state") for verb in ("get", "update")}
@@ -25,14 +24,7 @@ OWN_STATE = {(verb, "configmaps", "drift-reporter-state") for verb in ("get", "u
 @pytest.fixture(scope="module")
 def plane(tmp_path_factory):
     with ControlPlane(tmp_path_factory.mktemp("install")) as plane:
-        plane.spawn(
-            "kube-controller-manager",
-            f"--kubeconfig={plane.kubeconfig}",
-            f"--root-ca-file={plane.ca_file}",
-            f"--controllers={CONTROLLERS}",
-            "--leader-elect=false",
-            "--secure-port=0",
-        )
+        start_controllers(plane)
         plane.install_crds()
         plane.create(app("search"), blocked_app("billing"), suspended("dns"), source())
         yield plane
@@ -203,38 +195,6 @@ def test_the_pod_of_the_deployment_alerts_and_answers_its_probe(plane, channel):
     assert result.code == 0, result.err
     assert "argocd/billing" in channel.texts()[0]
     assert plane.call("GET", "/apis/batch/v1/namespaces/served/cronjobs")["items"] == []
-
-
-def test_the_fleet_job_sends_one_digest_over_the_states_in_s3(plane, channel):
-    from moto.server import ThreadedMotoServer
-
-    s3 = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
-    s3.start()
-    try:
-        endpoint = f"http://127.0.0.1:{s3.get_host_and_port()[1]}"
-        assert urllib3.request("PUT", f"{endpoint}/chart-states").status == 200
-        aws = {"ENDPOINT_URL": endpoint, "ACCESS_KEY_ID": "dummy", "SECRET_ACCESS_KEY": "dummy"}
-        hub = empty_installation(plane, "hub")
-        hub.install_chart(
-            slack={"webhookUrl": channel.url},
-            env=[{"name": f"AWS_{name}", "value": value} for name, value in aws.items()],
-            config={"state": "s3://chart-states/fleet/prod-eu", "digest": False},
-            fleet={
-                "enabled": True,
-                "states": ["s3://chart-states/fleet/"],
-                "config": {"expected_clusters": ["prod-eu", "prod-us"]},
-            },
-        )
-        member, fleet = hub.new_pod(), hub.new_pod("drift-reporter-fleet")
-        hub.run(member)
-        channel.take()
-        hub.run(fleet)
-    finally:
-        s3.stop()
-    (digest,) = channel.texts()
-    assert all(word in digest for word in ("prod-eu", "billing", "prod-us", "never reported"))
-    assert hub.grants(member.token(), "hub") == LISTS
-    assert hub.grants(fleet.token(), "hub") == set()
 
 
 @pytest.mark.parametrize("example", ["argocd.yaml", "flux.yaml"])

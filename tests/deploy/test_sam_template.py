@@ -78,6 +78,14 @@ def test_cfn_lint_accepts_the_template():
     assert (result.returncode, result.stdout) == (0, "")
 
 
+def test_the_build_refuses_any_python_but_that_of_the_runtime():
+    command = ["env", "PYTHON=false", PATH.with_name("build.sh")]
+    result = subprocess.run(command, capture_output=True, text=True)
+    version = Stack().function["Runtime"].removeprefix("python")
+    assert result.returncode == 2
+    assert f"Python {version} is needed" in result.stderr
+
+
 def test_optional_grants_come_only_with_their_parameters():
     plain = Stack().grants
     assert not any("*" in action + resource for action, resource in plain)

@@ -42,13 +42,19 @@
 {{- fail "prometheusRule has no metrics to watch: set config.metrics.pushgateway, or mode: Deployment" -}}
 {{- end -}}
 
+{{- if and $fleet.reader $config.state -}}
+{{- fail "fleet.reader reads the chart's ConfigMap, but config.state is in S3; list it in fleet.states" -}}
+{{- end -}}
 {{- if $fleet.enabled -}}
 {{- include "drift-reporter.refusePlainSecrets" (list "fleet.config" $fleetConfig) -}}
 {{- if not (or $fleet.states $fleet.contexts) -}}
 {{- fail "fleet.states is required: name the states, as in s3://BUCKET/PREFIX/, or set fleet.contexts" -}}
 {{- end -}}
-{{- if and $fleet.contexts (not $fleetConfig.kubeconfig) -}}
-{{- fail "fleet.contexts needs fleet.config.kubeconfig, such as /etc/drift-reporter/secrets/kubeconfig" -}}
+{{- if and $fleet.contexts (not (or $fleet.kubeconfigSecret $fleetConfig.kubeconfig)) -}}
+{{- fail "fleet.contexts needs fleet.kubeconfigSecret, which deploy/fleet-secret.sh makes" -}}
+{{- end -}}
+{{- if and $fleet.kubeconfigSecret $fleetConfig.kubeconfig -}}
+{{- fail "give fleet.kubeconfigSecret or fleet.config.kubeconfig, not both" -}}
 {{- end -}}
 {{- if and (contains "configmap://" (toJson $fleet.states)) (not $fleet.contexts) -}}
 {{- fail "fleet.states: a configmap:// state is read through fleet.contexts; set them" -}}

@@ -13,6 +13,7 @@
 {{/* The heartbeat is not inherited: the fleet's ping would hide that the runs have stopped. */}}
 {{- define "drift-reporter.fleetConfig" -}}
 {{- $config := omit (include "drift-reporter.config" . | fromYaml) "state" "heartbeat" "metrics" -}}
+{{- if .Values.fleet.kubeconfigSecret }}{{ $_ := set $config "kubeconfig" "/etc/drift-reporter/fleet/kubeconfig" }}{{ end -}}
 {{- range $key, $value := .Values.fleet.config }}{{ $_ := set $config $key $value }}{{ end -}}
 {{- toYaml $config -}}
 {{- end -}}

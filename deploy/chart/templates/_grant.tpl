@@ -1,4 +1,5 @@
-{{/* A role and its binding. Takes root, name, rules and namespace; without one it is cluster-wide. */}}
+{{/* A role and its binding. Takes root, name, rules, a namespace unless it is cluster-wide,
+and an account unless it is the reporter's. */}}
 {{- define "drift-reporter.grant" -}}
 {{- $kind := ternary "ClusterRole" "Role" (empty .namespace) -}}
 {{- $metadata := dict "name" .name "labels" (include "drift-reporter.labels" .root | fromYaml) -}}
@@ -18,6 +19,6 @@ roleRef:
   name: {{ .name }}
 subjects:
   - kind: ServiceAccount
-    name: {{ include "drift-reporter.serviceAccount" .root }}
+    name: {{ .account | default (include "drift-reporter.serviceAccount" .root) }}
     namespace: {{ .root.Release.Namespace | quote }}
 {{- end -}}

@@ -5,6 +5,7 @@
 {{- $name := include "drift-reporter.name" $root -}}
 {{- $secret := include "drift-reporter.secret" $root -}}
 {{- $isFleet := eq .component "fleet" -}}
+{{- $kubeconfigSecret := and $isFleet $values.fleet.kubeconfigSecret -}}
 {{- $serves := eq (first .args) "serve" -}}
 {{- $annotations := deepCopy ($values.podAnnotations | default dict) -}}
 {{- if and $serves $values.slack.webhookUrl -}}
@@ -68,6 +69,9 @@ spec:
         {{- if $secret }}
         - {name: secrets, mountPath: /etc/drift-reporter/secrets, readOnly: true}
         {{- end }}
+        {{- if $kubeconfigSecret }}
+        - {name: fleet, mountPath: /etc/drift-reporter/fleet, readOnly: true}
+        {{- end }}
         {{- if $values.templates }}
         - {name: templates, mountPath: /etc/drift-reporter/templates, readOnly: true}
         {{- end }}
@@ -78,6 +82,10 @@ spec:
       configMap: {name: {{ $name }}-config}
     {{- with $secret }}
     - name: secrets
+      secret: {secretName: {{ quote . }}}
+    {{- end }}
+    {{- with $kubeconfigSecret }}
+    - name: fleet
       secret: {secretName: {{ quote . }}}
     {{- end }}
     {{- if $values.templates }}
