@@ -1,7 +1,7 @@
 """The `oidc` auth-provider of a kubeconfig.
 
-Many issuers accept a refresh token only once. The client library spends it and forgets the new
-one, which logs the user out of kubectl, so here it is spent only where the next can be saved.
+The client library's refresh turns TLS verification off, and saves the file with other values
+changed. Many issuers take a refresh token only once, so it is spent only if the next can be saved.
 """
 
 import base64
@@ -46,10 +46,10 @@ class OidcLogin:
 
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._file = context.user.file.resolve()
-        self._token = str(_provider_config(context.user.values).get("id-token"))
+        self._file = context.user_file.resolve()
+        self._token = str(_provider_config(context.user).get("id-token"))
 
-    def authorization(self) -> str:
+    def header(self) -> str:
         with self._lock:
             if not _is_fresh(self._token):
                 try:
@@ -59,24 +59,35 @@ class OidcLogin:
                         f"the OIDC token has expired, and a new one cannot be saved "
                         f"in {self._file}: {error.strerror}"
                     ) from None
+                except (LookupError, TypeError, ValueError, yaml.YAMLError):
+                    raise self._context.mistake(
+                        "the OIDC token has expired; run kubectl to renew it"
+                    ) from None
             return f"Bearer {self._token}"
 
     def _renewed(self) -> str:
-        with _locked(self._context.user.file), _draft_of(self._file) as draft:
+        with _locked(self._context.user_file), _draft_of(self._file) as draft:
             # kubectl may have renewed it since the file was first read.
-            document = yaml.safe_load(self._file.read_bytes())
-            name = self._context.user.name
-            user = next(one["user"] for one in document["users"] if str(one["name"]) == name)
-            config = _provider_config(user)
-            if not _is_fresh(str(config.get("id-token"))):
-                tokens = self._refresh(config)
-                config["id-token"] = tokens.id_token
-                config["refresh-token"] = tokens.refresh_token or config["refresh-token"]
-                yaml.safe_dump(document, draft, sort_keys=False)
-                draft.flush()
-                os.fsync(draft.fileno())
-                Path(draft.name).replace(self._file)
-            return str(config["id-token"])
+            content = self._file.read_bytes()
+            users = yaml.safe_load(content)["users"]
+            index = [str(one["name"]) for one in users].index(self._context.user_name)
+            config = _provider_config(users[index]["user"])
+            if _is_fresh(str(config.get("id-token"))):
+                return str(config["id-token"])
+            # Nodes keep their quotes. Dumped values lose them, as "1e3" or "y" do, and kubectl
+            # then refuses the whole file.
+            document = yaml.compose(content, yaml.BaseLoader)
+            user = _node_at(document, "users").value[index]
+            saved = _node_at(user, "user", "auth-provider", "config")
+            tokens = self._refresh(config)
+            _set(saved, "id-token", tokens.id_token)
+            _set(saved, "refresh-token", tokens.refresh_token or str(config["refresh-token"]))
+            text = yaml.serialize(document, None, yaml.BaseDumper, allow_unicode=True, width=10**9)
+            draft.write(text.encode())
+            draft.flush()
+            os.fsync(draft.fileno())
+            Path(draft.name).replace(self._file)
+            return tokens.id_token
 
     def _refresh(self, config: dict[str, Any]) -> _Tokens:
         problem = "the OIDC token has expired, and"
@@ -98,6 +109,17 @@ class OidcLogin:
 
 def _provider_config(user: dict[str, Any]) -> dict[str, Any]:
     return user["auth-provider"].get("config") or {}
+
+
+def _node_at(node: Any, *keys: str) -> Any:
+    for key in keys:
+        node = {name.value: value for name, value in node.value}[key]
+    return node
+
+
+def _set(mapping: Any, key: str, text: str) -> None:
+    name, value = (yaml.ScalarNode("tag:yaml.org,2002:str", one, style='"') for one in (key, text))
+    mapping.value = [pair for pair in mapping.value if pair[0].value != key] + [(name, value)]
 
 
 def _is_fresh(token: str) -> bool:
@@ -145,9 +167,9 @@ def _locked(file: Path) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _draft_of(file: Path) -> Iterator[IO[str]]:
+def _draft_of(file: Path) -> Iterator[IO[bytes]]:
     """A file to put in its place, so that a crash cannot leave half a kubeconfig."""
-    with file.open("r+b"), tempfile.NamedTemporaryFile("w", dir=file.parent, delete=False) as draft:
+    with file.open("r+b"), tempfile.NamedTemporaryFile(dir=file.parent, delete=False) as draft:
         try:
             status = file.stat()
             Path(draft.name).chmod(status.st_mode)

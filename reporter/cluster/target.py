@@ -1,24 +1,30 @@
 """Which cluster to talk to, and as whom."""
 
-import base64
 import os
 import ssl
+import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import timedelta
 from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlsplit
 
+from kubernetes.client import Configuration
+from kubernetes.config import ConfigException, kube_config
+from kubernetes.config.incluster_config import InClusterConfigLoader
+
 from reporter.cluster.kubeconfig import PATH_KEYS, Context, read_context
+from reporter.cluster.oidc import EXPIRY_MARGIN_SECONDS, OidcLogin
 from reporter.errors import ReporterError
 from reporter.plain import shown_name, shown_path
 from reporter.transport.connections import proxy_from_environment, tls_context
 
 SERVICE_ACCOUNT_DIR = "/var/run/secrets/kubernetes.io/serviceaccount"
 
-Credentials = tuple[ssl.SSLContext | None, Callable[[], str | None]]
+# With the library's five minutes, a plugin whose token is shorter would run at every request.
+kube_config.EXPIRY_SKEW_PREVENTION_DELAY = timedelta(seconds=EXPIRY_MARGIN_SECONDS)
 
 
 @dataclass(frozen=True)
@@ -63,35 +69,25 @@ def _pod_target() -> Target:
         ) from None
 
     def log_in() -> Access:
-        host, port = (os.environ.get(f"KUBERNETES_SERVICE_{one}") for one in ("HOST", "PORT"))
-        address = f"[{host}]" if ":" in str(host) else host
         try:
-            tls, token = tls_context(folder / "ca.crt"), _RotatedToken(folder / "token")
-        except (OSError, ValueError):
-            raise ReporterError(f"the token or ca.crt in {folder} is missing or empty") from None
-        # A pod's proxy variables are there for the sinks; its own API server is always direct.
-        return Access(f"https://{address}:{port or 443}", tls, token.authorization)
+            # It has no proxy: a pod's proxy variables are there for the sinks.
+            return _load(InClusterConfigLoader(str(folder / "token"), str(folder / "ca.crt")))
+        except (ConfigException, OSError, ValueError):
+            raise ReporterError(
+                f"the token or ca.crt in {folder} is missing or empty, "
+                "or KUBERNETES_SERVICE_PORT is not set"
+            ) from None
 
     return Target(log_in, namespace=namespace, in_cluster=True)
 
 
-class _RotatedToken:
-    """The kubelet replaces the file before the token in it expires."""
-
-    def __init__(self, file: Path) -> None:
-        self._file, self._token = file, file.read_text().strip()
-        if not self._token:
-            raise ValueError("empty")
-
-    def authorization(self) -> str:
-        with suppress(OSError, ValueError):
-            self._token = self._file.read_text().strip() or self._token
-        return f"Bearer {self._token}"
-
-
 def _log_in(context: Context) -> Access:
-    cluster, user = context.cluster.values, dict(context.user.values)
+    cluster, user = context.cluster, dict(context.user)
+    server = urlsplit(str(cluster["server"]))
+    if server.scheme not in ("http", "https") or not server.hostname:
+        raise context.mistake("write its `server` as https://HOST:PORT")
     provider = user.get("auth-provider", {}).get("name")
+    # The library would skip it, and go on as an anonymous user.
     if provider not in (None, "oidc", "gcp"):
         raise context.mistake(
             f"the auth-provider {shown_name(str(provider))} is not supported; use an exec plugin"
@@ -101,65 +97,45 @@ def _log_in(context: Context) -> Access:
     # kubectl prefers the file, which is the one that gets rotated. The library would not.
     if os.access(user.get("tokenFile", ""), os.R_OK):
         user.pop("token", None)
-    url = _server(context).rstrip("/")
-    # Importing the client library takes a quarter of a run's memory, and a token does not need it.
-    load = _with_token if user.keys() == {"token"} else _with_library
+    chosen = {
+        "contexts": [{"name": "only", "context": {"cluster": "only", "user": "only"}}],
+        "clusters": [{"name": "only", "cluster": cluster}],
+        "users": [{"name": "only", "user": user}],
+    }
+    loader = kube_config.KubeConfigLoader(chosen, active_context="only")
     try:
-        tls, authorization = load(context, cluster | {"server": url}, user)
-    except ReporterError:
-        raise
+        access = _load(loader)
     except Exception:
         raise context.mistake(_unloadable(cluster | user)) from None
-    if provider == "oidc":
-        from reporter.cluster.oidc import OidcLogin
-
-        authorization = OidcLogin(context).authorization
-    return Access(
-        url,
-        tls,
-        authorization,
-        proxy=cluster.get("proxy-url") or proxy_from_environment(url, but_loopback=True),
+    # The library only logs a failed plugin.
+    has_credentials = hasattr(loader, "token") or getattr(loader, "cert_file", None)
+    if user.keys() & {"exec", "auth-provider"} and not has_credentials:
+        raise context.mistake("its credential plugin failed; run kubectl to see why")
+    return replace(
+        access,
+        authorization=OidcLogin(context).header if provider == "oidc" else access.authorization,
+        # Unlike kubectl, the library would send loopback through the environment's proxy.
+        proxy=cluster.get("proxy-url") or proxy_from_environment(access.url, but_loopback=True),
         server_name=cluster.get("tls-server-name"),
         headers=list(_impersonation(context)),
     )
 
 
-def _server(context: Context) -> str:
-    server = str(context.cluster.values["server"])
-    if urlsplit(server).scheme not in ("http", "https") or not urlsplit(server).hostname:
-        raise context.mistake("write its `server` as https://HOST:PORT")
-    return server
+def _load(loader: Any) -> Access:
+    configuration, tls, lock = Configuration(), None, threading.Lock()
+    loader.load_and_set(configuration)
+    if configuration.host.startswith("https:"):
+        tls = tls_context(configuration.ssl_ca_cert, verify=configuration.verify_ssl)
+        if configuration.cert_file:
+            # With no password at all, OpenSSL would ask the terminal for one.
+            tls.load_cert_chain(configuration.cert_file, configuration.key_file, password="")
 
+    def authorization() -> str | None:
+        # Lists run side by side, and each would otherwise renew an expired token.
+        with lock:
+            return (configuration.get_api_key_with_prefix("BearerToken") or "").strip() or None
 
-def _with_token(_: Context, cluster: dict[str, Any], user: dict[str, Any]) -> Credentials:
-    authorization = f"Bearer {str(user['token']).strip()}"
-    if urlsplit(cluster["server"]).scheme != "https":
-        return None, lambda: authorization
-    # PEM allows comments, which ssl refuses unless they are ASCII.
-    data = base64.b64decode(cluster.get("certificate-authority-data", "")).decode("ascii", "ignore")
-    file = None if "certificate-authority-data" in cluster else cluster.get("certificate-authority")
-    if "certificate-authority-data" in cluster and not data:
-        raise ValueError("no certificate")
-    tls = tls_context(file, data, verify=not cluster.get("insecure-skip-tls-verify"))
-    return tls, lambda: authorization
-
-
-def _with_library(context: Context, cluster: dict[str, Any], user: dict[str, Any]) -> Credentials:
-    from kubernetes.client import Configuration
-    from kubernetes.config.kube_config import KubeConfigLoader
-
-    alone = {
-        "contexts": [{"name": "only", "context": {"cluster": "only", "user": "only"}}],
-        "clusters": [{"name": "only", "cluster": cluster}],
-        "users": [{"name": "only", "user": user}],
-    }
-    configuration = Configuration()
-    KubeConfigLoader(alone, active_context="only").load_and_set(configuration)
-    # The library only logs a failed plugin, and would go on as an anonymous user.
-    uses_plugin = "exec" in user or "auth-provider" in user
-    if uses_plugin and not (configuration.api_key or configuration.cert_file):
-        raise context.mistake("its credential plugin failed; run kubectl to see why")
-    return _tls(configuration), partial(_authorization, configuration)
+    return Access(configuration.host, tls, authorization)
 
 
 def _unloadable(values: dict[str, Any]) -> str:
@@ -169,23 +145,9 @@ def _unloadable(values: dict[str, Any]) -> str:
     return "its credentials cannot be loaded; check the certificates, the key and the token"
 
 
-def _tls(configuration: Any) -> ssl.SSLContext | None:
-    if urlsplit(configuration.host).scheme != "https":
-        return None
-    context = tls_context(configuration.ssl_ca_cert, verify=configuration.verify_ssl)
-    if configuration.cert_file:
-        # With no password at all, OpenSSL would ask the terminal for one.
-        context.load_cert_chain(configuration.cert_file, configuration.key_file, password="")
-    return context
-
-
-def _authorization(configuration: Any) -> str | None:
-    token = configuration.auth_settings().get("BearerToken")
-    return str(token["value"]).strip() if token else None
-
-
 def _impersonation(context: Context) -> Iterator[tuple[str, str]]:
-    user = context.user.values
+    """The library ignores these keys, and would act as the real user."""
+    user = context.user
     if "as" not in user:
         if stray := sorted(user.keys() & {"as-uid", "as-groups", "as-user-extra"}):
             raise context.mistake(f"`{stray[0]}` needs `as`, the user to act as")

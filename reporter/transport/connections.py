@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 import urllib3
+from urllib3.contrib.socks import SOCKSProxyManager
 
 from reporter.transport.network import origin
 
@@ -68,8 +69,6 @@ def pool_manager(
     if not parts.hostname:
         raise ValueError
     if parts.scheme in ("socks5", "socks5h", "socks4", "socks4a"):
-        from urllib3.contrib.socks import SOCKSProxyManager
-
         # As with kubectl, the proxy resolves the name: often only it can.
         address = origin(proxy).replace("socks5://", "socks5h://")
         username, password = (one and unquote(one) for one in (parts.username, parts.password))

@@ -3,6 +3,7 @@
 import base64
 import json
 import os
+import re
 import ssl
 import subprocess
 import time
@@ -14,8 +15,11 @@ import yaml
 from reporter.cluster.api import Api
 from reporter.cluster.target import Target, find_target
 from reporter.errors import ReporterError
+from reporter.rules.times import format_time
 from reporter.transport.deadline import Deadline
 from tests.support.certificates import OldAuthority
+from tests.support.command import in_process
+from tests.support.objects import blocked_app
 from tests.support.proxies import USERINFO, ForwardProxy
 from tests.support.receiver import Receiver, answer
 from tests.support.tools import program
@@ -143,14 +147,44 @@ def test_files_are_merged_and_paths_are_relative_to_each(
     assert user_of_both()["username"] == "admin"
 
 
-def test_a_plugin_beside_the_kubeconfig(write, control_plane, tmp_path):
-    version = "client.authentication.k8s.io/v1beta1"
-    status = {"token": control_plane.admin_token}
-    credential = {"apiVersion": version, "kind": "ExecCredential", "status": status}
-    (tmp_path / "login").write_text(f"#!/bin/sh\necho '{json.dumps(credential)}'\n")
-    (tmp_path / "login").chmod(0o700)
-    write(user={"token": "", "exec": {"apiVersion": version, "command": "./login", "env": None}})
+def test_the_first_current_context_wins_and_utf_16_is_read(write, tmp_path, monkeypatch):
+    first, later = write(), tmp_path / "later"
+    first.write_text(first.read_text(), encoding="utf-16")
+    later.write_text("current-context: other\n")
+    monkeypatch.setenv("KUBECONFIG", f"{first}{os.pathsep}{later}")
     assert user_of_both()["username"] == "admin"
+
+
+@pytest.fixture
+def plugin(write, control_plane, tmp_path):
+    """Puts one beside the kubeconfig. Gives the file in which it leaves a line for each run."""
+
+    def plugin(lifetime):
+        version, runs = "client.authentication.k8s.io/v1beta1", tmp_path / "runs"
+        expiry = format_time(int(time.time()) + lifetime)
+        status = {"token": control_plane.admin_token, "expirationTimestamp": expiry}
+        reply = json.dumps({"apiVersion": version, "kind": "ExecCredential", "status": status})
+        (tmp_path / "login").write_text(f"#!/bin/sh\necho ran >> {runs}\necho '{reply}'\n")
+        (tmp_path / "login").chmod(0o700)
+        command = {"apiVersion": version, "command": "./login", "env": None}
+        write(user={"token": "", "exec": command})
+        return runs
+
+    return plugin
+
+
+def test_a_plugin_with_a_short_token_runs_once_in_a_scan(plugin, cluster):
+    cluster.create(blocked_app("billing"))
+    runs = plugin(lifetime=120)
+    assert "argocd/billing" in in_process("scan").out
+    assert runs.read_text() == "ran\n"
+    assert user_of_both()["username"] == "admin"
+
+
+def test_a_plugin_runs_again_once_its_token_has_expired(plugin):
+    runs = plugin(lifetime=-1)
+    assert ours()["userInfo"]["username"] == "admin"
+    assert runs.read_text() == "ran\n" * 2
 
 
 @pytest.mark.parametrize("scheme", ["http", "socks5"])
@@ -269,6 +303,44 @@ def test_a_renewed_oidc_login_is_shared_with_kubectl(log_in, issuer, tmp_path):
     assert kubectl()["userInfo"]["username"] == f"Bearer {issuer.issued[-1]}"
     issuer.lifetime, expired = 3600, len(issuer.issued)
     assert user_of_both()["username"] == f"Bearer {issuer.issued[expired]}"
+
+
+OTHER_USER = """\
+- name: "012345678901"
+  user:
+    exec:
+      apiVersion: client.authentication.k8s.io/v1beta1
+      command: aws
+      args: ["012345678901", "1e3", "0o17", "y", 'N', 12:30:45, 2026-06-01, "", Zürich]
+      env:
+      - name: YES_
+        value: "yes"
+      installHint: |
+        # not a comment
+      provideClusterInfo: true
+    token:
+"""
+
+
+def as_kubectl_reads_it():
+    command = [program("kubectl"), "config", "view", "--raw", "-ojson"]
+    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+
+
+@pytest.mark.parametrize("form", ["YAML", "JSON"])
+@pytest.mark.parametrize("old_token", [id_token(-1, -60), None], ids=["expired", "none"])
+def test_a_renewal_changes_only_the_tokens(log_in, issuer, form, old_token):
+    path = log_in({"id-token": old_token})
+    text = re.sub(r" *id-token: null\n", "", path.read_text())
+    path.write_text(text.replace("users:\n", f"users:\n{OTHER_USER}"))
+    expected = as_kubectl_reads_it()
+    if form == "JSON":
+        path.write_text(json.dumps(expected, indent=2))
+    ours()
+    other, own = expected["users"]
+    assert other["user"]["exec"]["args"][:4] == ["012345678901", "1e3", "0o17", "y"]
+    own["user"]["auth-provider"]["config"] |= {"id-token": issuer.issued[0], "refresh-token": "r1"}
+    assert as_kubectl_reads_it() == expected
 
 
 def test_a_refresh_token_is_not_spent_where_the_next_cannot_be_saved(log_in, issuer):

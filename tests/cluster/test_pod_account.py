@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import pytest
 
 from reporter.cluster.target import find_target
@@ -20,13 +17,14 @@ def mount(tmp_path, monkeypatch):
     return tmp_path
 
 
-def test_a_rotated_token_is_used_and_the_last_one_bridges_a_gap(mount):
-    access = find_target().log_in()
-    assert (access.url, access.authorization()) == ("https://[::1]:6443", "Bearer first")
+def test_a_pod_goes_straight_to_its_server_and_each_run_reads_the_token(mount, monkeypatch):
+    monkeypatch.setenv("HTTPS_PROXY", "http://127.0.0.1:1")
+    target = find_target()
+    access = target.log_in()
+    assert (target.namespace, access.url, access.proxy) == ("drift", "https://[::1]:6443", None)
+    assert access.authorization() == "bearer first"
     (mount / "token").write_text("second")
-    assert access.authorization() == "Bearer second"
-    (mount / "token").unlink()
-    assert access.authorization() == "Bearer second"
+    assert target.log_in().authorization() == "bearer second"
 
 
 @pytest.mark.parametrize("file", ["token", "ca.crt"])
@@ -34,9 +32,3 @@ def test_an_empty_file_is_named(mount, file):
     (mount / file).write_text("")
     with pytest.raises(ReporterError, match=r"the token or ca\.crt in .* is missing or empty"):
         find_target().log_in()
-
-
-def test_a_pod_does_not_import_the_client_library(mount):
-    code = "from reporter.cluster.target import find_target as f; f().log_in(); import sys; "
-    code += "sys.exit('kubernetes' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
