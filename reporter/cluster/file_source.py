@@ -1,17 +1,19 @@
 """Dumps and manifests in place of a cluster."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
+from reporter.cluster.exports import is_foreign, looks_cut
 from reporter.cluster.source import Installed, Items, Listing, stand_in_if_cut
 from reporter.documents.manifests import Manifests
 from reporter.documents.nesting import NestingError
 from reporter.documents.text import Text, expand, read_text
 from reporter.documents.yaml_reader import AliasBudget
+from reporter.errors import UsageError
 from reporter.logs import log
 from reporter.rules.findings import Absence, Key
 from reporter.rules.kinds import KINDS, GroupKind, Kind, Kinds
@@ -25,6 +27,12 @@ T = TypeVar("T")
 _VERSION = re.compile(r"v[0-9]{1,3}((alpha|beta)[0-9]{1,3})?")
 # A file can hold anything, and what is present may be printed.
 _GROUP_KIND = re.compile(r"[A-Za-z0-9]{1,63}\.[-a-z0-9.]{1,253}")
+# Argo CD's API and CLI print no kind. These fields of the spec tell it.
+_ARGO_SPECS = {
+    "Application": {"project", "destination"},
+    "ApplicationSet": {"generators", "template"},
+    "AppProject": {"sourceRepos"},
+}
 
 
 class _Copy(NamedTuple):
@@ -36,7 +44,10 @@ class _Copy(NamedTuple):
 class FileSource:
     is_live = False
 
-    def __init__(self, texts: Iterable[Text], kinds: Kinds = KINDS) -> None:
+    def __init__(
+        self, texts: Iterable[Text], kinds: Kinds = KINDS, in_directories: Container[str] = ()
+    ) -> None:
+        """`in_directories` names the texts that were only found, and may be anything."""
         self.absence: Absence = "certain"
         self.holds_manifests = False
         """Whether there is any Kubernetes object or list at all, as against an error message."""
@@ -46,7 +57,11 @@ class FileSource:
         self._versions: dict[str, str] = {}
         self._objects: dict[Key, _Copy] = {}
         aliases = AliasBudget()
+        groups = {kind.group for kind in kinds.values()}
         for text in texts:
+            if text.name in in_directories and is_foreign(text, groups):
+                self._load_foreign(text, Manifests(text, aliases=aliases))
+                continue
             spent = aliases.spent
             try:
                 self._load(text, Manifests(text, aliases=aliases))
@@ -58,18 +73,26 @@ class FileSource:
 
     @classmethod
     def from_paths(cls, paths: Sequence[str], kinds: Kinds = KINDS) -> "FileSource":
-        return cls(map(read_text, expand(dict.fromkeys(paths))), kinds)
+        files = list(expand(dict.fromkeys(paths)))
+        return cls(map(read_text, files), kinds, in_directories=set(files) - set(paths))
+
+    def _load_foreign(self, text: Text, manifests: Manifests) -> None:
+        """It is no export, so it casts no doubt on what the exports lack."""
+        try:
+            values = list(manifests)
+        except UsageError as error:
+            log.warning("skipped, since it is no export: %s", error)
+            return
+        for value in values:
+            self._take(text, value)
 
     def _load(self, text: Text, manifests: Manifests) -> None:
         last: dict[str, Any] = {}
-        name, unidentified = None, 0
+        is_ours, unidentified = False, 0
         for last in manifests:
-            kind = str(last.get("kind"))
-            self.holds_manifests |= "kind" in last and kind != "Status"
-            if name := self._note_kind(last.get("apiVersion"), kind):
-                self._add(text, name, last)
-            elif "metadata" in last:
-                known = [one.kind for one in self._names]
+            is_ours = self._take(text, last)
+            if not is_ours and "metadata" in last:
+                kind, known = str(last.get("kind")), [one.kind for one in self._names]
                 is_misspelt = kind not in known and kind.lower() in map(str.lower, known)
                 unidentified += is_misspelt or not (last.get("kind") and last.get("apiVersion"))
         for api_version, kind in manifests.typed_lists:
@@ -84,8 +107,19 @@ class FileSource:
             self.doubts.append(f"{text.name} holds objects that cannot be identified")
         elif not manifests.ends_in_list:
             self.absence = "unconfirmed"
-            if _looks_cut(text, last, is_ours=bool(name)):
+            if looks_cut(text, last, is_ours=is_ours):
                 self.doubts.append(f"{text.name} is empty or looks cut short")
+
+    def _take(self, text: Text, value: dict[str, Any]) -> bool:
+        """Keeps it if it is of a kind that we judge, and says whether it is."""
+        if not (value.get("kind") or value.get("apiVersion")) and "metadata" in value:
+            for kind, fields in _ARGO_SPECS.items():
+                if fields <= _mapping(value.get("spec")).keys():
+                    value |= {"apiVersion": "argoproj.io/v1alpha1", "kind": kind}
+        self.holds_manifests |= value.get("kind", "Status") != "Status"
+        if name := self._note_kind(value.get("apiVersion"), value.get("kind")):
+            self._add(text, name, value)
+        return bool(name)
 
     def _note_kind(self, api_version: object, kind: object) -> str | None:
         """Our name for it, if any. Other projects have an Application and a Kustomization too."""
@@ -146,15 +180,3 @@ def _mapping(value: object) -> dict[str, Any]:
 
 def _word(value: object) -> str:
     return as_text(value) if isinstance(value, str | int | float) else ""
-
-
-def _looks_cut(text: Text, last: dict[str, Any], *, is_ours: bool) -> bool:
-    """YAML can be cut almost anywhere and still parse. These are the signs that it was."""
-    if text.utf8[-64:].rstrip().endswith(b"}") and last.get("kind") != "Status":
-        return False
-    lacks_status = is_ours and not last.get("status")
-    is_headless = not (last.get("kind") and last.get("metadata"))
-    has_no_status_anyway = last.get("kind") in ("AppProject", "ApplicationSet", "HelmRepository")
-    return (
-        not text.utf8.endswith(b"\n") or is_headless or (lacks_status and not has_no_status_anyway)
-    )

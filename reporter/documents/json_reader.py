@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import msgspec
@@ -13,10 +13,7 @@ from reporter.documents.yaml_reader import quoted_key
 from reporter.errors import UsageError
 
 _START = re.compile(rb'\s*(?:\[\s*)*(?:\{\s*["}]|\]|[\[{]\s*\Z)')
-_SPACE = re.compile(r"\s*")
-_NOT_BRACKETS = bytes(byte for byte in range(256) if byte not in b"{}[]")
-
-_Fields = dict[str, msgspec.Raw]
+_NOT_SPACE = re.compile(r"[^ \t\r\n]")
 
 
 def looks_like_json(text: Text) -> bool:
@@ -25,110 +22,79 @@ def looks_like_json(text: Text) -> bool:
 
 def json_documents(text: Text) -> Iterator[tuple[int, Any]]:
     """Yield each document and its first line. `items` is an iterator, to keep memory low."""
-    for line, raw in _split(text):
-        if raw.lstrip()[:1] == b"[":
+    for line, raw in list(_checked_documents(text)):
+        if raw[:1] == b"[":
             yield line, _each(text, raw)
             continue
-        try:
-            fields = msgspec.json.decode(raw, type=_Fields)
-        except msgspec.ValidationError:
-            raise text.error(line, "holds a JSON value that is not an object") from None
-        items = fields.get("items")
-        if items is None or bytes(memoryview(items)[:1]) != b"[":
-            yield line, _value(text, raw)
-            continue
-        if raw.count(b'"items"') > 1 and _has_repeated_top_level_key(raw, fields):
-            raise _locate_fault(text) or text.error(line, "duplicate key")
-        rest = {key: _value(text, bytes(part)) for key, part in fields.items() if key != "items"}
-        yield line, rest | {"items": _each(text, items)}
+        fields = _decode(text, raw, dict[str, msgspec.Raw])
+        if "items" in fields and memoryview(fields["items"])[:1] == b"[":
+            rest = {key: _decode(text, part) for key, part in fields.items() if key != "items"}
+            yield line, rest | {"items": _each(text, fields["items"])}
+        else:
+            yield line, _decode(text, raw)
 
 
-def _has_repeated_top_level_key(raw: bytes, fields: _Fields) -> bool:
-    # A dropped `items` leaves far more unexplained bytes than keys and spacing can.
-    explained = sum(len(key) + len(value) + 64 for key, value in fields.items())
-    return len(raw.strip()) > explained and _locate_fault(Text("", raw)) is not None
+def _each(text: Text, array: memoryview | msgspec.Raw) -> Iterator[Any]:
+    return (_decode(text, item) for item in _decode(text, array, list[msgspec.Raw]))
 
 
-def _split(text: Text) -> Iterator[tuple[int, bytes]]:
+def _decode(text: Text, raw: memoryview | msgspec.Raw, shape: Any = Any) -> Any:
     try:
-        msgspec.json.decode(text.utf8, type=msgspec.Raw)
-    except RecursionError:
-        raise _locate_fault(text) or text.error(None, TOO_DEEP) from None
+        return msgspec.json.decode(raw, type=shape)
     except msgspec.DecodeError:
-        yield from _split_concatenated(text)
-    else:
-        yield 1, text.utf8
+        raise text.error(None, "not valid JSON: check its numbers and its \\u escapes") from None
 
 
-def _split_concatenated(text: Text) -> Iterator[tuple[int, bytes]]:
-    source, decoder = text.utf8.decode(), json.JSONDecoder(object_pairs_hook=len)
-    line, end = 1, 0
-    while (space := _SPACE.match(source, end)) and space.end() < len(source):
-        start = space.end()
-        line += source.count("\n", end, start)
+def _checked_documents(text: Text) -> Iterator[tuple[int, memoryview]]:
+    """msgspec sees neither a duplicate key nor a document's end, so the json module goes first."""
+    decoder = json.JSONDecoder(object_pairs_hook=_object_depth, parse_int=str)
+    # As Latin-1, a character's offset is a byte's.
+    source, line, start, end = text.utf8.decode("latin-1"), 1, 0, 0
+    while found := _NOT_SPACE.search(source, end):
+        line, start = line + source.count("\n", start, found.start()), found.start()
         try:
-            _, end = decoder.raw_decode(source, start)
-            raw = source[start:end].encode()
-            msgspec.json.decode(raw, type=msgspec.Raw)
+            outline, end = decoder.raw_decode(source, start)
+            depth = _depth([outline])
         except json.JSONDecodeError as error:
-            at_end = "\n" not in source[error.pos :].strip() and source.rstrip()[-1] not in "}]"
-            truncated = at_end or not source[error.pos :].strip()
-            cause = "it ends early, so it may be truncated" if truncated else "check the syntax"
+            rest = source[error.pos :].strip()
+            is_cut = not rest or ("\n" not in rest and rest[-1] not in "}]")
+            cause = "it ends early, so it may be truncated" if is_cut else "check the syntax"
             raise text.error(error.lineno, f"not valid JSON: {cause}") from None
-        except (ValueError, RecursionError):
-            raise _locate_fault(text) or text.error(line, "not valid JSON") from None
-        yield line, raw
-        line += source.count("\n", start, end)
+        except KeyError:
+            raise _duplicate_key(text) or text.error(line, "duplicate key") from None
+        except RecursionError:
+            depth = MAX_DEPTH + 1
+        if not 0 < depth <= MAX_DEPTH:
+            raise text.error(line, TOO_DEEP if depth else "holds JSON that is not an object")
+        yield line, memoryview(text.utf8)[start:end]
 
 
-def _each(text: Text, array: bytes | msgspec.Raw) -> Iterator[Any]:
-    for item in msgspec.json.decode(array, type=list[msgspec.Raw]):
-        yield _value(text, bytes(item))
+def _object_depth(pairs: list[tuple[str, Any]]) -> int:
+    """Takes the object's place, so that the check keeps nothing in memory."""
+    if len(fields := dict(pairs)) < len(pairs):
+        raise KeyError
+    return 1 + _depth(fields.values())
 
 
-def _value(text: Text, raw: bytes) -> Any:
-    try:
-        value = msgspec.json.decode(raw)
-    except (msgspec.DecodeError, RecursionError):
-        raise _locate_fault(text) or text.error(None, "holds a number out of range") from None
-    # Two cheap signs decide whether the slow search for the faulty line is worth making.
-    lost_a_key = _key_count(msgspec.json.encode(value)) != _key_count(
-        msgspec.json.format(raw, indent=-1)
-    )
-    if (lost_a_key or _may_be_too_deep(raw)) and _locate_fault(Text("", raw)):
-        raise _locate_fault(text) or text.error(None, "not valid JSON")
-    return value
+def _depth(values: Iterable[Any]) -> int:
+    deepest = 0
+    for value in values:
+        if type(value) in (int, list):
+            deepest = max(deepest, value if type(value) is int else 1 + _depth(value))
+    return deepest
 
 
-def _key_count(compact: bytes) -> int:
-    return compact.count(b'":')
-
-
-def _may_be_too_deep(raw: bytes) -> bool:
-    brackets = raw.translate(None, _NOT_BRACKETS)
-    for _ in range(MAX_DEPTH // 4):
-        shorter = brackets.replace(b"{}", b"").replace(b"[]", b"")
-        if len(shorter) == len(brackets):
-            break
-        brackets = shorter
-    return bool(brackets)
-
-
-def _locate_fault(text: Text) -> UsageError | None:
-    """Find the first duplicate key, or the place where the nesting passes its limit."""
-    open_scopes: list[set[bytes]] = []
+def _duplicate_key(text: Text) -> UsageError | None:
+    """Finds its line, which the parser does not tell."""
+    open_objects: list[set[bytes]] = []
     for token in JSON_TOKEN.finditer(text.utf8):
-        cause = None
-        if token[0] in (b"{", b"["):
-            open_scopes.append(set())
-            if len(open_scopes) > MAX_DEPTH:
-                cause = TOO_DEEP
-        elif token[0] in (b"}", b"]"):
-            del open_scopes[-1:]
-        elif token[2] and open_scopes:
-            if token[1] in open_scopes[-1]:
+        if token[0] == b"{":
+            open_objects.append(set())
+        elif token[0] == b"}":
+            del open_objects[-1:]
+        elif token[2] and open_objects:
+            if token[1] in open_objects[-1]:
                 cause = f"duplicate key {quoted_key(token[1][1:-1].decode())}"
-            open_scopes[-1].add(token[1])
-        if cause:
-            return text.error(text.line_at(token.start()), cause)
+                return text.error(text.line_at(token.start()), cause)
+            open_objects[-1].add(token[1])
     return None

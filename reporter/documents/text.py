@@ -1,28 +1,20 @@
 """From paths to UTF-8 text."""
 
-import codecs
+import json
 import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
 
 from reporter.documents.nesting import TOO_DEEP, NestingError
 from reporter.errors import UsageError
 from reporter.plain import is_plain_path
 
 MAX_FILE_BYTES = 1024**3
-_CHUNK_BYTES = 1024**2
 _SUFFIXES = {".yaml", ".yml", ".json", ".jsonl", ".ndjson"}
-# UTF-32 first: its little-endian mark begins with that of UTF-16.
-_MARKS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-]
 _PASTED = [
     (re.compile(rb"\s*```"), "starts with a Markdown code fence; remove the ``` lines"),
     (
@@ -91,45 +83,26 @@ def files_below(root: Path) -> Iterator[Path]:
 def read_text(path: str, *, max_bytes: int = MAX_FILE_BYTES, given_as: str = "an input") -> Text:
     """Read a file, or standard input for `-`. `given_as` stands for a path that may be a secret."""
     name = "standard input" if path == "-" else path
+    too_large = UsageError(f"{name}: larger than the limit of {max_bytes // 1024**2} MiB")
     try:
-        if path == "-":
-            data = _read_up_to(sys.stdin.buffer, max_bytes)
-        elif Path(path).stat().st_size > max_bytes:
-            data = None
-        else:
-            with Path(path).open("rb") as file:
-                data = file.read() if Path(path).is_file() else _read_up_to(file, max_bytes)
+        with nullcontext(sys.stdin.buffer) if path == "-" else Path(path).open("rb") as file:
+            if path != "-" and Path(path).stat().st_size > max_bytes:
+                raise too_large
+            data = file.read(max_bytes + 1)
     except OSError as error:
         if path != "-" and not is_plain_path(path):
             raise UsageError(f"{given_as}: expected the path of a file, and this is none") from None
         raise UsageError(f"{name}: cannot be read: {error.strerror}") from None
-    if data is None:
-        raise UsageError(f"{name}: larger than the limit of {max_bytes // 1024**2} MiB")
-    return Text(name, _as_utf8(name, data))
-
-
-def _read_up_to(stream: BinaryIO, max_bytes: int) -> bytes | None:
-    data = bytearray()
-    while chunk := stream.read(_CHUNK_BYTES):
-        data += chunk
-        if len(data) > max_bytes:
-            return None
-    return bytes(data)
-
-
-def _as_utf8(name: str, data: bytes) -> bytes:
+    if len(data) > max_bytes:
+        raise too_large
     if data.startswith(b"\x1f\x8b"):
         raise UsageError(f"{name}: is gzip-compressed; unpack it first")
-    encoding = next((codec for mark, codec in _MARKS if data.startswith(mark)), None)
-    if encoding is None and b"\0" in data[:2]:
-        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
     try:
-        if encoding:
-            data = data.decode(encoding).encode()
-        elif not data.isascii():
-            data.decode()
+        # YAML tells its encodings apart as JSON does.
+        content = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise UsageError(f"{name}:{line}: not UTF-8 or UTF-16 text; save it as UTF-8") from None
-    # Files joined with cat keep a mark at the start of each part.
-    return data.removeprefix(codecs.BOM_UTF8).replace(b"\n" + codecs.BOM_UTF8, b"\n")
+    del data
+    # Files joined with cat keep a byte order mark at the start of each part.
+    return Text(name, content.replace("\n\ufeff", "\n").encode())

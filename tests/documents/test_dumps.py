@@ -36,6 +36,9 @@ FORMS = {
     "JSON from PowerShell": json.dumps(LIST, indent=4).replace("\n", "\r\n").encode("utf-16"),
     "UTF-16 with no mark": STREAM.encode("utf-16-be"),
     "a typed list": json.dumps(TYPED) + json.dumps(ESTATE[3]),
+    "from argocd app list": yaml.safe_dump([*BARE[:3], ESTATE[3]]),
+    "UTF-32": STREAM.encode("utf-32"),
+    "joined with cat": b"".join(f"---\n{yaml.safe_dump(x)}".encode("utf-8-sig") for x in ESTATE),
     "a bare array": json.dumps(ESTATE),
     "a YAML array": yaml.safe_dump(ESTATE),
     "empty documents": "---\n# nothing\n---\n" + STREAM + "---\n...\n",
@@ -110,6 +113,8 @@ MISTAKES = {
     "joined without dashes": ("kind: A\nkind: B\n", ":2: duplicate key 'kind'; separate"),
     "a duplicate JSON key": ('{"items": [\n{"a": 1,\n"a": "CANARY"}]}', ":3: duplicate key 'a'"),
     "items twice": (json.dumps(LIST)[:-1] + ',\n"items": []}', ":2: duplicate key 'items'"),
+    "NaN": ('{"a": NaN}', "not valid JSON"),
+    "a number after an object": ('{"a": 1}\n2', ":2: holds JSON that is not an object"),
     "cut JSON": (json.dumps(LIST, indent=1)[:-300], "truncated"),
     "a cut YAML list": (yaml.safe_dump(LIST)[:-300].rpartition("\n")[0], "truncated"),
     "with stderr": ("Warning: CANARY\n{}", ":1: starts with one of kubectl's messages"),
@@ -149,7 +154,7 @@ def test_a_file_past_the_size_limit_is_not_even_read(world, dump):
     [
         ("", 2),
         ('{"kind": "Status", "code": 403}', 2),
-        (json.dumps(BARE), 2),
+        (json.dumps(BARE[3:]), 2),
         ("[]", 0),
         (yaml.safe_dump(LIST | {"items": []}), 0),
         (json.dumps(FOREIGN), 0),
@@ -170,7 +175,15 @@ def test_an_input_without_gitops_objects_says_so_and_recovers_nothing(
 
 
 @pytest.mark.parametrize(
-    "form", [yaml.safe_dump_all, lambda items: yaml.safe_dump(LIST | {"items": items})]
+    "form",
+    [
+        yaml.safe_dump_all,
+        lambda items: yaml.safe_dump(LIST | {"items": items}),
+        lambda items: yaml.safe_dump(
+            [merged(x, {"apiVersion": None, "kind": None}) for x in items]
+        ),
+    ],
+    ids=["a stream", "a list", "argocd app list"],
 )
 def test_wherever_a_file_is_cut_that_is_no_mass_recovery(world, hook, dump, form):
     whole = form([blocked_app(name) for name in "abcd"])
