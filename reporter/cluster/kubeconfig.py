@@ -22,6 +22,7 @@ class Context:
     user: dict[str, Any]
     user_name: str
     user_file: Path
+    servers: dict[str, str]
 
     def mistake(self, problem: str) -> ReporterError:
         return ReporterError(f"context {shown_name(self.name)}: {problem}")
@@ -50,6 +51,13 @@ class _Merger(KubeConfigMerger):  # type: ignore[misc]
     def find(self, part: str, name: object) -> tuple[dict[str, Any], Path]:
         entry = self.config[f"{part}s"].get_with_name(str(name), safe=True)
         return (entry.value[part], Path(entry.path)) if entry else ({}, Path())
+
+    def servers(self) -> dict[str, str]:
+        clusters = {
+            one["name"]: self.find("cluster", one["context"].safe_get("cluster"))[0]
+            for one in self.config.value["contexts"]
+        }
+        return {name: str(one["server"]) for name, one in clusters.items() if "server" in one}
 
 
 def _tidied(written: dict[str, Any], file: Path) -> dict[str, Any]:
@@ -81,7 +89,7 @@ def read_context(paths: str, wanted: str | None) -> Context:
         raise ReporterError(f"context {shown_name(name)} names a cluster that is not in {where}")
     namespace, user_name = str(context.get("namespace", "default")), str(context.get("user"))
     user, user_file = files.find("user", user_name)
-    return Context(name, namespace, cluster, user, user_name, user_file)
+    return Context(name, namespace, cluster, user, user_name, user_file, files.servers())
 
 
 def _absence(paths: str) -> str:

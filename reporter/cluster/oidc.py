@@ -76,7 +76,7 @@ class OidcLogin:
                 return str(config["id-token"])
             # Nodes keep their quotes. Dumped values lose them, as "1e3" or "y" do, and kubectl
             # then refuses the whole file.
-            document = yaml.compose(content, yaml.BaseLoader)
+            document: Any = yaml.compose(content, yaml.BaseLoader)
             user = _node_at(document, "users").value[index]
             saved = _node_at(user, "user", "auth-provider", "config")
             tokens = self._refresh(config)

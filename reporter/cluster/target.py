@@ -3,8 +3,8 @@
 import os
 import ssl
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
@@ -47,6 +47,8 @@ class Target:
     context: str | None = None
     namespace: str = "default"
     in_cluster: bool = False
+    servers: Mapping[str, str] = field(default_factory=dict)
+    """The server of each context in the kubeconfig."""
 
 
 def find_target(kubeconfig: str | None = None, context: str | None = None) -> Target:
@@ -55,7 +57,7 @@ def find_target(kubeconfig: str | None = None, context: str | None = None) -> Ta
     if not paths and not context and os.environ.get("KUBERNETES_SERVICE_HOST"):
         return _pod_target()
     chosen = read_context(paths or "~/.kube/config", context)
-    return Target(partial(_log_in, chosen), context=chosen.name, namespace=chosen.namespace)
+    return Target(partial(_log_in, chosen), chosen.name, chosen.namespace, servers=chosen.servers)
 
 
 def _pod_target() -> Target:

@@ -23,15 +23,19 @@ def looks_like_json(text: Text) -> bool:
 def json_documents(text: Text) -> Iterator[tuple[int, Any]]:
     """Yield each document and its first line. `items` is an iterator, to keep memory low."""
     for line, raw in list(_checked_documents(text)):
-        if raw[:1] == b"[":
+        if _is_array(raw):
             yield line, _each(text, raw)
             continue
         fields = _decode(text, raw, dict[str, msgspec.Raw])
-        if "items" in fields and memoryview(fields["items"])[:1] == b"[":
+        if "items" in fields and _is_array(fields["items"]):
             rest = {key: _decode(text, part) for key, part in fields.items() if key != "items"}
             yield line, rest | {"items": _each(text, fields["items"])}
         else:
             yield line, _decode(text, raw)
+
+
+def _is_array(raw: memoryview | msgspec.Raw) -> bool:
+    return memoryview(raw)[0] == ord("[")
 
 
 def _each(text: Text, array: memoryview | msgspec.Raw) -> Iterator[Any]:

@@ -147,11 +147,14 @@ def test_files_are_merged_and_paths_are_relative_to_each(
     assert user_of_both()["username"] == "admin"
 
 
-def test_the_first_current_context_wins_and_utf_16_is_read(write, tmp_path, monkeypatch):
+def test_the_first_current_context_wins_and_utf_16_is_read(
+    write, control_plane, tmp_path, monkeypatch
+):
     first, later = write(), tmp_path / "later"
     first.write_text(first.read_text(), encoding="utf-16")
-    later.write_text("current-context: other\n")
+    later.write_text("current-context: other\ncontexts: [{name: other}]\n")
     monkeypatch.setenv("KUBECONFIG", f"{first}{os.pathsep}{later}")
+    assert find_target().servers == {"test": control_plane.url}
     assert user_of_both()["username"] == "admin"
 
 
