@@ -84,7 +84,7 @@ def test_the_field_cases_hold_on_the_real_server(live, cluster, account):
     # These lack fields that the CRDs require, or rest on fields that the server sets itself.
     unfit = {"appset-errors", "argo-synced-but-failed", "helm-green-but-behind", "never-picked-up"}
     unfit |= {"flux-controller-stopped", "flux-external-artifact", "flux-long-interval"}
-    unfit |= {"flux-oci-digest", "flux-timeouts"}
+    unfit |= {"flux-oci-digest", "flux-timeouts", "argo-api-one-app"}
     cases = [one for one in ROOT.glob("tests/data/field-cases/*.yaml") if one.stem not in unfit]
     for path in cases:
         cluster.create(*yaml.safe_load_all(path.read_text()))
