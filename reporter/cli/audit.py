@@ -14,8 +14,15 @@ from reporter.diff.comparing.jq_paths import Jq
 from reporter.diff.comparing.subject import Options
 from reporter.diff.objects import Ref
 from reporter.diff.paths import Object
-from reporter.diff.reading import applications, argocd_cm
+from reporter.diff.reading import argocd_cm
 from reporter.diff.reading.api_reader import Cluster
+from reporter.diff.reading.applications import (
+    Application,
+    application_ref,
+    find_applications,
+    is_file,
+)
+from reporter.diff.reading.destinations import mark_remote_apps
 from reporter.diff.reading.ignore_rules import read_rules
 from reporter.diff.reading.lookup import Lookup
 from reporter.errors import ReporterError, UsageError
@@ -121,13 +128,17 @@ def _audit(request: _Request, cluster: Cluster, jq: Jq) -> Audit:
         raise UsageError("--rules-only cannot be used with manifests")
     if exported is None and not manifests and _needs_only_files(request, cluster):
         exported = []
-    apps = _applications(request, cluster, exported)
-    options = Options(
-        Lookup(cluster, exported, manifests),
-        jq,
-        _settings(request, cluster, exported, apps),
-        extra_rules=[rule for path in request.ignore_files for rule in read_rules(path)],
-    )
+    lookup = Lookup(cluster, exported, manifests)
+    apps = _applications(request, lookup)
+    if not request.rules_only:
+        mark_remote_apps(apps, lookup)
+    if request.argocd_cm:
+        settings = argocd_cm.read_settings(request.argocd_cm, lookup)
+    else:
+        namespaces = [*(app.ref.namespace for app in apps), *request.namespaces]
+        settings = argocd_cm.settings_beside(namespaces, lookup)
+    rules = [rule for path in request.ignore_files for rule in read_rules(path)]
+    options = Options(lookup, jq, settings, extra_rules=rules)
     return audit(apps, manifests, options, inspect=not request.rules_only)
 
 
@@ -140,42 +151,14 @@ def _is_argo_config(manifest: Object) -> bool:
 
 def _needs_only_files(request: _Request, cluster: Cluster) -> bool:
     named = [*request.apps, *filter(None, [request.argocd_cm])]
-    if not all(map(applications.is_file, named)) or cluster.was_chosen:
+    if not all(map(is_file, named)) or cluster.was_chosen:
         return False
     return bool(request.apps) or (bool(named or request.ignore_files) and not cluster.is_configured)
 
 
-def _applications(
-    request: _Request, cluster: Cluster, exported: list[Object] | None
-) -> list[applications.Application]:
-    if request.apps:
-        apps = [
-            a
-            for name in request.apps
-            for a in applications.find_applications(name, cluster, exported)
-        ]
-    elif exported is not None:
-        apps = list(map(applications.Application, applications.applications_among(exported)))
-    else:
-        apps = [
-            applications.Application(manifest, from_cluster=True)
-            for namespace in dict.fromkeys(request.namespaces or [""])
-            for manifest in cluster.each(applications.application_ref(namespace))
-        ]
-    return [
-        app for app in apps if not request.namespaces or app.ref.namespace in request.namespaces
-    ]
-
-
-def _settings(
-    request: _Request,
-    cluster: Cluster,
-    exported: list[Object] | None,
-    apps: list[applications.Application],
-) -> argocd_cm.Settings:
-    if request.argocd_cm:
-        return argocd_cm.read_settings(request.argocd_cm, cluster, exported)
-    if exported is None:
-        namespaces = [app.ref.namespace for app in apps if app.ref.namespace]
-        return argocd_cm.settings_in_cluster(cluster, [*namespaces, *request.namespaces])
-    return argocd_cm.parse_settings(argocd_cm.settings_among(exported) or {})
+def _applications(request: _Request, lookup: Lookup) -> list[Application]:
+    if not request.apps:
+        places = map(application_ref, dict.fromkeys(request.namespaces or [""]))
+        return [Application(found) for place in places for found in lookup.find(place)]
+    apps = [app for name in request.apps for app in find_applications(name, lookup)]
+    return [app for app in apps if app.ref.namespace in (request.namespaces or [app.ref.namespace])]

@@ -1,5 +1,6 @@
 """`drift-reporter diff`: why is this OutOfSync?"""
 
+import shlex
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,14 +14,15 @@ from reporter.diff.comparing.subject import Options
 from reporter.diff.engine import diff
 from reporter.diff.explaining.output import View, as_json, as_text
 from reporter.diff.objects import read_objects
-from reporter.diff.paths import Object
 from reporter.diff.reading import applications, argocd_cm
 from reporter.diff.reading.api_reader import Cluster
+from reporter.diff.reading.destinations import mark_remote_apps
 from reporter.diff.reading.ignore_rules import JQ, read_rules
 from reporter.diff.reading.lookup import Lookup
 from reporter.diff.results import Mode, Report
 from reporter.errors import UsageError, describe
 from reporter.logs import log
+from reporter.plain import is_plain_name
 
 SAME, DIFFERENT, ERROR = 0, 1, 2
 _MODES = [mode.value for mode in (Mode.THREE_WAY, Mode.MANAGED_FIELDS, Mode.SERVER_SIDE)]
@@ -81,6 +83,7 @@ def command(
     try:
         with Cluster(kubeconfig, context) as cluster, Jq() as jq:
             report = _compare(_Request(**flags), cluster, jq, full)
+        report.rerun = _rerun(report, flags["app"], context)
         if output == "json":
             terminal.print_json(as_json(report, view))
         else:
@@ -109,17 +112,28 @@ def _compare(request: _Request, cluster: Cluster, jq: Jq, full: bool) -> Report:
         whole_objects=full,
     )
     if request.app is not None:
-        options.app = _one_application(request.app, cluster, exported)
+        options.app = _one_application(request.app, options.lookup)
     if request.argocd_cm:
-        options.settings = argocd_cm.read_settings(request.argocd_cm, cluster, exported)
-    elif options.app and exported is None and not applications.is_file(request.app or ""):
-        options.settings = argocd_cm.settings_in_cluster(cluster, [options.app.ref.namespace])
+        options.settings = argocd_cm.read_settings(request.argocd_cm, options.lookup)
+    elif options.app and exported is None and not options.app.is_from_file:
+        options.settings = argocd_cm.settings_beside([options.app.ref.namespace], options.lookup)
     options.settings.ignore_aggregated_roles |= request.ignore_aggregated_roles
     _check_rules(options)
     app = options.app
     if app and not (manifests or app.resources or app.sync_status):
         raise UsageError(f"{app.ref} lists no resources in its status; give its manifests")
     return diff(manifests, options)
+
+
+def _rerun(report: Report, value: str, context: str | None) -> str:
+    if not (app := report.app):
+        return ""
+    # By its name, an app is found only in the cluster that holds it.
+    needs_file = app.is_from_file and app.destination.server != applications.IN_CLUSTER
+    words = ["--app", ("FILE" if value == "-" else value) if needs_file else app.qualified_name]
+    if context:
+        words += ["--context", context if is_plain_name(context) else "CONTEXT"]
+    return f"drift-reporter diff - {shlex.join(words)} --explain"
 
 
 def _check_flags(request: _Request) -> None:
@@ -134,15 +148,14 @@ def _check_flags(request: _Request) -> None:
         raise UsageError("--mode server-side asks the API server, so it cannot be used with --live")
 
 
-def _one_application(
-    value: str, cluster: Cluster, exported: list[Object] | None
-) -> applications.Application:
-    app, *others = applications.find_applications(value, cluster, exported)
+def _one_application(value: str, lookup: Lookup) -> applications.Application:
+    app, *others = applications.find_applications(value, lookup)
     if others:
         raise UsageError(
             f"--app {value} matches {len(others) + 1} Applications; "
             "give NAMESPACE/NAME, or a file that holds one"
         )
+    mark_remote_apps([app], lookup)
     return app
 
 

@@ -13,15 +13,20 @@ from reporter.diff.explaining.verdicts import extraneous, settle
 from reporter.diff.objects import HOOK, Ref, annotation, is_hook, last_applied, options_in
 from reporter.diff.paths import Object
 from reporter.diff.reading.api_reader import Refused
+from reporter.diff.reading.applications import Application
 from reporter.diff.results import Mode, Report, Result, Status
+from reporter.errors import UsageError
 from reporter.logs import log
 
 _MAX_REASON_CHARACTERS = 450
+_VERDICTS = {"Synced": Status.SYNCED, "OutOfSync": Status.MODIFIED}
 
 
 def diff(manifests: list[Object], options: Options) -> Report:
     """Compare the manifests, and whatever else keeps the app from being Synced."""
     report = Report(options.app)
+    if options.app and options.app.needed_context:
+        return _pass_on_verdicts(options.app, manifests, report)
     wanted: dict[Ref, Object | None] = dict(locate_manifests(manifests, options, report))
     given = {ref.identity for ref in wanted}
     for identity, resource in options.app.resources.items() if options.app else ():
@@ -29,6 +34,22 @@ def diff(manifests: list[Object], options: Options) -> Report:
         if identity not in given and (is_open or not manifests):
             wanted[resource.ref] = None
     compare_all(wanted, options, report)
+    return report
+
+
+def _pass_on_verdicts(app: Application, manifests: list[Object], report: Report) -> Report:
+    """For an app in another cluster, where objects of the same name here are not its own."""
+    if manifests or not app.sync_status:
+        raise UsageError(app.remote_advice)
+    log.warning("%s", app.remote_advice)
+    for resource in app.resources.values():
+        if not resource.status or (resource.requires_pruning and app.sync_status == "Synced"):
+            report.skipped[resource.ref] = "Argo CD leaves it out of the app's sync status"
+        elif resource.requires_pruning:
+            report.results.append(Result(resource.ref, Status.EXTRANEOUS))
+        else:
+            status = _VERDICTS.get(resource.status, Status.UNKNOWN)
+            report.results.append(Result(resource.ref, status))
     return report
 
 
@@ -76,7 +97,9 @@ def _reason_to_skip(ref: Ref, manifest: Object | None, options: Options) -> str 
         return "hook: Skip, so it is never applied"
     # The app's own condition tells of an exclusion even where argocd-cm cannot be read.
     warning = f"Resource {ref.group}/{ref.kind} {ref.name} is excluded in the settings"
-    if options.settings.excludes(ref, app.server) or warning in (m for _, m in app.conditions):
+    if options.settings.excludes(ref, app.destination.server) or warning in (
+        m for _, m in app.conditions
+    ):
         return "excluded in argocd-cm"
     if app.sync_status and ref.identity in app.resources and not app.verdict_on(ref):
         return "Argo CD gives it no sync status, as with hook: Skip"

@@ -43,6 +43,15 @@ class Ref:
         # Any group and any case: a typing mistake must not unmask it.
         return self.kind.lower() == "secret"
 
+    def selects(self, manifest: Object) -> bool:
+        """Here an empty namespace or name stands for any."""
+        other = Ref.of(manifest)
+        return (
+            (self.group, self.kind) == (other.group, other.kind)
+            and self.namespace in ("", other.namespace)
+            and self.name in ("", other.name)
+        )
+
     def __str__(self) -> str:
         return f"{self.kind} {self.namespace}{'/' if self.namespace else ''}{self.name}"
 

@@ -139,6 +139,8 @@ class Report:
     skipped: dict[Ref, str] = field(default_factory=dict)
     """What Argo CD leaves out of the app's sync status, and why."""
     errors: list[str] = field(default_factory=list)
+    rerun: str = ""
+    """The command that compares the same app in the same cluster with standard input."""
     secret_values: set[str] = field(default_factory=set, repr=False)
     """What to mask, should Argo CD's messages quote it."""
 

@@ -177,23 +177,6 @@ def test_audit_reads_apps_settings_and_owners_from_the_cluster(cluster, apply, o
     assert "managedFieldsManagers: [autoscaler]" in everywhere.out
 
 
-def test_an_app_for_another_cluster_is_not_judged_by_this_one(cluster, apply, online, save):
-    manifest = sample("Deployment", "namesake", NAMESPACE)
-    apply(manifest)
-    edit_live(cluster, manifest, {f"{WEB}/image": "hotfix:1"}, "kubectl-edit")
-    rules = [deployment_rule(jsonPointers=[f"{WEB}/image"])]
-    app = application(rules, [manifest], "remote", "diff-remote")
-    app["spec"]["destination"] = {"name": "edge"}
-    cluster.create(app)
-    assert "another cluster" in online("diff", "--app", "diff-remote/remote").err
-    skipping = online("audit", "-n", "diff-remote", "--fail-on", "hand-edit")
-    assert skipping.code == 0
-    assert "skipped the resources of Application diff-remote/remote" in skipping.out
-    skipped = online("audit", "-n", "diff-remote", "-ojson").json()["skipped"]
-    assert skipped == ["Application diff-remote/remote"]
-    assert online("audit", "--app", save(app), "--fail-on", "hand-edit").code == 3
-
-
 def test_a_refused_secret_is_not_quoted(cluster, apply, online, save):
     secret = edited(sample("Secret", "refused", NAMESPACE), {"/metadata/labels": {LABEL: "refuse"}})
     apply(secret)

@@ -9,12 +9,12 @@ import pytest
 from reporter.diff.comparing.by_meaning import ByMeaning
 from reporter.diff.comparing.walk import Place
 from reporter.diff.field_types.shape import Shapes, bundled_table
-from reporter.diff.generate_table import build_table
 from reporter.diff.objects import Ref
 from reporter.diff.ownership import Ownership
 from reporter.diff.paths import pointer
 from reporter.diff.reading.api_reader import Cluster
 from reporter.diff.results import Mode
+from tests.diff.generate_table import build_table
 from tests.diff.support import api_path
 from tests.diff.webhook import LABEL, mutating_webhook
 

@@ -11,6 +11,7 @@ from reporter.diff.reading.applications import Application
 from reporter.diff.reading.ignore_rules import MANAGERS, Matcher
 from reporter.diff.results import Cause, Change, Report
 from reporter.diff.terminal import counted
+from reporter.errors import UsageError
 from reporter.logs import log
 
 
@@ -18,7 +19,7 @@ from reporter.logs import log
 class Audit:
     applications: int
     reviews: dict[Matcher, Review]
-    skipped: list[Ref] = field(default_factory=list)
+    skipped: list[Application] = field(default_factory=list)
     """The apps whose resources were not read, being in another cluster."""
     errors: list[str] = field(default_factory=list)
 
@@ -43,18 +44,20 @@ def audit(
 def _try_on_manifests(
     result: Audit, apps: list[Application], manifests: list[Object], options: Options
 ) -> None:
-    unclaimed = {id(manifest): manifest for manifest in manifests}
+    unclaimed = {Ref.of(manifest): manifest for manifest in manifests}
     for app in [*apps, None]:
-        if app and app.is_remote and len(apps) > 1:
-            result.skipped.append(app.ref)
-            continue
+        if app and app.needed_context and len(apps) == 1:
+            raise UsageError(app.remote_advice)
         for_app, report = replace(options, app=app), Report()
-        if app and app.resources and len(apps) > 1:
+        if app and (app.resources or app.needed_context) and len(apps) > 1:
             wanted = _manifests_of(app, manifests, for_app, report)
         else:
             wanted = locate_manifests(manifests if app else [*unclaimed.values()], for_app, report)
         for manifest in wanted.values():
-            unclaimed.pop(id(manifest), None)
+            unclaimed.pop(Ref.of(manifest), None)
+        if app and app.needed_context:
+            result.skipped.append(app)
+            continue
         compare_all(wanted, for_app, report)
         _note_writers(result, report)
         result.errors += [error for error in report.errors if error not in result.errors]
@@ -83,10 +86,10 @@ def _inspect_resources(result: Audit, apps: list[Application], options: Options)
         for_app = replace(options, app=app)
         by_path = [r for r in for_app.rules if any(m.method != MANAGERS for m in r.matchers)]
         refs = [ref for ref in _refs(app) if any(rule.selects(ref) for rule in by_path)]
-        if not app.is_remote:
+        if not app.needed_context:
             compare_all(dict.fromkeys(refs), for_app, report)
         elif refs:
-            result.skipped.append(app.ref)
+            result.skipped.append(app)
     _note_writers(result, report)
     if report.errors:
         unread = counted(len(report.errors), "object")

@@ -16,7 +16,7 @@ def as_json(audit: Audit) -> Object:
     return {
         "applications": audit.applications,
         "rules": list(map(_review_json, audit.reviews.values())),
-        "skipped": list(map(str, audit.skipped)),
+        "skipped": [str(app.ref) for app in audit.skipped],
         "errors": audit.errors,
     }
 
@@ -50,8 +50,8 @@ def as_text(audit: Audit) -> Iterator[Line]:
     counts = Counter(flag for r in reviews for flag in {finding.flag for finding in r.findings})
     flagged = ", ".join(f"{counts[flag]} {flag}" for flag in Flag if counts[flag])
     totals = f"{counted(audit.applications, 'Application')}, {counted(len(reviews), 'rule')}"
-    for ref in audit.skipped:
-        yield "warning", f"skipped the resources of {ref}: it deploys to another cluster"
+    for app in audit.skipped:
+        yield "warning", f"skipped the resources of {app.remote_advice}"
     unchecked = f"; resources of {len(audit.skipped)} not checked" if audit.skipped else ""
     yield "", f"{totals}: {flagged or 'nothing flagged'}{unchecked}"
 

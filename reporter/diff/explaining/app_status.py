@@ -5,8 +5,12 @@ from collections.abc import Iterator
 
 from reporter.diff.explaining.masking import mask_message
 from reporter.diff.paths import Object
+from reporter.diff.reading.applications import IN_CLUSTER
 from reporter.diff.results import Report
+from reporter.diff.secret_text import MASK
 from reporter.diff.terminal import Line
+
+_ADDRESS = re.compile(r"""https?://[^\s"'`]+|(?<=tcp )\S*\d|(?<=lookup )\S+""")
 
 
 def app_json(report: Report) -> Object | None:
@@ -24,6 +28,10 @@ def app_json(report: Report) -> Object | None:
 
     def masked(text: str) -> str:
         about_a_secret = is_suspect or any(message in text for message in secret_messages)
+        if app.destination.server != IN_CLUSTER:
+            # Its address may be known to Argo CD alone, so no URL or peer is printed.
+            host = app.destination.server.partition("://")[2]
+            text = _ADDRESS.sub(MASK, text).replace(host or MASK, MASK)
         return mask_message(text, report.secret_values, about_a_secret=about_a_secret)
 
     return {

@@ -113,8 +113,7 @@ def as_text(report: Report, view: View) -> Iterator[Line]:
 def _command_with_manifests(report: Report) -> str | None:
     if not report.app or all(r.has_manifest for r in report.results if r.status is Status.MODIFIED):
         return None
-    name = report.app.qualified_name
-    return f"argocd app manifests {name} | drift-reporter diff - --app {name} --explain"
+    return f"argocd app manifests {report.app.qualified_name} | {report.rerun}"
 
 
 def _summary(report: Report, view: View) -> str:
@@ -123,6 +122,8 @@ def _summary(report: Report, view: View) -> str:
     labels = (*Status, "skipped", "not compared")
     text = ", ".join(f"{counts[label]} {label}" for label in labels if counts[label])
     text = text or "nothing to compare"
+    if report.app and report.app.needed_context:
+        return f"{text}, by Argo CD's verdict alone; comparing needs {report.app.needed_context}"
     if ignored := sum(change.ignored for result in report.results for change in result.changes):
         hint = "" if view.include_ignored else " (see --include-ignored)"
         text += f"; {counted(ignored, 'difference')} ignored{hint}"

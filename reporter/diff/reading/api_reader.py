@@ -1,6 +1,7 @@
 """The few things that the diff asks of an API server. None of them changes the cluster."""
 
 import json
+import os
 import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
@@ -8,6 +9,8 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
 from urllib.parse import quote
+
+from kubernetes.config.kube_config import KubeConfigMerger
 
 from reporter.cluster.api import Api, ApiError
 from reporter.cluster.target import find_target
@@ -59,6 +62,26 @@ class Cluster(AbstractContextManager["Cluster"]):
     def default_namespace(self) -> str:
         return self._api.target.namespace
 
+    @property
+    def context(self) -> str | None:
+        return self._api.target.context
+
+    @cached_property
+    def servers(self) -> dict[str, str]:
+        """The address of each context in the kubeconfig."""
+        if self.context is None:
+            return {}
+        paths = self._choice[0] or os.environ.get("KUBECONFIG") or "~/.kube/config"
+        config = KubeConfigMerger(paths).config.value
+        contexts, clusters = (
+            {entry.value["name"]: entry.value.get(section) for entry in config[f"{section}s"]}
+            for section in ("context", "cluster")
+        )
+        return {
+            name: text_at(clusters, text_at(context, "cluster"), "server")
+            for name, context in contexts.items()
+        }
+
     def read(self, path: str, **query: str) -> Object | None:
         try:
             return self._request("GET", path, query=query)
@@ -80,11 +103,9 @@ class Cluster(AbstractContextManager["Cluster"]):
     def get(self, ref: Ref) -> Object | None:
         return self.read(self._path(ref)) if self.serves(ref) else None
 
-    def each(self, kind: Ref, *, named: str = "") -> Iterator[Object]:
+    def each(self, kind: Ref, **selectors: str) -> Iterator[Object]:
         """List a kind in the namespace of `kind`, or in all of them if it has none."""
-        query = {"limit": str(PAGE_SIZE)}
-        if named:
-            query["fieldSelector"] = f"metadata.name={named}"
+        query = {"limit": str(PAGE_SIZE)} | selectors
         while self.serves(kind):
             page = self.read(self._path(kind), **query)
             for item in list_at(page, "items"):
@@ -92,11 +113,6 @@ class Cluster(AbstractContextManager["Cluster"]):
             query["continue"] = text_at(page, "metadata", "continue")
             if not query["continue"]:
                 return
-
-    def openapi_versions(self) -> list[str]:
-        routes = mapping_at(self.read("/openapi/v3"), "paths")
-        found = (re.fullmatch(r"api/(v1)|apis/([^/]+/[^/]+)", route) for route in routes)
-        return [match[1] or match[2] for match in found if match]
 
     def openapi(self, api_version: str) -> Object | None:
         try:

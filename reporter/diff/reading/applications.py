@@ -3,19 +3,37 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from reporter.diff.objects import Ref, options_in, read_objects
 from reporter.diff.paths import Object, list_at, mapping_at, text_at, value_at
-from reporter.diff.reading.api_reader import Cluster, Refused
+from reporter.diff.reading.api_reader import Refused
 from reporter.diff.reading.ignore_rules import parse_rules
+from reporter.diff.reading.lookup import Lookup
 from reporter.errors import UsageError
 from reporter.logs import log
 from reporter.plain import shown_path
 
 USUAL_NAMESPACE = "argocd"
 _FAILED = ("Failed", "Error")
-_OWN_CLUSTER = ("", "in-cluster", "https://kubernetes.default.svc")
+IN_CLUSTER = "https://kubernetes.default.svc"
+
+
+class Destination(NamedTuple):
+    name: str
+    server: str
+
+    @classmethod
+    def of(cls, app: Object) -> "Destination":
+        name, server = (text_at(app, "spec", "destination", key) for key in cls._fields)
+        if name in ("", "in-cluster"):
+            return cls("", address(server or IN_CLUSTER))
+        return cls(name, address(server))
+
+
+def address(url: str) -> str:
+    """One spelling of an API server's URL."""
+    return url.lower().rstrip("/").removesuffix(":443").removesuffix(".cluster.local")
 
 
 @dataclass(frozen=True)
@@ -55,15 +73,16 @@ class LastSync:
 
 
 class Application:
-    def __init__(self, manifest: Object, *, from_cluster: bool = False) -> None:
+    def __init__(self, manifest: Object, *, is_from_file: bool = False) -> None:
         self.ref = Ref.of(manifest)
         self.rules = parse_rules(value_at(manifest, "spec", "ignoreDifferences"), str(self.ref))
-        destination = mapping_at(manifest, "spec", "destination")
-        self.namespace = text_at(destination, "namespace")
-        self.server = text_at(destination, "server").rstrip("/")
-        cluster = text_at(destination, "name") or self.server
-        self.is_remote = from_cluster and cluster not in _OWN_CLUSTER
-        """Whether its resources may be in another cluster than the one it was read from."""
+        self.is_from_file = is_from_file
+        """As against found among the live objects."""
+        self.was_applied = bool(text_at(manifest, "metadata", "uid"))
+        self.namespace = text_at(manifest, "spec", "destination", "namespace")
+        self.destination = Destination.of(manifest)
+        self.needed_context = ""
+        """If it deploys to another cluster than the one at hand, how to reach that one."""
         self.sync_options = set(map(str, list_at(manifest, "spec", "syncPolicy", "syncOptions")))
         self.compare_options = options_in(manifest, "compare")
 
@@ -82,9 +101,20 @@ class Application:
         self.resources = {resource.ref.identity: resource for resource in listed}
 
     @property
+    def argo_namespace(self) -> str:
+        return text_at(self._status, "controllerNamespace") or self.ref.namespace or USUAL_NAMESPACE
+
+    @property
     def qualified_name(self) -> str:
         is_usual = self.ref.namespace in ("", USUAL_NAMESPACE)
         return self.ref.name if is_usual else f"{self.ref.namespace}/{self.ref.name}"
+
+    @property
+    def remote_advice(self) -> str:
+        return (
+            f"{self.ref} deploys to another cluster, so nothing here is compared; "
+            f"save it to a file and pass --app FILE with {self.needed_context}"
+        )
 
     def verdict_on(self, ref: Ref) -> str:
         resource = self.resources.get(ref.identity)
@@ -124,10 +154,6 @@ def application_ref(namespace: str = "", name: str = "") -> Ref:
     return Ref("argoproj.io/v1alpha1", "Application", namespace, name)
 
 
-def applications_among(objects: list[Object]) -> list[Object]:
-    return [o for o in objects if Ref.of(o).identity[:2] == application_ref().identity[:2]]
-
-
 def is_file(value: str) -> bool:
     """A name wins over a directory, which is often called after its app."""
     path = Path(value)
@@ -135,48 +161,26 @@ def is_file(value: str) -> bool:
     return value == "-" or named_like_one or (os.path.lexists(path) and not path.is_dir())
 
 
-def find_applications(
-    value: str, cluster: Cluster, exported: list[Object] | None
-) -> list[Application]:
+def find_applications(value: str, lookup: Lookup) -> list[Application]:
     """Those in a file, or those called NAME or NAMESPACE/NAME."""
     if is_file(value):
-        found = applications_among(read_objects([value]))
+        found = list(filter(application_ref().selects, read_objects([value])))
         if not found:
             raise UsageError(f"{value}: holds no Argo CD Application")
-        return list(map(Application, found))
+        return [Application(manifest, is_from_file=True) for manifest in found]
     namespace, _, name = value.rpartition("/")
     if not name:
         raise UsageError("--app needs a NAME, a NAMESPACE/NAME or a file")
-    if exported is None:
-        candidates = _in_cluster(cluster, namespace, name)
-    else:
-        candidates = applications_among(exported)
-    found = [
-        candidate
-        for candidate in candidates
-        if Ref.of(candidate).name == name and namespace in ("", Ref.of(candidate).namespace)
-    ]
+    try:
+        found = lookup.find(application_ref(namespace, name))
+    except Refused:
+        if namespace:
+            raise
+        log.debug("cannot search all namespaces; trying %s", USUAL_NAMESPACE)
+        found = lookup.find(application_ref(USUAL_NAMESPACE, name))
     if not found:
-        where = "the cluster" if exported is None else "the exported objects"
+        where = "the cluster" if lookup.cluster else "the exported objects"
         raise UsageError(
             f"--app {shown_path(value)}: no such file, and no such Application in {where}"
         )
-    apps = [Application(manifest, from_cluster=exported is None) for manifest in found]
-    for app in apps:
-        if app.is_remote:
-            log.warning(
-                "%s may deploy to another cluster; if so, save it to a file and pass "
-                "--app FILE with that cluster's --context",
-                app.ref,
-            )
-    return apps
-
-
-def _in_cluster(cluster: Cluster, namespace: str, name: str) -> list[Object]:
-    if not namespace:
-        try:
-            return list(cluster.each(application_ref(), named=name))
-        except Refused:
-            log.debug("cannot search all namespaces; trying %s", USUAL_NAMESPACE)
-    found = cluster.get(application_ref(namespace or USUAL_NAMESPACE, name))
-    return [found] if found else []
+    return list(map(Application, found))

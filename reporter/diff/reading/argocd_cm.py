@@ -7,9 +7,10 @@ from typing import Any
 from reporter.diff.field_types.shape import known_type
 from reporter.diff.objects import Ref, read_objects
 from reporter.diff.paths import Object, list_at, mapping_at, text_at, value_at
-from reporter.diff.reading.api_reader import Cluster, Refused
+from reporter.diff.reading.api_reader import Refused
 from reporter.diff.reading.applications import USUAL_NAMESPACE, is_file
 from reporter.diff.reading.ignore_rules import Rule, parse_rule
+from reporter.diff.reading.lookup import Lookup
 from reporter.documents.text import Text
 from reporter.documents.yaml_reader import yaml_documents
 from reporter.errors import UsageError
@@ -57,43 +58,38 @@ def _matches(text: str, entry: Any, key: str) -> bool:
     return any(fnmatchcase(text, str(glob)) for glob in list_at(entry, key) or ["*"])
 
 
-def settings_among(objects: list[Object]) -> Object | None:
-    named = (o for o in objects if (o["kind"], Ref.of(o).name) == ("ConfigMap", SETTINGS_NAME))
-    return next(named, None)
-
-
-def read_settings(value: str, cluster: Cluster, exported: list[Object] | None) -> Settings:
+def read_settings(value: str, lookup: Lookup) -> Settings:
     """From a file, or from the ConfigMap called NAME or NAMESPACE/NAME."""
     if is_file(value):
-        objects = read_objects([value])
-        config_maps = [found for found in objects if found["kind"] == "ConfigMap"]
-        config_map = config_maps[0] if len(config_maps) == 1 else settings_among(objects)
-        if config_map is None:
-            raise UsageError(f"{value}: holds no ConfigMap named {SETTINGS_NAME}")
-        return parse_settings(config_map)
-    namespace, _, name = value.rpartition("/")
-    ref = Ref("v1", "ConfigMap", namespace or USUAL_NAMESPACE, name or SETTINGS_NAME)
-    if exported is None:
-        config_map = cluster.get(ref)
+        found = [one for one in read_objects([value]) if one["kind"] == "ConfigMap"]
+        found = found if len(found) == 1 else list(filter(_named("").selects, found))
+        problem = f"{value}: holds no ConfigMap named {SETTINGS_NAME}"
     else:
-        config_map = next((found for found in exported if Ref.of(found) == ref), None)
-    if config_map is None:
-        raise UsageError(f"--argocd-cm {value}: no such file, and no {ref}")
-    return parse_settings(config_map)
+        namespace, _, name = value.rpartition("/")
+        ref = _named(namespace or USUAL_NAMESPACE, name)
+        found, problem = lookup.find(ref), f"--argocd-cm {value}: no such file, and no {ref}"
+    if not found:
+        raise UsageError(problem)
+    return parse_settings(found[0])
 
 
-def settings_in_cluster(cluster: Cluster, namespaces: list[str]) -> Settings:
-    """Look beside the Applications. Not being allowed to is worth a warning, not a failure."""
+def settings_beside(namespaces: list[str], lookup: Lookup) -> Settings:
+    """Not being allowed to look is worth a warning, not a failure."""
     refusal = None
-    for namespace in dict.fromkeys([*namespaces, USUAL_NAMESPACE]):
+    places = filter(None, [*namespaces, USUAL_NAMESPACE]) if lookup.cluster else [""]
+    for namespace in dict.fromkeys(places):
         try:
-            if config_map := cluster.get(Ref("v1", "ConfigMap", namespace, SETTINGS_NAME)):
-                return parse_settings(config_map)
+            if found := lookup.find(_named(namespace)):
+                return parse_settings(found[0])
         except Refused as error:
             refusal = refusal or error
     if refusal:
         log.warning("%s; any rules in it are left out", refusal)
     return Settings()
+
+
+def _named(namespace: str, name: str = "") -> Ref:
+    return Ref("v1", "ConfigMap", namespace, name or SETTINGS_NAME)
 
 
 def parse_settings(config_map: Object) -> Settings:

@@ -40,6 +40,15 @@ class Lookup:
             raise Refused(f"is exported from {len(seen_in)} namespaces; choose one with -n")
         return replace(ref, namespace=seen_in[0] if len(seen_in) == 1 else "default")
 
+    def find(self, wanted: Ref) -> list[Object]:
+        """The objects of a kind. An empty namespace or name stands for any."""
+        if self.cluster is None:
+            return list(filter(wanted.selects, self.exported.values()))
+        if wanted.namespace and wanted.name:
+            return list(filter(None, [self.cluster.get(wanted)]))
+        named = {"fieldSelector": f"metadata.name={wanted.name}"} if wanted.name else {}
+        return list(self.cluster.each(replace(wanted, name=""), **named))
+
     def get_all(self, refs: list[Ref]) -> list[Object | Refused | None]:
         if self.cluster is None:
             return [self._exported(ref) for ref in refs]

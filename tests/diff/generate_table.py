@@ -1,6 +1,7 @@
-"""Rewrites the offline schema table from a cluster: `python -m reporter.diff.generate_table`."""
+"""Rewrites the offline schema table from a cluster: `python -m tests.diff.generate_table`."""
 
 import json
+import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,8 +19,9 @@ from reporter.errors import ReporterError
 def build_table(cluster: Cluster) -> Object:
     kinds: Object = {}
     types: Object = {}
-    for api_version in cluster.openapi_versions():
-        reduced = reduce_document(cluster.openapi(api_version) or {})
+    routes = cluster.read("/openapi/v3")["paths"]
+    for route in filter(re.compile(r"api/v1|apis/[^/]+/[^/]+").fullmatch, routes):
+        reduced = reduce_document(cluster.read(f"/openapi/v3/{route}"))
         types |= reduced["types"]
         kinds |= {key: kind for key, kind in reduced["kinds"].items() if not kind.pop("custom")}
     for kind in kinds.values():
