@@ -1,180 +1,208 @@
 import compileall
 import os
 import platform
-import sys
+import shutil
+import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
+from sys import executable
 
 import click
-from msgspec.structs import replace
 
 from benchmarks import estate
+from benchmarks.installation import REPORTER, Installation, succeed
 from benchmarks.process import measure, median
 from benchmarks.replay import Replay
-from reporter.rules.times import MINUTE
-from reporter.state import codec
-from reporter.tracking.bookmarks import CONSISTENT_EVERY
 from tests.support.control_plane import ControlPlane
-from tests.support.receiver import Receiver, SlackWebhook
+from tests.support.receiver import PagerDuty, Receiver, SlackApi, SlackWebhook
 from tests.support.reporter_account import STATE_URL, ReporterAccount
 from tests.support.tools import ROOT, program
-from tests.support.world import World
 
-REPORTER = Path(sys.executable).with_name("drift-reporter")
-HELP, SMALL = "`--help`", "quiet `run` over 50 objects"
-RUN, CACHED, CONSISTENT = "quiet `run`", "quiet `run --cached`", "quiet `run --consistent`"
-AFTER_STORM = "the run after the storm"
-TABLE, AS_JSON = "`kubectl get -A`", "`kubectl get -A -o json`"
-REPLAYED, TENFOLD = (
-    "quiet `run`, replayed pages",
-    "quiet `run`, replayed pages, ten times the objects",
-)
-WATCHED = "applications.argoproj.io,kustomizations,helmreleases"
+BARE, RUN, TABLE = "A bare list", "A quiet `run`", "`kubectl get -A`"
 
 
 class Bench:
-    def __init__(self, folder, stack, rounds):
-        self.folder, self.rounds = folder, rounds
-        self.plane = stack.enter_context(ControlPlane(folder))
+    def __init__(self, stack, size, rounds):
+        self.stack, self.size, self.rounds = stack, size, rounds
+        self.plane = stack.enter_context(ControlPlane(self.new_folder()))
         self.plane.install_crds()
         self.account = ReporterAccount(self.plane)
         self.account.grant("deep")
-        self.world = World(folder)
-        self.world.config["state"] = STATE_URL
-        self.hook = self.world.sink(stack.enter_context(Receiver()))
-        self.slack = self.world.sink(stack.enter_context(SlackWebhook()), "slack")
-        self.costs = {}
+        self.objects, self.sources = list(estate.watched(size)), estate.sources()
+        self.receivers = [one() for one in (Receiver, SlackWebhook, SlackApi, PagerDuty)]
+        self.hook, self.slack, self.bot, self.pager = map(stack.enter_context, self.receivers)
 
-    def load(self, objects):
-        with ThreadPoolExecutor(4) as pool:
-            list(pool.map(self.plane.create, objects))
+    def new_folder(self):
+        return Path(self.stack.enter_context(tempfile.TemporaryDirectory()))
 
-    def command(self, *arguments, kubeconfig=None):
-        self.world.source_flags = ["--kubeconfig", kubeconfig or self.account.kubeconfig]
-        return [REPORTER, *self.world.arguments(*arguments)]
+    def replay(self, objects, copies=1):
+        return self.stack.enter_context(Replay(self.plane, [*objects, *self.sources], copies))
+
+    def install(self, replay=None, **config):
+        folder, server = self.new_folder(), replay and replay.origin
+        kubeconfig = self.plane.write_kubeconfig(folder.name, self.account.token, server=server)
+        sinks = [
+            {"type": "webhook", "url": self.hook.url},
+            {"type": "slack", "url": self.slack.url},
+        ]
+        return Installation(folder, kubeconfig, **{"sinks": sinks} | config)
 
     def measure(self, command):
         return measure(command, self.plane.servers.values())
 
-    def record(self, commands):
-        """Rounds take turns, so that a slow minute on the machine falls on every command."""
+    def quiet(self, commands, rounds=None):
+        """Commands take turns, so that a slow minute on the machine falls on every one."""
+        sent = [len(one.requests) for one in self.receivers]
         runs = [
-            {name: self.measure(one) for name, one in commands.items()} for _ in range(self.rounds)
+            {name: self.measure(one) for name, one in commands.items()}
+            for _ in range(rounds or self.rounds)
         ]
-        for name in commands:
-            self.show(name, median(run[name] for run in runs))
-
-    def show(self, name, cost):
-        self.costs[name] = cost
-        figures = f"{cost.wall:.2f} | {cost.cpu:.2f} | {cost.memory:.0f} | {cost.server_cpu:.2f}"
-        print(f"| {name} | {figures} |", flush=True)
-
-    def quiet(self, commands):
-        """After a first run, which announces what is stuck. Later ones must have nothing to say."""
-        self.account.empty_state()
-        self.measure(next(iter(commands.values())))
-        told = len(self.hook.requests)
-        self.record(commands)
-        assert len(self.hook.requests) == told
-
-    def replayed(self, name, copies):
-        with Replay(self.plane, copies) as replay:
-            token = self.account.token
-            kubeconfig = self.plane.write_kubeconfig("replay", token, server=replay.origin)
-            self.quiet({name: self.command("run", kubeconfig=kubeconfig)})
-
-    def storm(self, objects):
-        def block(one):
-            skip = {"metadata": {"annotations": {"argocd.argoproj.io/skip-reconcile": "true"}}}
-            change = skip if one["kind"] == "Application" else {"spec": {"suspend": True}}
-            self.plane.patch(
-                one["kind"], one["metadata"]["namespace"], one["metadata"]["name"], change
-            )
-
-        with ThreadPoolExecutor(4) as pool:
-            count = len(list(pool.map(block, objects)))
-        costs = []
-        for _ in range(self.rounds):
-            self.account.empty_state()
-            self.hook.take(), self.slack.take()
-            costs.append(self.measure(self.command("run")))
-            assert (len(self.hook.take()), len(self.slack.take())) == (count, 1)
-        self.show(f"storm: {count:,} webhook events and one Slack message", median(costs))
-        self.record({AFTER_STORM: self.command("run")})
-
-    def fleet(self, count):
-        self.world.config["state"] = str(self.world.state)
-        self.measure(self.command("run"))
-        memory, states = self.world.stored(), self.folder / "fleet"
-        states.mkdir()
-        for n in range(count):
-            (states / f"c{n}").write_bytes(codec.encode(replace(memory, cluster=f"c{n}"), 2**20))
-        self.world.config["state"] = STATE_URL
-        name = f"`fleet` over {count:,} states of {len(memory.episodes)} open episodes"
-        self.record({name: [REPORTER, "fleet", "--state", states, "-o", "text"]})
+        assert [len(one.requests) for one in self.receivers] == sent, "a run was not quiet"
+        return {name: median(run[name] for run in runs) for name in commands}
 
 
-def compare(costs):
-    run, table, as_json = (costs[name] for name in (RUN, TABLE, AS_JSON))
-    once, tenfold = costs[REPLAYED], costs[TENFOLD]
-    print("\n| Figure | Target | Measured | |\n|---|--:|--:|---|")
-    for name, target, measured in [
-        (f"Wall time, of {TABLE}", 0.3, run.wall / table.wall),
-        (f"Server CPU, of {TABLE}", 0.3, run.server_cpu / table.server_cpu),
-        (f"CPU, of {TABLE}", 0.5, run.cpu / table.cpu),
-        (f"CPU, of {AS_JSON}", 0.05, run.cpu / as_json.cpu),
-        ("Peak memory, MiB", 64, run.memory),
-        ("Peak memory with every object's episode open, MiB", 80, costs[AFTER_STORM].memory),
-        ("Ten times the objects: CPU, times", 11, tenfold.cpu / once.cpu),
-        ("Ten times the objects: memory, times", 1.5, tenfold.memory / once.memory),
-        ("`--help`: CPU, s", 0.25, costs[HELP].cpu),
-        ("`run` over 50 objects: CPU, s", 1, costs[SMALL].cpu),
-    ]:
-        print(
-            f"| {name} | {target} | {measured:.3g} | {'met' if measured <= target else 'MISSED'} |"
-        )
-    cycle = CONSISTENT_EVERY // (5 * MINUTE)
-    average = ((cycle - 1) * run.server_cpu + costs[CONSISTENT].server_cpu) / cycle
-    print(
-        f"\nEvery five minutes, one run in {cycle} is consistent. "
-        f"Server CPU then averages {average / table.server_cpu:.3g} of {TABLE}."
+def table(heading, rows):
+    print(f"| {' | '.join(heading)} |\n|---|{'--:|' * (len(heading) - 1)}")
+    print(*(f"| {' | '.join(row)} |" for row in rows), sep="\n", end="\n\n", flush=True)
+
+
+def client_figures(cost):
+    return f"{cost.wall:.2f}", f"{cost.cpu:.2f}", f"{cost.memory:.0f}"
+
+
+def against_the_floor(bench):
+    plane = bench.plane
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(plane.create, bench.sources + bench.objects))
+    # The floor and kubectl list whatever a default run is seen to list.
+    spy = bench.replay(bench.objects[:5])
+    bench.install(spy).call("run")
+    paths = spy.listed_paths()
+    token = plane.folder / "token"
+    token.write_text(bench.account.token)
+    bare = [executable, "-S", ROOT / "benchmarks/bare_list.py", plane.port, plane.ca_file, token]
+    kinds = ",".join(f"{path.split('/')[4]}.{path.split('/')[2]}" for path in paths)
+    kubectl = [program("kubectl"), f"--kubeconfig={bench.account.kubeconfig}"]
+    kubectl += [f"--cache-dir={plane.folder / 'cache'}", "get", kinds, "-A"]
+
+    bench.account.empty_state()
+    default, deep = bench.install(state=STATE_URL), bench.install(deep=True)
+    counts = default.call("run", "-o", "json").json()["counts"]
+    deep.call("run")
+    commands = {BARE: [*bare, *paths], RUN: default.command("run"), TABLE: kubectl}
+    costs = bench.quiet(commands | {"A quiet `run --deep`": deep.command("run")})
+
+    found = ", ".join(f"{count:,} {state}" for state, count in counts.items() if count)
+    print(f"A default run lists {len(paths)} kinds, and finds {found}.\n")
+    table(
+        ["Process", "Wall, s", "CPU, s", "Peak, MiB", "Server CPU, s"],
+        [(name, *client_figures(one), f"{one.server_cpu:.2f}") for name, one in costs.items()],
+    )
+    run = costs[RUN]
+    targets = [
+        ("Wall time, of a bare list", 1.25, run.wall / costs[BARE].wall),
+        ("Server CPU, of a bare list", 1.1, run.server_cpu / costs[BARE].server_cpu),
+        (f"Client CPU, of {TABLE}", 0.6, run.cpu / costs[TABLE].cpu),
+        ("Peak memory, MiB", 96, run.memory),
+    ]
+    table(
+        ["A quiet default run", "At most", "Measured", "Target"],
+        [
+            (name, str(most), f"{measured:.3g}", "met" if measured <= most else "**missed**")
+            for name, most, measured in targets
+        ],
+    )
+
+
+def channels_silences_and_incidents(bench):
+    many = bench.size // 10
+    count = many // estate.INCIDENT_SIZE
+    ten = bench.replay(estate.troubled(bench.objects, 10))
+    # Slack takes four messages a second, so announcing to every channel would take minutes.
+    teams = {"type": "slack", "api_url": bench.bot.url, "token": bench.bot.TOKEN}
+    teams |= {"channel": "#platform", "channels": ["team-*"], "first_run": "silent"}
+    pager = {"type": "pagerduty", "url": bench.pager.url, "routing_key": bench.pager.ROUTING_KEY}
+    sinks = [{"type": "webhook", "url": bench.hook.url, "remind_every": "24h"}, teams, pager]
+
+    replays = [ten, bench.replay(estate.troubled(bench.objects, many)), ten, ten]
+    installations = [bench.install(replay, sinks=sinks) for replay in replays]
+    for one in installations:
+        one.call("run")
+    *_, silenced, acknowledged = installations
+    for n in range(count):
+        silenced.call("silence", f"*/incident-{n}-*", "--for", "4h")
+        acknowledged.call("ack", f"*/incident-{n}-*", "--for", "4h")
+
+    # Shows that the reporter itself takes them for that many incidents.
+    eager = bench.install(ten, sinks=[pager | {"first_run": "announce"}])
+    pages = len(eager.call("run", "--dry-run", "-o", "json").json()["previews"])
+    print(f"With {many:,} objects failing, a new pager would get {pages:,} pages.\n")
+
+    names = ["10 Slack channels", f"{many:,} Slack channels"]
+    names += [f"{count} silences", f"{count} acknowledged incidents"]
+    commands = [one.command("run") for one in installations]
+    costs = bench.quiet(dict(zip(names, commands, strict=True)))
+    table(
+        ["A quiet run with", "Wall, s", "CPU, s", "Peak, MiB", "CPU, of the first row"],
+        [
+            (name, *client_figures(one), f"{one.cpu / costs[names[0]].cpu:.2f}")
+            for name, one in costs.items()
+        ],
+    )
+
+
+def extremes(bench):
+    once, tenfold = (bench.install(bench.replay(bench.objects, copies)) for copies in (1, 10))
+    commands = {}
+    for one, size in (once, bench.size), (tenfold, bench.size * 10):
+        one.call("run")
+        commands[f"A quiet run over {size:,} objects"] = one.command("run")
+    costs = bench.quiet(commands, rounds=1)
+
+    storm = bench.install(bench.replay(estate.paused(bench.objects)), state=STATE_URL)
+    bench.account.empty_state()
+    bench.hook.take()
+    cost = bench.measure(storm.command("run", minute=0))
+    costs[f"Every object blocks: {len(bench.hook.take()):,} webhook events, and Slack"] = cost
+    costs |= bench.quiet({"The run after that": storm.command("run")}, rounds=1)
+
+    clusters, states = bench.size // 50, bench.new_folder()
+    for n in range(clusters):
+        copy = shutil.copy(once.state, states / f"c{n}")
+        succeed("state", "rename", f"c{n}", "--state", copy, "--cluster-name", "prod-eu")
+    fleet = [REPORTER, "fleet", "--state", states, "--now", estate.timestamp(5), "-o", "text"]
+    costs |= bench.quiet({f"`fleet` over {clusters} such clusters": fleet}, rounds=1)
+    table(
+        ["Process", "Wall, s", "CPU, s", "Peak, MiB"],
+        [(name, *client_figures(one)) for name, one in costs.items()],
+    )
+
+
+def version(name):
+    return (
+        subprocess.check_output([program(name), "--version"], text=True).splitlines()[0].split()[-1]
     )
 
 
 @click.command()
-@click.option("--size", default=10_000, show_default=True, help="Objects in the estate.")
-@click.option("--rounds", default=3, show_default=True, help="Each figure is a median of these.")
+@click.option("--size", default=10_000, type=click.IntRange(100), help="Objects in the estate.")
+@click.option("--rounds", default=5, type=click.IntRange(1), help="Figures are medians of these.")
 def main(size, rounds):
-    print(f"{size:,} objects, {os.cpu_count()} cores, Python {platform.python_version()}\n")
-    print("| Process | Wall, s | CPU, s | Peak, MiB | Server CPU, s |\n|---|--:|--:|--:|--:|")
+    print(
+        f"{size:,} objects, medians of {rounds}, on {os.cpu_count()} cores ({platform.machine()}) "
+        f"with Python {platform.python_version()}, kube-apiserver {version('kube-apiserver')} "
+        f"and etcd {version('etcd')}."
+    )
     # An installed package has its bytecode; a checkout may not.
     for package in ("reporter", "cron"):
         compileall.compile_dir(ROOT / package, quiet=1)
-    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
-        bench = Bench(Path(folder), stack, rounds)
-        objects = list(estate.watched(size))
-        bench.load(estate.sources() + objects[:50])
-        bench.quiet({SMALL: bench.command("run"), HELP: [REPORTER, "--help"]})
-        bench.load(objects[50:])
-        kubectl = [program("kubectl"), f"--kubeconfig={bench.account.kubeconfig}"]
-        kubectl += [f"--cache-dir={folder}/cache", "get", WATCHED, "-A"]
-        run = bench.command("run")
-        # --cached drops the bookmarks, and --consistent then leaves new ones for the next round.
-        runs = {RUN: run, CACHED: [*run, "--cached"], CONSISTENT: [*run, "--consistent"]}
-        bench.quiet(runs | {TABLE: kubectl, AS_JSON: [*kubectl, "-ojson"]})
-        deep = ["--deep"], ["--deep", "--show", "diagnosis,resources,destination,versions"]
-        bench.quiet({f"quiet `run {' '.join(flags)}`": [*run, *flags] for flags in deep})
-        bench.replayed(REPLAYED, 1)
-        bench.replayed(TENFOLD, 10)
-        dump = Path(folder, "estate.json")
-        dump.write_text(bench.plane.kubectl("get", WATCHED, "-A", "-ojson").stdout)
-        name = f"`scan` of a JSON dump of {dump.stat().st_size / 1024**2:.0f} MiB"
-        bench.record({name: [REPORTER, "scan", "--from-file", dump]})
-        bench.fleet(1000)
-        bench.storm(objects)
-        compare(bench.costs)
+    with ExitStack() as stack:
+        bench = Bench(stack, size, rounds)
+        against_the_floor(bench)
+        channels_silences_and_incidents(bench)
+        extremes(bench)
 
 
 main()

@@ -1,13 +1,18 @@
 """A realistic estate: 60% Applications of about 12 KB, 20% each of the two Flux kinds."""
 
 import hashlib
+import time
 
-from reporter.rules.times import DAY
 from tests.support import objects
 
+DAY = 24 * 3600
 NAMESPACES = 50
-SOURCES = 50
 RESOURCES_PER_APP = 28
+INCIDENT_SIZE = 3
+
+
+def timestamp(minutes_later=0):
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(objects.NOW + minutes_later * 60))
 
 
 def _commit(*parts):
@@ -25,6 +30,7 @@ def _application(n):
     ]
     source, status = app["spec"]["source"], app["status"]
     status["sync"]["revision"] = _commit(n)
+    status["reconciledAt"] = timestamp()
     status["resources"] = [one | {"status": "Synced"} for one in resources]
     status["operationState"]["syncResult"] = {
         "revision": _commit(n),
@@ -50,14 +56,17 @@ def _kustomization(n):
     history = [
         objects.attempt("ReconciliationSucceeded", objects.NOW - days * DAY) for days in range(5)
     ]
-    status = {"inventory": {"entries": entries}, "history": history}
+    status = {"observedGeneration": 1, "inventory": {"entries": entries}, "history": history}
     return make(f"layer-{n}", namespace=f"team-{n % NAMESPACES}", status=status)
 
 
 def _release(n):
     values = {f"setting{part}": _commit(n, part) for part in range(40)}
+    chart = {"spec": {"sourceRef": {"kind": "GitRepository", "name": "repo"}}}
+    spec = {"values": values, "chart": chart}
+    status = {"observedGeneration": 1}
     return objects.release(
-        f"chart-{n}", namespace=f"team-{n % NAMESPACES}", spec={"values": values}
+        f"chart-{n}", namespace=f"team-{n % NAMESPACES}", spec=spec, status=status
     )
 
 
@@ -67,5 +76,28 @@ def watched(size):
     return (makers[n % 5](n) for n in range(size))
 
 
+def troubled(estate, channels):
+    """One object in ten fails, three for each reason. Neighbours pick different Slack channels."""
+    for n, one in enumerate(estate):
+        number = n // 10
+        if n % 10 == 3:
+            incident = number // INCIDENT_SIZE
+            ready = objects.condition("Ready", "False", f"Fault{incident}", objects.NOW - DAY)
+            change = {"conditions": [ready], "history": None}
+            name = f"incident-{incident}-{number}"
+            one = objects.merged(one, {"metadata": {"name": name}, "status": change})
+        annotations = {"drift-reporter/slack-channel": f"team-{number % channels}"}
+        yield objects.merged(one, {"metadata": {"annotations": annotations}})
+
+
+def paused(estate):
+    skip = {"metadata": {"annotations": {"argocd.argoproj.io/skip-reconcile": "true"}}}
+    suspend = {"spec": {"suspend": True}}
+    return (
+        objects.merged(one, skip if one["kind"] == "Application" else suspend) for one in estate
+    )
+
+
 def sources():
-    return [objects.source(namespace=f"team-{n}") for n in range(SOURCES)]
+    status = {"observedGeneration": 1}
+    return [objects.source(namespace=f"team-{n}", status=status) for n in range(NAMESPACES)]

@@ -1,4 +1,4 @@
-"""A loopback server that replays the real server's pages, as many times over as is asked."""
+"""A loopback server that lists given objects from ready pages, so that only the client works."""
 
 import gzip
 import json
@@ -10,24 +10,20 @@ from tests.support.api_proxy import ApiProxy
 from tests.support.control_plane import RESOURCES
 from tests.support.receiver import answer
 
-KINDS = ("Application", "Kustomization", "HelmRelease")
+PAGE = 500
+KINDS_BY_PATH = {f"/apis/{group}/{plural}": kind for kind, (group, plural) in RESOURCES.items()}
 
 
 class Replay(ApiProxy):
-    """Discovery and the state go to the real server. With no list version, every run is paged."""
+    """Discovery and the state go to the real server."""
 
-    def __init__(self, plane, copies):
+    def __init__(self, plane, objects, copies=1):
         super().__init__(plane)
-        self._pages = {}
-        for api_version, plural in map(RESOURCES.get, KINDS):
-            path = f"/apis/{api_version}/{plural}"
-            items = msgspec.json.decode(
-                plane.request("GET", path).data, type=dict[str, msgspec.Raw]
-            )["items"]
-            items = [bytes(one) for one in msgspec.json.decode(items, type=list[msgspec.Raw])]
-            pages = [b",".join(items[at : at + 500]) for at in range(0, len(items), 500)]
-            count = copies * len(pages)
-            self._pages[path] = [_page(pages[n % len(pages)], n, count) for n in range(count)]
+        items = {kind: [] for kind in RESOURCES}
+        for n, one in enumerate(objects):
+            metadata = one["metadata"] | {"uid": f"uid-{n}", "generation": 1}
+            items[one["kind"]].append(msgspec.json.encode(one | {"metadata": metadata}))
+        self._pages = {path: _pages(items[kind], copies) for path, kind in KINDS_BY_PATH.items()}
 
     def accept(self, request):
         url = urlsplit(request.path)
@@ -36,9 +32,22 @@ class Replay(ApiProxy):
         [number] = parse_qs(url.query).get("continue", [0])
         return answer(200, self._pages[url.path][int(number)], Content_Encoding="gzip")
 
+    def listed_paths(self):
+        paths = {urlsplit(request.path).path for request in self.requests}
+        return sorted(paths & self._pages.keys())
 
-def _page(items, number, count):
+
+def _pages(items, copies):
+    bodies = [b",".join(items[at : at + PAGE]) for at in range(0, len(items), PAGE)]
+    count = copies * len(bodies)
+    return [_page(bodies[n // copies], n % copies, n, count) for n in range(count)] or [
+        _page(b"", 0, 0, 1)
+    ]
+
+
+def _page(body, copy, number, count):
     # Each copy has namespaces of its own, so that its objects are other objects.
-    items = items.replace(b'"namespace":"team-', b'"namespace":"p%d-' % number)
+    if copy:
+        body = body.replace(b'"namespace":"team-', b'"namespace":"copy%d-' % copy)
     metadata = json.dumps({"continue": str(number + 1) if number + 1 < count else ""}).encode()
-    return gzip.compress(b'{"items":[%s],"metadata":%s}' % (items, metadata), compresslevel=1)
+    return gzip.compress(b'{"items":[%s],"metadata":%s}' % (body, metadata), compresslevel=1)
