@@ -6,7 +6,10 @@ TOOLS := .tools
 CONDA := $(shell command -v micromamba || command -v mamba || command -v conda)
 TOOL_PACKAGES := kubernetes-server kubernetes-client etcd kubernetes-helm kustomize actionlint \
 	argocd-cli redis-server
-WITH_TOOLS := KUBEBUILDER_ASSETS="$(or $(KUBEBUILDER_ASSETS),$(CURDIR)/$(TOOLS)/bin)"
+ASSETS := $(or $(KUBEBUILDER_ASSETS),$(CURDIR)/$(TOOLS)/bin)
+WITH_TOOLS := KUBEBUILDER_ASSETS="$(ASSETS)"
+ETCD_DIR ?= build/etcd
+ETCD_MODULE := go.etcd.io/etcd/server/v3
 TEST_FLAGS ?= -n 2 --dist loadfile
 
 .PHONY: demo test test-slow lint bench image-test constraints tools schema test-lowest test-newest
@@ -38,8 +41,13 @@ lint: $(VENV)/installed-dev
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports
 
-bench: $(VENV)/installed-dev tools
-	$(WITH_TOOLS) $(BIN)/python -m benchmarks $(BENCH_FLAGS)
+bench: $(VENV)/installed-dev tools $(ETCD_DIR)/etcd
+	@KUBEBUILDER_ASSETS="$(abspath $(ETCD_DIR)):$(ASSETS)" $(BIN)/python -m benchmarks $(BENCH_FLAGS)
+
+# conda-forge's etcd is too old to stand for a current cluster. Without Go, the benchmark uses it anyway.
+$(ETCD_DIR)/etcd:
+	-module=$$(mktemp -d) && trap 'rm -rf "$$module"' EXIT && cd "$$module" && go mod init scratch \
+		&& go get $(ETCD_MODULE)@v3.6.15 && go build -mod=mod -o "$(abspath $@)" $(ETCD_MODULE)
 
 schema: $(VENV)/installed
 	$(BIN)/python -m reporter.config.schema docs/config.schema.json deploy/chart/values.schema.json
