@@ -13,13 +13,13 @@ from reporter.rules.explaining.diagnosis_patterns import PATTERNS
 from reporter.rules.explaining.named_resources import named_resources
 from tests.support.diagnoses import (
     CORPUS,
-    RECONCILERS,
     RECORDED,
     ROWS,
     TAILS,
     VARIANTS,
     messages_of,
     plant,
+    reconciler_of,
     result_message,
 )
 
@@ -29,7 +29,7 @@ DENIAL = 'admission webhook "w" denied the request: no'
 
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: row["object"])
 def test_each_real_failure_gets_its_diagnosis(row):
-    assert diagnose(RECONCILERS[row["file"]], messages_of(row)) == row["diagnosis"]
+    assert diagnose(reconciler_of(row), messages_of(row)) in row["diagnosis"].split("|")
 
 
 @pytest.mark.parametrize("one", RECORDED, ids=lambda one: str(one["diagnosis"]))
@@ -89,16 +89,29 @@ def test_what_a_container_wrote_is_not_diagnosed(result, diagnosis):
     assert diagnose("Argo CD", [result_message({"message": DENIAL} | result)]) == diagnosis
 
 
-def test_the_table_leads_to_every_diagnosis_and_stage_and_nowhere_else():
-    outcomes = {outcome for rows in PATTERNS.values() for _, outcome, _ in rows}
-    assert outcomes == {*DIAGNOSES, *PATTERNS}
-    assert set(SHARED_FAULTS) <= set(DIAGNOSES)
-    assert set(SHARED_FAULTS.values()) == {"destination", "repository", "controller"}
+def test_every_stage_is_reached_and_every_diagnosis_has_an_example():
+    assert {row[0] for rows in PATTERNS.values() for row in rows} >= set(PATTERNS)
+    shown = {word for row in ROWS for word in row["diagnosis"].split("|")}
+    shown |= {one["diagnosis"] for one in RECORDED} | {one[1] for one in VARIANTS}
+    assert shown - {None} == set(DIAGNOSES) >= set(SHARED_FAULTS)
 
 
-def test_every_diagnosis_has_an_example():
-    shown = {one["diagnosis"] for one in [*ROWS, *RECORDED]} | {one[1] for one in VARIANTS}
-    assert shown - {None} == set(DIAGNOSES)
+@pytest.mark.parametrize(
+    ("error", "fault"),
+    [
+        ("DeadlineExceeded desc = context deadline exceeded", "controller"),
+        ("Unknown desc = context deadline exceeded", "controller"),
+        ("Unknown desc = failed to list refs: dial tcp 192.0.2.1:6379: i/o timeout", "controller"),
+        ("Unknown desc = failed to list refs: dial tcp 192.0.2.1:22: i/o timeout", "repository"),
+        (
+            'DeadlineExceeded desc = Get "https://h.example": context deadline exceeded',
+            "repository",
+        ),
+    ],
+)
+def test_a_timeout_is_put_down_to_whoever_did_not_answer(error, fault):
+    call = "Failed to load target state: failed to generate manifest for source 1 of 1: rpc error:"
+    assert SHARED_FAULTS[diagnose("Argo CD", [f"{call} code = {error}"])] == fault
 
 
 def hostile_messages():

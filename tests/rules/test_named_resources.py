@@ -10,6 +10,7 @@ from tests.support.diagnoses import (
     VARIANTS,
     messages_of,
     plant,
+    reconciler_of,
     result_message,
     status_of,
     sync_results,
@@ -22,7 +23,7 @@ QUOTING = [one[2] for one in VARIANTS if one[0] == "Flux" and "<<" in one[2]]
 
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: row["object"])
 def test_each_real_failure_names_its_resource(row):
-    if row["file"] == "flux.json":
+    if reconciler_of(row) == "Flux":
         found = named_resources(messages_of(row)[0])
     else:
         failed = filter(result_message, sync_results(status_of(row)))

@@ -12,7 +12,10 @@ from tests.support.tools import ROOT
 DATA = ROOT / "tests/data/diagnoses"
 ROWS = list(csv.DictReader((DATA / "expected.tsv").read_text().splitlines(), delimiter="\t"))
 RECORDED = json.loads((DATA / "recorded.json").read_text())
-RECONCILERS = {"argo.json": "Argo CD", "flux.json": "Flux"}
+
+
+def reconciler_of(row):
+    return "Flux" if row["file"].startswith("flux") else "Argo CD"
 
 
 def status_of(row):
@@ -38,7 +41,7 @@ def result_message(result):
 def messages_of(row):
     status = status_of(row)
     conditions = status.get("conditions", [])
-    if row["file"] == "flux.json":
+    if reconciler_of(row) == "Flux":
         return [one["message"] for one in conditions if one["type"] == "Ready"]
     return [
         *(one["message"] for one in conditions if one["type"].endswith("Error")),
@@ -65,6 +68,12 @@ REPLY_FRAMINGS = [
         " server side diff: serverSideDiff error: error running server side apply in dryrun mode"
         " for resource Deployment/web: {}",
     ),
+    (
+        "Argo CD",
+        'error when applying patch:\n{{"spec":{{}}}}\nto:\nResource: "/v1, Resource=pods",'
+        ' GroupVersionKind: "/v1, Kind=Pod"\nName: "web", Namespace: "lab"\nfor: "/a": {}',
+    ),
+    ("Flux", "Deployment/lab/web dry-run failed, reason: Invalid, error: {}"),
     ("Flux", "Deployment/lab/web dry-run failed (Invalid): {}\n"),
     ("Flux", "ClusterRole/system:web apply failed: {}"),
     (
@@ -81,13 +90,18 @@ REPLY_FRAMINGS = [
 
 def _variants():
     table = yaml.safe_load((DATA / "variants.yaml").read_text())
-    groups = [(name, "{}", table[name]) for name in RECONCILERS.values()]
+    groups = [(name, "{}", table[name]) for name in ("Argo CD", "Flux")]
     groups += [(name, framing, table["replies"]) for name, framing in REPLY_FRAMINGS]
     for reconciler, framing, by_diagnosis in groups:
         for diagnosis, messages in by_diagnosis.items():
             for message in messages:
                 whole = re.sub(r"\{([a-z]+)\}", lambda name: table["framings"][name[1]], message)
-                yield reconciler, diagnosis, framing.format(whole)
+                is_diff = framing.startswith("Failed to compare")
+                yield (
+                    reconciler,
+                    diagnosis or ("DiffFailed" if is_diff else None),
+                    framing.format(whole),
+                )
 
 
 def plant(message, text):
@@ -98,7 +112,7 @@ def plant(message, text):
 
 VARIANTS = list(_variants())
 CORPUS = sorted(
-    {(RECONCILERS[row["file"]], one) for row in ROWS for one in messages_of(row) if one}
+    {(reconciler_of(row), one) for row in ROWS for one in messages_of(row) if one}
     | {(one["reconciler"], one["message"]) for one in RECORDED if one["diagnosis"]}
     | {(reconciler, plant(message, "x")) for reconciler, _, message in VARIANTS}
 )

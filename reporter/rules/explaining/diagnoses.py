@@ -5,50 +5,15 @@ from collections.abc import Iterable
 from functools import cache
 from itertools import islice
 
-from reporter.rules.explaining.diagnosis_patterns import DEGRADED_RESOURCE, FAILED_HOOK, PATTERNS
-
-DIAGNOSES = (
-    # Fetching
-    "SourceAuth",
-    "SourceUnreachable",
-    "UntrustedCertificate",
-    "UnknownHostKey",
-    "RateLimited",
-    "RepositoryNotFound",
-    "RevisionNotFound",
-    "PathNotFound",
-    "ChartNotFound",
-    "VerificationFailed",
-    "RepoServerUnreachable",
-    "SourceControllerUnreachable",
-    # Rendering
-    "RenderFailed",
-    "PluginFailed",
-    "EmptyRender",
-    "InvalidValues",
-    "MissingVariable",
-    "MissingReference",
-    "DecryptionFailed",
-    # Applying
-    "ProjectDenied",
-    "ProjectNotFound",
-    "ClusterUnreachable",
-    "ClusterAuth",
-    "ClusterNotFound",
-    "InvalidManifest",
-    "ImmutableField",
-    "UnknownKind",
-    "MissingNamespace",
-    "Forbidden",
-    "PolicyDenied",
-    "WebhookUnreachable",
-    "QuotaExceeded",
-    "TooLarge",
-    "OwnedElsewhere",
-    "ReleaseLocked",
-    "HookFailed",
-    "WorkloadNotReady",
+from reporter.rules.explaining.diagnosis_patterns import (
+    DEGRADED_RESOURCE,
+    FAILED_HOOK,
+    FALLBACKS,
+    PATTERNS,
 )
+
+_OUTCOMES = {row[0] for rows in PATTERNS.values() for row in rows if row[0]}
+DIAGNOSES = tuple(sorted({*_OUTCOMES, *FALLBACKS.values()} - PATTERNS.keys()))
 
 SHARED_FAULTS: dict[str, str] = {
     "ClusterUnreachable": "destination",
@@ -60,6 +25,8 @@ SHARED_FAULTS: dict[str, str] = {
     "UnknownHostKey": "repository",
     "RateLimited": "repository",
     "RepoServerUnreachable": "controller",
+    "RenderTimeout": "controller",
+    "CacheUnavailable": "controller",
     "SourceControllerUnreachable": "controller",
 }
 """What is at fault, for each diagnosis that can hit many objects at once."""
@@ -67,7 +34,7 @@ SHARED_FAULTS: dict[str, str] = {
 MAX_MESSAGES = 16
 # An immutable Job's whole pod template is quoted before the words that tell.
 MAX_CHARS = 16_384
-MAX_LINKS = 24
+MAX_LINKS = 32
 
 _FIRST_STAGE = {"Argo CD": "argo", "Flux": "flux"}
 
@@ -102,18 +69,24 @@ def sync_result_message(
 
 
 def _read(text: str, stage: str) -> str | None:
+    fallback = None
     for _ in range(MAX_LINKS):
-        for pattern, outcome in _compiled(stage):
-            if link := pattern.match(text):
-                if outcome not in PATTERNS:
-                    return outcome
-                text, stage = text[link.end() :].lstrip(), outcome
-                break
-        else:
-            return None
-    return None
+        fallback = FALLBACKS.get(stage, fallback)
+        outcome, text = _next_link(text, stage)
+        if outcome is None or outcome not in PATTERNS:
+            return outcome or fallback
+        stage = outcome
+    return fallback
+
+
+def _next_link(text: str, stage: str) -> tuple[str | None, str]:
+    """Where the start of the text leads, and the rest of it."""
+    for outcome, pattern in _compiled(stage):
+        if link := pattern.match(text):
+            return outcome, text[link.end() :].lstrip()
+    return None, text
 
 
 @cache
-def _compiled(stage: str) -> list[tuple[re.Pattern[str], str]]:
-    return [(re.compile(pattern, re.DOTALL), outcome) for pattern, outcome, _ in PATTERNS[stage]]
+def _compiled(stage: str) -> list[tuple[str | None, re.Pattern[str]]]:
+    return [(row[0], re.compile("|".join(row[1:]), re.DOTALL)) for row in PATTERNS[stage]]

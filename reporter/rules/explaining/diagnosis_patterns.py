@@ -2,31 +2,14 @@
 
 A Go error is a chain, `outer: inner: cause`, and users' text sits inside its quotes or at its end.
 So a message is read from the left, one link at a time, and is never searched. At each stage the
-first pattern that matches right there wins, and leads to a diagnosis (capitalised) or to the stage
-that reads the next link (lower case). An empty pattern passes on whatever is left.
+first row with a pattern that matches right there wins. It leads to a diagnosis (capitalised), to
+the stage that reads the next link (lower case) or to None. An empty pattern passes on what is left.
 
 To stay linear, no pattern may have two open-ended parts that can match the same text.
-"""
 
-# Where each wording comes from. "Reported" is output that users posted to the project's tracker.
-APP = "argo-cd 3.4: controller/appcontroller.go, state.go, sync.go, cache/cache.go"
-SPEC = "argo-cd 3.4: util/argo/argo.go, util/db/cluster.go"
-APPSET = "argo-cd 3.4: applicationset/generators/git.go, services/repo_service.go"
-REPO = "argo-cd 3.4: reposerver/repository, util/app/path/path.go"
-TOOLS = "argo-cd 3.4: util/git, util/helm, util/oci, util/exec, util/versions"
-ENGINE = "gitops-engine: pkg/sync/sync_context.go, pkg/diff"
-KUSTOMIZE = "kustomize-controller 1.9: internal/controller/kustomization_controller.go"
-RELEASE = "helm-controller 1.6: internal/controller, internal/reconcile, internal/loader"
-SOURCE = "source-controller 1.9: internal/controller, internal/helm"
-PKG = "fluxcd/pkg: ssa, git/gogit, http/fetch, kustomize, chartutil"
-HELM = "Helm 3 and 4: pkg/action, pkg/kube, pkg/engine, pkg/getter, pkg/repo"
-API = "Kubernetes: apimachinery pkg/api and pkg/util/validation, apiserver, controller-runtime"
-GIT = "go-git 5: plumbing/transport; x/crypto/ssh"
-OCI = "go-containerregistry: remote/transport/error.go; oras-go 2: remote/errcode/errors.go"
-BINARY = "strings in kube-apiserver, kubectl, git, libcurl and ssh"
-SEEN = "seen on running controllers"
-REPORTED = "reported"
-OURS = "sync_result_message, in diagnoses.py"
+The wordings are those of Argo CD 2 and 3, Flux 2, Helm 3 and 4 and the API server, and of what
+they fetch with: git, curl, ssh, go-git, oras, containerd, go-containerregistry and minio.
+"""
 
 # Argo CD marks these two in a resource's fields, and has no wording of its own for them.
 FAILED_HOOK = "(a hook failed)"
@@ -37,7 +20,7 @@ QUOTED = r'"(?:[^"\\]|\\.)*"'
 TICKED = r"'[^'\n]*'"
 HELM_ACTION = (
     r"Helm (?:install|upgrade|test|uninstall(?: remediation)?|rollback)"
-    r" (?:failed for release \S+ with chart \S+"
+    r" (?:failed(?: for release \S+ with chart \S+)?"
     r"|(?:for|to previous) release \S+ with chart \S+ failed):"
 )
 HELM_HOOK = r"(?:failed (?:pre|post)-install|(?:pre|post)-(?:upgrade|rollback) hooks failed):"
@@ -45,327 +28,383 @@ WAIT = r"(?:timeout waiting for|failed early due to stalled resources):? \["
 
 _END = r"(?:\s*$|\. Retrying attempt #| \(retried \d+ times\)|[;,]\S)"
 _REVISIONS = r"(?:\[[^\]]*\]|\S*)"
-_RPC = r"rpc error: code = \w+ desc ="
 _REQUEST = rf"(?i:get|head|post|put|patch|delete) (?:{QUOTED}|https?://\S+):"
 _NO_ANSWER = (
     r"(?:(?:dial|read|write|proxyconnect) tcp|(?:unexpected )?EOF\b|context deadline exceeded"
-    r"|net/http: (?:TLS handshake timeout|request canceled|timeout awaiting)"
-    r"|http2: client connection lost)"
+    r"|net/http: (?:TLS handshake timeout|request canceled|timeout awaiting)|i/o timeout"
+    r"|http2: (?:client connection lost|server sent GOAWAY|timeout awaiting)|stream error:)"
 )
 _BAD_CERTIFICATE = r"(?:tls: failed to verify certificate|x509):"
+_REDIS = (
+    r"(?:NOAUTH|WRONGPASS|NOREPLICAS|READONLY|MISCONF|LOADING|MASTERDOWN|ERR AUTH|OOM command) "
+    r"|redis: |(?:dial|read|write) tcp \S+:2?6379:"
+    r"|dial tcp: lookup (?:[\w-]{0,63}redis|\S+\.cache\.amazonaws\.com)"
+)
 _LINK = r"(?:[^:\n]|:(?! ))*"
-_FORBIDDEN = rf"\S+ (?:{QUOTED} )?is forbidden:"
 _FIELD = rf'(?:\[(?:(?:{QUOTED}|[^"])*?, )?)?[^\s:"]+: '
 _VALUE = rf'(?:Forbidden|Invalid value(?:: (?:{QUOTED}|[^":]|:(?! ))*)?): '
-_EXITED = r"` failed exit status \d+:"
+_EXITED = r"exit status \d+:(?:\s(?:WARNING|walk\.go)[^\n]*(?=\n))*(?:\sError:)?"
 _NO_PATH = rf": app path (?:does not exist|is not a directory){_END}"
-_WORKLOAD = r"(?:apps/\w+|batch/Job|argoproj\.io/Rollout|/Pod)/"
+_NO_RESOURCE = r"the server could not find the requested resource"
+_BAD_VALUES = r"values don't meet the specifications of the schema"
+_BAD_YAML = r"error (?:converting YAML to JSON|unmarshaling JSON):"
+_CHART_TOO_LARGE = rf"decompressed chart (?:file {QUOTED} )?is larger than|size of chart '"
 
-Row = tuple[str, str, str]
-"""A pattern, what it leads to, and where it comes from."""
+FALLBACKS = {"diff": "DiffFailed", "hook": "HookFailed"}
+"""What is sure once a stage is reached, if the rest of the message tells no more."""
 
 # fmt: off
-PATTERNS: dict[str, tuple[Row, ...]] = {
-    "argo": (
-        (r"\(a hook failed\)$", "HookFailed", OURS),
-        (r"\(a resource degraded during the sync\)$", "WorkloadNotReady", OURS),
-        (rf"Failed last sync attempt to {_REVISIONS}:", "argo", APP),
-        (r"(?:Comparison|InvalidSpec)Error:|Failed to load (?:target|live) state:", "argo", APP),
-        (r"failed to (?:generate manifest|compare revisions) for source \d+ of \d+:", "rpc", APP),
-        (r"failed to unmarshal manifests for source \d+ of \d+:", "RenderFailed", APP),
-        (r"failed to connect to repo server:", "RepoServerUnreachable", APP),
-        (r"error generating params from git:|error getting directories from repo:", "argo", APPSET),
-        (r"error retrieving Git (?:files|Directories):", "rpc", APPSET),
-        (r"rpc error:(?= code = )", "argo rpc", REPORTED),
-        (rf"failed to get cluster (?:version for cluster|info for) {QUOTED}:", "argo", APP),
-        (r"Failed to compare desired state to live state:|failed to calculate diff:", "argo", APP),
-        (r"error calculating server side diff:|serverSideDiff error:", "argo", ENGINE),
-        (r"error running server side apply in dryrun mode for resource \S+:", "api", ENGINE),
-        (r"error synchronizing cache state :|failed to load openAPISchema:", "api", APP),
-        (r"[Ff]ailed to get destination cluster:|Unable to get cluster:", "argo", APP),
-        (rf"error getting cluster by (?:name|server) {QUOTED}:", "argo", SPEC),
-        (r"there are no clusters with this name:", "ClusterNotFound", SPEC),
-        (r"Application referencing project \S+ which does not exist", "ProjectNotFound", APP),
-        (r"application repo [^\n]* is not permitted in project '", "ProjectDenied", SPEC),
-        (r"application destination server '[^\n]*' do not match any of", "ProjectDenied", SPEC),
-        (r"application '\S+ in namespace \S+ is not permitted to use", "ProjectDenied", SPEC),
-        (r"(?:resource|namespace) \S* is not permitted in project ", "ProjectDenied", APP),
-        (r"Target revision \S+ in Git is not signed", "VerificationFailed", APP),
-        (r"Found (?:good )?signature made with ", "VerificationFailed", APP),
-        (r"Could not verify commit signature on revision ", "VerificationFailed", APP),
-        (r"Shared resource found:", "OwnedElsewhere", APP),
-        (rf"Skipping sync attempt to {_REVISIONS}: auto-sync will wipe out", "EmptyRender", APP),
-        (r"Namespace for \S+ [^\n]* is missing\.", "MissingNamespace", APP),
-        (r"The Kubernetes API could not find ", "UnknownKind", SPEC),
-        (rf"waiting for healthy state of {_WORKLOAD}", "WorkloadNotReady", ENGINE),
-        (r"one or more objects failed to apply(?: \(dry run\))?, reason:", "argo", ENGINE),
-        (r"one or more synchronization tasks [a-z ]+, reason:", "argo", SEEN),
-        (rf"cluster {QUOTED} not found", "ClusterNotFound", SPEC),
-        (r"", "api", ENGINE),
-    ),
-    # A gRPC status with no framing: from the cluster list, or from repo-server in old versions.
-    "argo rpc": (
-        (rf"code = NotFound desc = cluster {QUOTED} not found", "ClusterNotFound", SPEC),
-        (r"code = Unavailable desc =", "unavailable", REPORTED),
-        (r"code = \w+ desc =", "repo-server", REPORTED),
-    ),
-    "rpc": (
-        (r"rpc error: code = Unavailable desc =", "unavailable", SEEN),
-        (_RPC, "repo-server", SEEN),
-    ),
-    # A plugin that is down is Unavailable too, but then repo-server itself has answered.
-    "unavailable": (
-        (r"connection error:|all SubConns are in ", "RepoServerUnreachable", SEEN),
-        (r"name resolver error|dns: |error reading from server", "RepoServerUnreachable", BINARY),
-        (r"", "repo-server", REPO),
-    ),
-    "repo-server": (
-        (rf"CMP processing failed for application {QUOTED}:", "PluginFailed", REPO),
-        (r"plugin sidecar failed\. ", "PluginFailed", REPO),
+PATTERNS: dict[str, list[tuple[str | None, *tuple[str, ...]]]] = {
+    "argo": [
+        ("HookFailed", r"\(a hook failed\)$"),
+        ("WorkloadNotReady", r"\(a resource degraded during the sync\)$",
+         r"waiting for healthy state of (?:apps/\w+|batch/Job|argoproj\.io/Rollout|/Pod)/"),
+        # These say what Argo CD was doing, and not yet whose fault it is.
+        ("argo", rf"Failed (?:last )?sync attempt to {_REVISIONS}:",
+         r"(?:Comparison|InvalidSpec)Error:",
+         r"Failed to (?:load|deduplicate|normalize) (?:target|live) state:",
+         r"failed to (?:generate manifests?|compare revisions|evaluate revision changes)"
+         r" for source \d+ of \d+:",
+         r"failed to (?:update revision for paths|resolve revision|get managed objects):",
+         r"one or more (?:objects|synchronization tasks) [a-z ()]+, reason:",
+         r"(?:[Ff]ailed to get|[Uu]nable to (?:get|find)) (?:destination )?(?:cluster|server):",
+         rf"error getting (?:cluster by \w+|app project)(?: {QUOTED})?:",
+         r"Failed to load application project:",
+         r"error (?:generating params from git|getting directories from repo):",
+         r"error (?:retrieving Git \w+|getting child parameters):",
+         r"failed to get params for \w+ generator in the \w+ generator:",
+         r"child generator returned an error on parameter generation:"),
+        ("rpc", r"rpc error: code ="),
+        ("cluster", rf"failed to get cluster (?:version for cluster|info for) {QUOTED}:",
+         r"error synchronizing cache state ?:|failed to initialize sync context:",
+         r"(?=failed to (?:sync cluster|load initial state|load open ?(?:api|API)))"),
+        ("diff", r"Failed to compare desired state to live state:",
+         r"(?=failed to calculate diff:|error calculating [a-z ]*diff:)"),
+        ("RepoServerUnreachable", r"failed to connect to repo server:"),
+        ("RenderFailed", r"failed to unmarshal manifests for source \d+ of \d+:"),
+        ("EmptyRender", rf"Skipping sync attempt to {_REVISIONS}: auto-sync will wipe out"),
+        ("ClusterNotFound", r"there are no clusters with this name:",
+         rf"cluster (?:{QUOTED} not found|{TICKED} has not been configured)"),
+        ("ProjectNotFound", r"[Aa]pplication referenc\w+ project \S+ which does not exist",
+         rf"appprojects?\.argoproj\.io {QUOTED} not found"),
+        ("ProjectDenied", r"application (?:repo|destination) [^\n]* is not permitted in project ",
+         r"application destination server '[^\n]*' do not match any of",
+         r"application '\S+ in namespace \S+ is not permitted to use",
+         r"(?i:resource|namespace) \S* is not permitted in project "),
+        ("NamespaceNotManaged", rf"[Nn]amespace {QUOTED} for \w+ {QUOTED} is not managed",
+         rf"[Cc]luster level \w+ {QUOTED} can ?not be managed when in namespaced mode"),
+        ("VerificationFailed", r"Target revision \S+ in Git is not signed|GIT/GPG: ",
+         r"Found (?:good )?signature made with |Could not verify commit signature on revision "),
+        ("OwnedElsewhere", r"Shared resource found:"),
+        ("MissingNamespace", r"Namespace for \S+ [^\n]* is missing\."),
+        ("UnknownKind", r"The Kubernetes API could not find "),
+        ("api", r""),
+    ],
+    "diff": [
+        ("diff", r"failed to calculate diff:|error calculating server side diff:",
+         r"serverSideDiff error:"),
+        ("api", r"error running server side apply in dryrun mode(?: for resource \S+)?:"),
+    ],
+    # The controller's call. An error of gRPC's own means that repo-server did not answer.
+    "rpc": [
+        ("ClusterNotFound", rf"NotFound desc = cluster {QUOTED} not found"),
+        ("RepoServerUnreachable",
+         r"(?:Unavailable|DeadlineExceeded) desc = (?:connection error:|all SubConns are in "
+         r"|name resolver error|dns: |error reading from server|(?:closing )?transport "
+         r"|(?:last connection|latest balancer) error|upstream connect error|no healthy upstream"
+         r"|keepalive ping failed)"),
+        ("RenderTimeout", r"DeadlineExceeded desc = (?:context |stream terminated|received )"),
+        ("repo-server", r"\w+ desc ="),
+    ],
+    "repo-server": [
+        ("PluginFailed", rf"CMP processing failed for application {QUOTED}:",
+         r"plugin sidecar failed\. |[Cc]onfig management plugin |`(?:\S*/)?(?:ba)?sh -c "),
         # The one wording that starts with the user's text.
-        (rf"{_LINK}{_NO_PATH}", "PathNotFound", REPO),
-        (rf"{_RPC}|Manifest generation error \(cached\):", "repo-server", REPO),
-        (r"unable to resolve git revision \S*:", "repo-server", REPO),
-        (rf"failed to resolve revision {QUOTED}:|unable to get tags:", "repo-server", REPO),
-        (r"failed to initialize repository resources:", "repo-server", REPO),
-        (r"Failed to (?:fetch default|(?:fetch|checkout) revision \S+):", "repo-server", REPO),
-        (r"failed to list refs:", "host", TOOLS),
-        (r"unable to resolve '[^\n]*' to a commit SHA", "RevisionNotFound", TOOLS),
-        (r"no version for constraints: version matching ", "RevisionNotFound", TOOLS),
-        (r"invalid revision: version matching constraint not found", "ChartNotFound", REPO),
-        (r"cannot get digest for revision \S+:|error fetching tags:", "host", TOOLS),
-        (r"error (?:fetching|pulling OCI) chart:|failed running helm:", "repo-server", TOOLS),
-        (r"failed to (?:fetch|pull OCI) chart:", "repo-server", TOOLS),
-        (r"error logging into OCI registry:|failed to login to registry:", "repo-server", TOOLS),
-        (r"failed to execute helm template command:", "repo-server", TOOLS),
-        (r"error building helm chart dependencies:", "repo-server", REPO),
-        (r"failed to add (?:helm repository \S+|repository):", "repo-server", TOOLS),
-        (rf"`git fetch [^`]*{_EXITED}", "git", TOOLS),
-        (rf"`helm pull [^`]*{_EXITED}(?: Error:)?", "chart", TOOLS),
-        (rf"`helm (?:registry login|repo add) [^`]*{_EXITED}(?: Error:)?", "host", TOOLS),
-        (rf"`helm template .*?{_EXITED}", "helm template", TOOLS),
-        (rf"`\S+ (?:build|edit) .*?{_EXITED}", "RenderFailed", SEEN),
-        (r'Failed to (?:unmarshal|evaluate jsonnet|unmarshal generated json) "', "RenderFailed",
-         REPO),
-        (r"exceeded max combined manifest file size", "TooLarge", REPO),
-        (r"helm repos [^\n]* are not permitted in project '", "ProjectDenied", REPO),
-        (r"error loading repo index:", "host", TOOLS),
-        (r"(?=authentication required|authorization failed|repository not found)", "host", GIT),
+        ("PathNotFound", rf"{_LINK}{_NO_PATH}"),
+        ("repo-server", r"rpc error: code = \w+ desc =|Manifest generation error \(cached\):",
+         rf"unable to resolve git revision \S*:|failed to resolve revision(?: {QUOTED})?:",
+         r"unable to checkout git repo \S+ with revision \S+(?: pattern \S+)?:",
+         r"failed to initialize repository resources:|unable to get tags:|invalid revision:",
+         r"[Ff]ailed to (?:fetch default|(?:fetch|checkout) (?:revision \S+|FETCH_HEAD)):",
+         r"failed to (?:checkout \S+|update submodules):|no version for constraints:",
+         r"(?:error (?:fetching|pulling OCI)|failed to (?:fetch|pull OCI)) chart:",
+         r"failed (?:running helm|to get command args to log|to execute helm template command):",
+         r"error logging into OCI registry:|failed to login to registry(?: \S+)?:",
+         r"(?:error building helm chart|failed to build(?: helm)?) dependencies:",
+         r"failed to add (?:helm repository \S+|repository):"),
+        ("refs", r"failed to list refs:"),
+        ("host", r"cannot get digest for revision \S+:|error (?:fetching tags|loading repo index):",
+         r"(?=authentication required|authorization failed|repository not found)",
+         r"(?=could not refresh installation)"),
+        ("SourceUnreachable", r"`git (?:fetch|submodule|lfs) [^`]*` failed timeout after "),
+        ("git", rf"`git [^`]*` failed {_EXITED}"),
+        ("chart", rf"`helm2? (?:pull|fetch|chart pull) [^`]*` failed {_EXITED}"),
+        ("host", rf"`helm2? (?:registry login|repo add) [^`]*` failed {_EXITED}"),
+        ("dependencies", rf"`helm2? dependency [^`]*` failed {_EXITED}"),
+        ("template", rf"`helm2? template .*?` failed {_EXITED}"),
+        ("RenderFailed", rf"`\S+ (?:build|edit) .*?` failed {_EXITED}"),
+        ("RenderTimeout", r"`[^`]*` failed timeout after |context deadline exceeded"),
+        ("RevisionNotFound", r"[Uu]nable to resolve '[^\n]*' to a commit SHA",
+         rf"(?:invalid revision {TICKED}: )?improper constraint:",
+         r"version matching constraint '"),
+        ("ChartNotFound", r"(?:version matching )?constraint not found in ",
+         rf"chart {TICKED} not found in index"),
+        ("RenderFailed", r'Failed to (?:unmarshal|evaluate jsonnet|unmarshal generated json) "',
+         rf"(?:failed to unmarshal manifest: )?{_BAD_YAML}|Object 'Kind' is missing"),
+        ("TooLarge", r"exceeded max combined manifest file size",
+         r"(?:grpc: )?(?:received|trying to send) message larger than max"),
+        ("ProjectDenied", r"helm repos [^\n]* are not permitted in project '"),
         # A path may hold ": " too. It comes last, since so may a server's reply.
-        (rf"[^\n]*{_NO_PATH}", "PathNotFound", REPO),
-        (r"", "host", TOOLS),
-    ),
-    "helm template": (
-        (r"Error: values don't meet the specifications of the schema", "InvalidValues", HELM),
-        (r"", "RenderFailed", TOOLS),
-    ),
-    "git": (
-        (r"(?:remote|Warning): [^\n]*\n", "git", BINARY),
-        (r"fatal: (?:Authentication failed for|could not read Username)", "SourceAuth", BINARY),
-        (r"\S+: Permission denied \(publickey", "SourceAuth", REPORTED),
-        (r"fatal: repository '\S+ not found", "RepositoryNotFound", BINARY),
-        (r"fatal: couldn't find remote ref ", "RevisionNotFound", BINARY),
-        (r"fatal: remote error: upload-pack: not our ref ", "RevisionNotFound", BINARY),
-        (r"kex_exchange_identification:|ssh: connect to host ", "SourceUnreachable", REPORTED),
-        (rf"fatal: unable to access {TICKED}:", "curl", BINARY),
-    ),
-    "curl": (
-        (r"The requested URL returned error:", "status", BINARY),
-        (r"Failed to connect to |Could not resolve host", "SourceUnreachable", BINARY),
-        (r"SSL certificate problem|server certificate verif", "UntrustedCertificate", BINARY),
-    ),
-    "flux": (
-        (r"(?:HelmChart|OCIRepository) '\S+ is not ready:", "flux", RELEASE),
-        # A failed test reads like a failed rollout, and its reason says it better.
-        (rf"(?!Helm test ){HELM_ACTION}", "helm", RELEASE),
-        (r"Could not determine release state:", "helm", RELEASE),
-        (r"(?:failed to download archive|Could not load chart):", "download", PKG),
-        (r"kustomization path not found:", "PathNotFound", KUSTOMIZE),
-        (r"kustomize build failed:|failed to decode Kubernetes ", "RenderFailed", KUSTOMIZE),
-        (r"decryption failed for '|error decrypting sources:", "DecryptionFailed", KUSTOMIZE),
-        (r"[A-Z]\w*/\S+ is SOPS encrypted, configuring decryption", "DecryptionFailed", KUSTOMIZE),
-        (rf"post build failed for {TICKED}:", "substitution", KUSTOMIZE),
-        (r"health check failed after \S+:", "flux", KUSTOMIZE),
-        (WAIT, "WorkloadNotReady", PKG),
-        (r"can't access '\S+ cross-namespace references have been", "Forbidden", KUSTOMIZE),
-        (r"could not resolve (?:\w+ ){1,2}chart values reference"
-         rf" {TICKED}(?: with key {TICKED})?:", "reference", PKG),
-        (rf"could not get KubeConfig secret {TICKED}:", "reference", RELEASE),
-        (rf"failed to get (?:STS )?secret {TICKED}:|public keys secret error:", "reference",
-         SOURCE),
-        (r"(?:could not get Source object|failed to get source):", "reference", SOURCE),
-        (rf"(?:dependency {TICKED} not found|unable to get {TICKED} dependency):", "reference",
-         KUSTOMIZE),
-        (r"failed to build kube client:", "api", KUSTOMIZE),
-        (r"failed to checkout and determine revision:", "checkout", SOURCE),
-        (r"failed to fetch Helm repository index:", "host", SOURCE),
-        (r"failed to determine artifact digest:", "host", SOURCE),
-        (rf"failed to (?:pull artifact from|determine the artifact tag for) {TICKED}:", "host",
-         SOURCE),
-        (rf"failed to confirm existence of {TICKED} bucket:", "host", SOURCE),
-        (rf"(?:indexation of objects|fetch) from bucket {TICKED} failed:", "host", SOURCE),
-        (rf"bucket {TICKED} not found", "RepositoryNotFound", SOURCE),
-        (r"failed to get credential(?: from \S+)?:", "SourceAuth", SOURCE),
-        (r"invalid chart reference:|chart pull error:", "chart", SOURCE),
-        (r"values files merge error:", "InvalidValues", SOURCE),
-        (r"signature verification of (?:commit|tag) '", "VerificationFailed", SOURCE),
-        (r"cannot verify signature of tag '", "VerificationFailed", SOURCE),
-        (r"failed to verify the signature using provider '", "VerificationFailed", SOURCE),
-        (r"chart verification error:", "VerificationFailed", SOURCE),
-        (r"[A-Z]\w*/\S+ namespace not specified:", "MissingNamespace", PKG),
-        (rf"[A-Z]\w*/{_LINK} (?:dry-run failed(?: \(\w+\))?|apply failed|not found):", "api", PKG),
-        (r"[A-Z]\w*/\S+ dry-run failed, (?:reason: \w+, )?error:", "api", REPORTED),
-        (r"", "reference", SEEN),
-    ),
-    "download": (
-        (r"GET \S+ giving up after \d+ attempt\(s\):", "download", SEEN),
-        (rf"{_REQUEST} {_NO_ANSWER}", "SourceControllerUnreachable", SEEN),
-    ),
-    "substitution": (
-        (r"envsubst error:|variable substitution failed:", "substitution", PKG),
-        (r"variable not set \(strict mode\)", "MissingVariable", SEEN),
-        (rf"substitute from {TICKED} error:", "reference", PKG),
-        (r"", "RenderFailed", PKG),
-    ),
-    "reference": (
-        (rf"(?i:secrets?|configmaps?|\S+\.fluxcd\.io) {QUOTED} not found", "MissingReference",
-         SEEN),
-        (r"key not found$", "MissingReference", PKG),
-        (r"", "api", API),
-    ),
-    "checkout": (
-        (rf"unable to (?:clone|list remote for) {TICKED}:", "host", PKG),
-        (r"unable to clone: repository not found", "RepositoryNotFound", PKG),
-        (rf"unable to resolve commit object for {TICKED}: object not found", "RevisionNotFound",
-         PKG),
-        (r"unable to resolve ref '\S+ to a specific commit", "RevisionNotFound", PKG),
-        (r"", "host", PKG),
-    ),
-    "chart": (
-        (r"chart pull error:|failed to get chart version for remote reference:", "chart", SOURCE),
-        (rf"failed to download chart for remote reference:|failed to get {TICKED}:", "chart",
-         SOURCE),
-        (rf"could not (?:get|fetch) tags for {QUOTED}:", "chart", SOURCE),
-        (rf"failed to perform {QUOTED} on source:", "chart", REPORTED),
-        (r"no chart (?:name|version) found|no '\S+ chart with version ", "ChartNotFound", SEEN),
-        (r"could not locate a version matching|unable to locate any tags", "ChartNotFound", SOURCE),
-        (rf"chart {QUOTED} (?:version {QUOTED} )?not found in ", "ChartNotFound", SEEN),
-        (r"\S+: not found|failed to fetch \S+ : 404\b", "ChartNotFound", REPORTED),
-        (rf"{_REQUEST} response status code 404\b", "ChartNotFound", OCI),
-        (r"", "host", SOURCE),
-    ),
+        ("PathNotFound", rf"[^\n]*{_NO_PATH}"),
+        ("refs", r""),
+    ],
+    # repo-server asks Redis before it asks the host, and passes on either's error bare.
+    "refs": [("CacheUnavailable", _REDIS), (None, r"EOF\b"), ("host", r"")],
+    "template": [("InvalidValues", _BAD_VALUES), ("RenderFailed", r"")],
+    "dependencies": [
+        ("chart", r"could not (?:download|retrieve list of tags for repository|find) \S*:"),
+        ("ChartNotFound", r"can't get a valid version for "),
+        ("RenderFailed", r""),
+    ],
+    "git": [
+        ("git", r"(?:remote:|[Ww]arning:|hint:|From |Cloning into |Submodule )[^\n]*\n"),
+        ("SourceAuth", r"fatal: (?:Authentication failed|could not read (?:Username|Password))",
+         r'(?:\S+: )?Permission denied(?: \(|, please)|Load key "'),
+        ("UnknownHostKey", r"Host key verification failed|No \S+ host key is known for ",
+         r"@+\s+@ +WARNING: (?:REMOTE HOST IDENTIFICATION|POSSIBLE DNS SPOOFING)"),
+        ("RepositoryNotFound", r"fatal: repository '\S+ not found|ERROR: Repository not found",
+         rf"fatal: {TICKED} does not appear to be a git repository"),
+        ("RevisionNotFound", r"fatal: (?:[Cc]ouldn't find remote ref |reference is not a tree)",
+         r"fatal: (?:remote error: upload-pack: not our ref|unable to read tree) ",
+         rf"error: (?:pathspec {TICKED} did not match|Server does not allow request for unadv)"),
+        ("SourceUnreachable", r"(?:kex|ssh)_exchange_identification:|error: RPC failed; curl ",
+         r"ssh: (?:connect to host|Could not resolve hostname) |fatal: early EOF",
+         r"Connection (?:closed by|reset by|timed out|to \S+ closed by)",
+         r"fetch-pack: unexpected disconnect|fatal: [Tt]he remote end hung up"),
+        ("status", r"error: RPC failed; HTTP"),
+        ("curl", rf"fatal: unable to access {TICKED}:"),
+    ],
+    "curl": [
+        ("status", r"The requested URL returned error:"),
+        ("UntrustedCertificate", r"SSL certificate |SSL: |server (?:certificate )?verification"),
+        ("SourceUnreachable", r"Failed (?:to )?connect to |Could not resolve |Empty reply from",
+         r"(?:Operation|Connection|Resolving) timed out|(?:Recv|Send) failure|GnuTLS recv error",
+         r"gnutls_handshake\(\) failed|OpenSSL SSL_(?:connect|read)|SSL connection timeout",
+         r"CONNECT tunnel failed|Received HTTP code \d+ from proxy"),
+    ],
+    "flux": [
+        ("flux", r"(?:HelmChart|OCIRepository|ExternalArtifact) '\S+ is not ready:"),
+        # A failed test or uninstall reads like a failed rollout, and its reason says it better.
+        (None, r"Helm test "),
+        ("helm", rf"(?=Helm uninstall ){HELM_ACTION}|Could not determine release state:"),
+        ("wait", HELM_ACTION, r"[Hh]ealth check failed after \S+[:,]", rf"(?={WAIT})"),
+        ("download", r"failed to download (?:archive|artifact, error):|Could not load chart:"),
+        ("PathNotFound", r"kustomization path not found:"),
+        ("RenderFailed", r"kustomize (?:build|create) failed:|accumulating resources:",
+         r"failed to decode Kubernetes "),
+        ("DecryptionFailed", r"decryption failed for '|error decrypting (?:env )?sources:",
+         r"[A-Z]\w*/\S+ is SOPS encryp?ted, configuring decryption",
+         rf"failed to import {TICKED} data from \w+ decryption Secret"),
+        ("substitution", rf"(?:post build|var substitution) failed for {TICKED}:"),
+        ("Forbidden", r"can't access '\S+ cross-namespace references have been"),
+        ("MissingReference", rf"Source {TICKED} not found|could not find (?:Secret|ConfigMap) '",
+         rf"missing key {TICKED} in (?:Secret|ConfigMap) '"),
+        ("reference",
+         rf"could not resolve (?:\w+ ){{1,2}}chart values reference {TICKED}"
+         rf"(?: with key {TICKED})?:",
+         r"(?:failed to|could not|cannot|unable to) (?:get|read) (?:\w+ ){0,2}"
+         rf"(?i:secret|source|source object)(?: {TICKED})?(?: error)?:",
+         r"(?:public keys|decryption|auth) secret error:",
+         rf"(?:dependency {TICKED} not found|unable to get {TICKED} dependency):"),
+        ("credentials", r"failed to configure authentication options:",
+         r"failed to get credentials?(?: from \S+)?:"),
+        ("cluster", r"failed to build kube client:"),
+        ("host", r"failed to (?:checkout and determine revision|fetch Helm repository index):",
+         r"failed to (?:determine artifact digest|login to OCI registry):",
+         rf"failed to (?:pull artifact from|determine the artifact tag for) {TICKED}:",
+         rf"failed to confirm existence of {TICKED} bucket:",
+         rf"(?:indexation of objects|fetch) from bucket {TICKED} failed:"),
+        ("RepositoryNotFound", rf"bucket {TICKED} (?:not found|does not exist)"),
+        ("TooLarge", r"failed to load Helm repository from index YAML: (?:failed to load index: )?"
+         r"\S+ exceeds the maximum"),
+        ("chart", r"invalid chart reference:|chart pull error:|dependency build error:"),
+        ("InvalidValues", r"values files merge error:"),
+        ("VerificationFailed", r"signature verification of (?:commit|tag) '",
+         r"cannot verify signature of tag '|failed to verify the signature using provider '",
+         r"chart verification error:"),
+        ("MissingNamespace", r"[A-Z]\w*/\S+ namespace not specified[:,]"),
+        ("api", r"[A-Z]\w*/\S+ (?:dry-run|apply) failed, (?:reason: \w+, )?(?:error:|reason:)",
+         rf"(?:delete failed, errors: )?[A-Z]\w*/{_LINK}"
+         r" (?:(?:dry-run|apply|delete) failed(?: \(\w+\))?|not found):",
+         r"(?:validation|apply) failed:"),
+        ("reference", r""),
+    ],
+    # A bare timeout is the wait for workloads: a request that times out names its URL.
+    "wait": [
+        ("wait", r"release \S+ failed(?:, and has been [a-z -]+ being set)?:"),
+        ("WorkloadNotReady", WAIT, r"context deadline exceeded|timed out waiting for the condition",
+         r"client rate limiter Wait returned an error: (?:context deadline|rate: Wait)",
+         r"resource (?:[A-Z]\w*/\S+ not ready\. status|not ready, name):"),
+        ("helm", r""),
+    ],
+    "download": [
+        ("download", r"GET \S+ giving up after \d+ attempt\(s\):"),
+        ("SourceControllerUnreachable", rf"{_REQUEST} {_NO_ANSWER}"),
+        ("TooLarge", _CHART_TOO_LARGE),
+    ],
+    "substitution": [
+        ("substitution", r"envsubst error:|variable substitution failed:"),
+        ("MissingVariable", r"variable not set \(strict mode\)"),
+        ("reference", rf"substitute from {TICKED} error:"),
+        ("RenderFailed", r""),
+    ],
+    "credentials": [("flux", r"(?=failed to get secret)"), ("SourceAuth", r"")],
+    "reference": [
+        ("MissingReference", rf"(?i:secrets?|configmaps?|\S+\.fluxcd\.io) {QUOTED} not found",
+         r"key not found$"),
+        ("InvalidValues", _BAD_YAML),
+        ("api", r""),
+    ],
+    "chart": [
+        ("chart", r"chart pull error:|failed to (?:get chart version|download chart)"
+         r" for remote reference:",
+         rf"failed to (?:get|add remote dependency|load index for) {TICKED}:",
+         rf"chart download of version {TICKED} failed:",
+         rf"could not (?:get|fetch) tags for {QUOTED}:|failed to perform {QUOTED} on source:"),
+        ("ChartNotFound", r"no chart (?:name|version) found|no '\S+ chart with version ",
+         r"could not locate a version matching|[Uu]nable to locate any tags",
+         rf"chart (?:{QUOTED}|\S+) (?:(?:version|matching) \S+ )?not found in ",
+         r"\S+: not found|failed to fetch \S+ : 404\b",
+         rf"{_REQUEST} (?:response|unexpected) status code 404\b"),
+        ("PathNotFound", r"(?:stat|open) \S+: no such file or directory"),
+        ("TooLarge", _CHART_TOO_LARGE),
+        ("host", r""),
+    ],
     # What a Git, Helm, OCI or bucket host answered, if it did.
-    "host": (
-        (rf"{_REQUEST}|unexpected client error:|ssh: handshake failed:", "host", GIT),
-        (r"failed to cache index to temporary file:|failed to get tags:", "host", SOURCE),
-        (r"error making HTTP request:", "host", TOOLS),
-        (rf"looks like {QUOTED} is not a valid chart repository or cannot be reached:", "host",
-         HELM),
-        (r"failed to authorize:|failed to fetch (?:anonymous|oauth) token:", "host", REPORTED),
-        (_NO_ANSWER, "SourceUnreachable", SEEN),
-        (_BAD_CERTIFICATE, "UntrustedCertificate", SEEN),
-        (r"knownhosts: key (?:is unknown|mismatch|is revoked)", "UnknownHostKey", GIT),
-        (r"authentication required|authorization failed", "SourceAuth", GIT),
-        (r"ssh: unable to authenticate", "SourceAuth", GIT),
-        (r"error creating SSH agent:", "SourceAuth", REPORTED),
-        (r"repository not found", "RepositoryNotFound", GIT),
-        (r"couldn't find remote ref |no match found for semver:", "RevisionNotFound", PKG),
-        (r"(?:UNAUTHORIZED|DENIED)\b", "SourceAuth", OCI),
-        (r"MANIFEST_UNKNOWN\b", "RevisionNotFound", OCI),
-        (r"NAME_UNKNOWN\b", "RepositoryNotFound", OCI),
-        (r"TOOMANYREQUESTS\b", "RateLimited", OCI),
-        (r"(?:failed to fetch \S+ |failed to get index): 404\b", "RepositoryNotFound", SEEN),
-        (r"(?:failed to fetch \S+ |failed to get index):", "status", HELM),
-        (rf"unexpected requesting {QUOTED} status code:", "status", GIT),
-        (r"(?:unexpected|response) status code|unexpected status:", "status", OCI),
-        (r"unexpected status from \w+ request to \S+:", "status", REPORTED),
-        (r"[^\s/]+/\S+: not found", "RevisionNotFound", REPORTED),
-    ),
-    "status": (
-        (r"40[13]\b", "SourceAuth", SEEN),
-        (r"429\b", "RateLimited", OCI),
-        (r"5\d\d\b", "SourceUnreachable", SEEN),
-    ),
-    "helm": (
-        (r"(?:execution|parse) error (?:at|in) \(|template: ", "RenderFailed", HELM),
-        (r"\S+:\d+:\d+\n  executing ", "RenderFailed", HELM),
-        (r"YAML parse error on |error while running post render ", "RenderFailed", HELM),
-        (r"chart requires kubeVersion:", "RenderFailed", HELM),
-        (r"values don't meet the specifications of the schema", "InvalidValues", HELM),
-        (r"another operation \(install/upgrade/rollback\) is in progress", "ReleaseLocked", HELM),
-        (HELM_HOOK, "hook", HELM),
-        (r"[uU]nable to continue with (?:install|update):", "helm", HELM),
-        (rf"\w+ {QUOTED} in namespace {QUOTED} exists and cannot be imported", "OwnedElsewhere",
-         HELM),
-        (r"unable to build kubernetes objects from (?:\w+ )?release manifest:", "api", HELM),
-        (r"failed to (?:create resource|replace object|install CRD \S+):", "helm", HELM),
-        (r"could not get information about the resource"
-         rf"(?: \w+ {QUOTED} in namespace {QUOTED})?:", "api", HELM),
-        (r"server-side apply failed for object \S+ \S+ Kind=\w+:", "api", HELM),
-        (r"conflict occurred while applying object ", "OwnedElsewhere", HELM),
-        (rf"cannot patch {QUOTED} with kind \w+:|\d+ errors? occurred:\s+\*", "api", HELM),
-        (r"failed to retrieve last release from storage:|query: failed to query with labels:",
-         "helm", SEEN),
-        (r"create: failed to create:|cluster reachability check failed:", "helm", HELM),
-        (r"[kK]ubernetes cluster unreachable:", "api", HELM),
-        (r"could not get (?:server version|apiVersions) from Kubernetes:", "api", HELM),
-        (WAIT, "WorkloadNotReady", SEEN),
-        (r"resource (?:[A-Z]\w*/\S+ not ready\. status|not ready, name):", "WorkloadNotReady",
-         HELM),
-        (r"", "api", HELM),
-    ),
-    "hook": (
-        (r"warning: Hook \S+ \S+ failed:", "helm", HELM),
-        (r"unable to build kubernetes object for \S+ hook \S+:", "api", HELM),
-        (r"", "HookFailed", HELM),
-    ),
+    "host": [
+        ("host", _REQUEST, r"unexpected client error:|ssh: handshake failed:",
+         rf"unable to (?:clone|list remote for|fetch-connect to remote)(?: {TICKED})?(?:, error)?:",
+         r"failed to (?:cache index to temporary file|get tags|list tags|do request|authorize):",
+         r"failed to (?:fetch (?:anonymous|oauth) token|copy: httpRead(?:er)?Seeker: failed open):",
+         rf"error making HTTP request:|authenticating to {QUOTED}:|multiple errors returned:",
+         rf"looks like {QUOTED} is not a valid chart repository or cannot be reached:",
+         r"could not (?:refresh installation id \S+ token|get access_tokens from [\w ]+):"),
+        ("SourceUnreachable", _NO_ANSWER),
+        ("UntrustedCertificate", _BAD_CERTIFICATE),
+        ("UnknownHostKey", r"knownhosts: key (?:is unknown|mismatch|is revoked)"),
+        ("SourceAuth", r"authentication required|authorization failed|invalid auth method",
+         r"ssh: (?:unable to authenticate|no key found|this private key is passphrase)",
+         r"error creating SSH agent:|(?i:unauthorized|denied)\b|pull access denied",
+         r'basic credential not found|no basic auth|received non 2xx response status "40[134]',
+         r"Access Denied|The (?:AWS )?Access Key Id you provided|The request signature we calc"),
+        ("RepositoryNotFound", r"repository not found|NAME_UNKNOWN\b|The specified bucket does not",
+         r"(?:failed to fetch \S+ |failed to get index): 404\b"),
+        ("RevisionNotFound", r"couldn't find remote ref |no match found for semver:",
+         r"reference not found|remote repository is empty|MANIFEST_UNKNOWN\b",
+         rf"unable to resolve (?:commit object for|tag) {TICKED}: (?:object|reference) not found",
+         r"unable to resolve ref '\S+ to a specific commit|[^\s/]+/\S+: not found"),
+        ("RateLimited", r"(?i:toomanyrequests)\b"),
+        ("status", r"(?:failed to fetch \S+ |failed to get index):|received non 2xx [a-z ]+\"",
+         rf"unexpected requesting {QUOTED} status code:|login attempt to \S+ failed with status:",
+         r"unexpected status(?: from \w+ request to \S+| code https?://\S+)?:",
+         r"(?:unexpected|response) status code|pulling from host \S+ failed [^:]+:", r""),
+    ],
+    "status": [
+        ("SourceAuth", r"40[13]\b"),
+        ("RepositoryNotFound", r"404: name unknown"),
+        ("RateLimited", r"429\b"),
+        ("SourceUnreachable", r"5\d\d\b"),
+    ],
+    "helm": [
+        ("RenderFailed", r"(?:execution|parse|render) error (?:at|in) [(\"]|template: ",
+         r"\S+:\d+:\d+\s+executing |YAML parse error on |error while running post render ",
+         r"chart requires kubeVersion:"),
+        ("InvalidValues", _BAD_VALUES),
+        ("ReleaseLocked", r"another operation \(install/upgrade/rollback\) is in progress"),
+        ("NoDeployedRelease", rf"{QUOTED} has no deployed releases"),
+        ("hook", HELM_HOOK),
+        ("OwnedElsewhere", rf"\w+ {QUOTED} in namespace {QUOTED} exists and cannot be imported",
+         r"conflict occurred while applying object |existing resource conflict:"),
+        ("UnknownKind", r"current release manifest contains removed kubernetes api"),
+        ("helm", r"rendered manifests contain a (?:new )?resource that already exists\.",
+         r"[uU]nable to continue with (?:install|update):",
+         r"failed to (?:create resource|replace object|install CRD \S+):",
+         r"failed to (?:apply|create|update) CustomResourceDefinition\S*:",
+         r"failed to retrieve last release from storage:|query: failed to query with labels:",
+         r"(?:create|update): failed to (?:create|update):|cluster reachability check failed:"),
+        ("api", r"unable to build kubernetes objects from (?:\w+ )?release manifest:",
+         r"could not get information about the resource"
+         rf"(?: \w+ {QUOTED} in namespace {QUOTED})?:",
+         r"server-side apply failed for object \S+ \S+ Kind=\w+:",
+         rf"cannot patch {QUOTED} with kind \w+:|\d+ errors? occurred:\s+\*"),
+        ("cluster", r"[kK]ubernetes cluster unreachable:",
+         r"could not get (?:server version|apiVersions) from Kubernetes:"),
+        ("api", r""),
+    ],
+    "hook": [
+        ("helm", r"warning: Hook \S+ \S+ failed:"),
+        ("api", r"unable to build kubernetes object for \S+ hook \S+:"),
+    ],
+    # Connecting to the destination, or listing all of it. No manifest is involved yet.
+    "cluster": [
+        ("cluster", rf"failed to get cluster info for {QUOTED}:|error synchronizing cache state ?:",
+         r"failed to (?:sync cluster|load initial state of resource) \S+:",
+         r"failed to (?:get server version|list resources|get api resources|load open[\w ]+):",
+         r"error getting (?:openapi resources|server version|gvk parser):"),
+        ("ClusterUnreachable", _NO_ANSWER, _BAD_CERTIFICATE,
+         r"the server was unable to return a response in the time allotted"),
+        (None, _NO_RESOURCE),
+        ("api", r""),
+    ],
     # What the destination's API server answered, if it did.
-    "api": (
-        (rf"error when (?:creating|patching|replacing|deleting) {QUOTED}:", "api", SEEN),
-        (rf"error validating (?:{QUOTED}|data):", "api", HELM),
-        (r"\[?(?:ValidationError\(|apiVersion not set|kind not set)", "InvalidManifest", BINARY),
-        (r"failed to get (?:server version|server groups|restmapping|API group resources):", "api",
-         API),
-        (r"unable to retrieve the complete list of server APIs: \S+:"
-         r" (?:the server could not find the requested resource|no matches for )", "UnknownKind",
-         API),
-        (r"unable to retrieve the complete list of server APIs: \S+:", "api", API),
-        (r"failed to discover server resources for group version \S+:", "api", SEEN),
-        (rf"{_REQUEST} (?:{_NO_ANSWER}|{_BAD_CERTIFICATE})", "ClusterUnreachable", SEEN),
-        (rf"{_REQUEST} getting credentials:", "ClusterAuth", BINARY),
-        (r"the server has asked for the client to provide credentials", "ClusterAuth", API),
-        (rf"Unauthorized{_END}", "ClusterAuth", API),
-        (r"(?:Internal error occurred: )?failed calling webhook ", "WebhookUnreachable", API),
-        (rf"admission webhook {QUOTED} denied the request", "PolicyDenied", API),
-        (_FORBIDDEN, "forbidden", API),
-        (rf"(?:The )?\S+ {QUOTED} is invalid:", "invalid", API),
-        (rf"namespaces {QUOTED} not found", "MissingNamespace", API),
-        (rf"resource mapping not found for name: {QUOTED} namespace: {QUOTED} from {QUOTED}:",
-         "api", SEEN),
-        (rf"unable to recognize {QUOTED}:|\[(?=resource mapping not found)", "api", HELM),
-        (r'no matches for kind "', "UnknownKind", API),
-        (r"failed to create typed patch object ", "InvalidManifest", API),
-        (rf"\w+ in version {QUOTED} cannot be handled as a ", "InvalidManifest", API),
-        (r"Request entity too large:", "TooLarge", API),
-    ),
-    "forbidden": (
-        (rf"User {QUOTED} cannot ", "Forbidden", API),
-        (rf"user {QUOTED} \(groups=[^\n]*\) is attempting to grant RBAC", "Forbidden", BINARY),
-        (r"ValidatingAdmissionPolicy '|violates PodSecurity ", "PolicyDenied", API),
-        (r"exceeded quota:", "QuotaExceeded", API),
-        (r"unable to create new content in namespace \S+ because it is being terminated",
-         "MissingNamespace", API),
-    ),
-    "invalid": (
-        (r"ValidatingAdmissionPolicy '", "PolicyDenied", API),
-        (r"(?:metadata\.annotations|data|\[\])?:? ?Too long:", "TooLarge", SEEN),
-        (rf"{_FIELD}{_VALUE}(?:field is immutable|spec is immutable after creation)",
-         "ImmutableField", SEEN),
-        (rf"{_FIELD}{_VALUE}(?:updates to statefulset spec|may not change once set)",
-         "ImmutableField", BINARY),
-        (rf"{_FIELD}{_VALUE}(?:cannot change roleRef|pod updates may not change)",
-         "ImmutableField", BINARY),
-        (r"", "InvalidManifest", API),
-    ),
+    "api": [
+        ("api", rf"error when (?:creating|patching|replacing|deleting) {QUOTED}:",
+         r"error when (?:applying patch:\n[^\n]*\nto|retrieving current configuration of):"
+         rf"\sResource: {QUOTED}, GroupVersionKind: {QUOTED}\sName: {QUOTED}, Namespace: {QUOTED}"
+         rf"\s(?:from server )?for: {QUOTED}:",
+         r"error running (?:rbacReconcile|kubectl auth reconcile):",
+         rf"Error from server(?: \(\w+\))?:|error validating (?:{QUOTED}|data):",
+         r"failed to (?:get (?:restmapping|API group resources)|determine if \S+ is namespaced):",
+         r"unable to retrieve the complete list of server APIs: \S+:",
+         r"failed to discover server resources for group version \S+:",
+         rf"resource mapping not found for name: {QUOTED} namespace: {QUOTED} from {QUOTED}:",
+         rf"unable to recognize {QUOTED}:|\[(?=resource mapping not found|unable to recognize)"),
+        ("cluster", r"failed to (?:get server (?:version|groups)|download openapi):"),
+        ("ClusterUnreachable", rf"{_REQUEST} (?:{_NO_ANSWER}|{_BAD_CERTIFICATE})"),
+        ("ClusterAuth", rf"(?:{_REQUEST} )?getting credentials:|Unauthorized{_END}",
+         r"the server has asked for the client to provide credentials"),
+        ("WebhookUnreachable",
+         r"(?:Internal error occurred: )?(?:failed calling (?:admission )?webhook "
+         r"|conversion webhook for \S+ Kind=\w+ failed:)"),
+        ("PolicyDenied", r"(?:Internal error occurred: )?admission webhook "
+         rf"{QUOTED} (?:denied the request|does not support dry run)"),
+        ("forbidden", rf"\S+ (?:{QUOTED} )?is forbidden:"),
+        ("invalid", rf"(?:(?:The )?[\w.-]+ )?{QUOTED} is invalid:"),
+        ("MissingNamespace", rf"namespaces {QUOTED} not found|an empty namespace may not be set"),
+        ("UnknownKind", r"no matches for ", _NO_RESOURCE),
+        ("InvalidManifest", r"\[?(?:ValidationError\(|apiVersion not set|kind not set)",
+         rf"failed to create typed patch object|unable to decode {QUOTED}:",
+         rf"\w+ in version {QUOTED} cannot be handled as a "),
+        ("OwnedElsewhere", r"Apply failed with \d+ conflicts?:"),
+        ("TooLarge", r"Request entity too large:|etcdserver: request is too large",
+         r"rpc error: code = ResourceExhausted desc = trying to send message larger"),
+    ],
+    "forbidden": [
+        ("Forbidden", rf"User {QUOTED} cannot |cannot set blockOwnerDeletion ",
+         rf"user {QUOTED} \(groups=[^\n]*\) is attempting to grant RBAC"),
+        ("PolicyDenied", r"ValidatingAdmissionPolicy '|violates PodSecurity ",
+         r"unable to validate against any (?:security context constraint|pod security policy)"),
+        ("QuotaExceeded", r"exceeded quota:"),
+        ("MissingNamespace", r"unable to create new content in namespace \S+ because it is being"),
+    ],
+    "invalid": [
+        ("PolicyDenied", r"(?:: )?ValidatingAdmissionPolicy '"),
+        ("TooLarge", r"(?:\[?metadata\.annotations|data|\[\])?:? ?Too long:"),
+        ("ImmutableField",
+         rf"{_FIELD}{_VALUE}(?:[\w.]+ is immutable|may not change once set|cannot change roleRef"
+         r"|updates to (?:statefulset spec|\w+ are forbidden)|pod updates may not change"
+         r"|field can not be less than (?:previous|status))"),
+        ("InvalidManifest", r""),
+    ],
 }
 # fmt: on

@@ -12,6 +12,8 @@ framings:
   digest: "failed to determine artifact digest: GET https://h.example/v2/shop/manifests/v1:"
   chart: "chart pull error: failed to download chart for remote reference:"
   helm: "Helm upgrade failed for release lab/web with chart web@1.2.3+abc:"
+  rpc: "Failed to load target state: failed to generate manifest for source 1 of 1: rpc error: code ="
+  deps: "error building helm chart dependencies: failed to build helm dependencies: failed to get command args to log: `helm dependency build` failed exit status 1:"
   refused: "dial tcp 192.0.2.1:443: connect: connection refused"
 
 # Each is tried in every framing in which a controller passes on the API server's reply.
@@ -24,6 +26,7 @@ replies:
     - 'deployments.apps "web" is forbidden: User "<<q>>" cannot patch resource "deployments" in API group "apps" in the namespace "lab"'
     - 'roles.rbac.authorization.k8s.io "r" is forbidden: user "u" (groups=["g"]) is attempting to grant RBAC permissions not currently held: <<>>'
   InvalidManifest:
+    - "\"\" is invalid: patch: Invalid value: \"<<q>>\": unrecognized type: string"
     - 'Deployment.apps "web" is invalid: metadata.labels: Invalid value: "<<q>>": a valid label must be an empty string'
     - 'Deployment.apps "web" is invalid: [spec.a: Required value, spec.b: Invalid value: "<<q>>": no]'
     - 'Deployment.apps "web" is invalid: metadata.name: Too long: may not be more than 63 bytes'
@@ -31,18 +34,22 @@ replies:
     - 'Deployment in version "v1" cannot be handled as a Deployment: <<>>'
     - 'error validating "": error validating data: [apiVersion not set, kind not set]'
   ImmutableField:
+    - "StorageClass.storage.k8s.io \"fast\" is invalid: parameters: Forbidden: updates to parameters are forbidden."
     - 'Job.batch "web" is invalid: [spec.selector: Required value, spec.template: Invalid value: core.PodTemplateSpec{Name:"<<q>>", Labels:nil}: field is immutable]'
     - "StatefulSet.apps \"db\" is invalid: spec: Forbidden: updates to statefulset spec for fields other than 'replicas' are forbidden"
     - 'RoleBinding.rbac.authorization.k8s.io "r" is invalid: roleRef: Invalid value: {"Name":"<<q>>"}: cannot change roleRef'
   TooLarge:
+    - "etcdserver: request is too large"
     - 'ConfigMap "big" is invalid: []: Too long: may not be more than 1048576 bytes'
     - "Request entity too large: limit is 3145728"
   UnknownKind:
+    - "the server could not find the requested resource (post widgets.x.example)"
     - 'no matches for kind "Certificate" in version "<<q>>"'
     - "failed to get API group resources: unable to retrieve the complete list of server APIs: x.example/v1: the server could not find the requested resource"
   MissingNamespace:
     - 'configmaps "a" is forbidden: unable to create new content in namespace lab because it is being terminated'
   WebhookUnreachable:
+    - "conversion webhook for x.example/v1, Kind=Widget failed: <<>>"
     - 'Internal error occurred: failed calling webhook "w": failed to call webhook: <<>>'
   QuotaExceeded:
     - 'pods "web" is forbidden: exceeded quota: cap, requested: pods=1, used: pods=9, limited: pods=9'
@@ -52,6 +59,8 @@ replies:
   ClusterAuth:
     - "Unauthorized"
     - 'Get "https://k.example/api": getting credentials: exec: <<>>'
+  OwnedElsewhere:
+    - "Apply failed with 2 conflicts: <<>>"
   null:
     - 'pods "web" is forbidden: maximum cpu usage per Container is 1: <<>>'
     - 'an error on the server ("<<q>>") has prevented the request from succeeding'
@@ -59,6 +68,9 @@ replies:
 
 Argo CD:
   SourceAuth:
+    - "{repo} {deps} WARNING: a file is group-readable\nError: could not download oci://h.example/web: failed to authorize: failed to fetch oauth token: unexpected status from GET request to https://h.example/token: 401 <<>>"
+    - "{repo} `helm registry login h.example` failed exit status 1: WARNING: insecure\nError: login attempt to https://h.example/v2/ failed with status: 403 <<>>"
+    - "{repo} could not refresh installation id 7's token: received non 2xx response status \"401 Unauthorized\" <<>>"
     - "{repo} failed to list refs: authorization failed: <<>>"
     - "{repo} failed to list refs: ssh: handshake failed: ssh: unable to authenticate, attempted methods [none]"
     - "{repo} {fetch} remote: Bad token\nfatal: Authentication failed for 'https://h.example/shop'"
@@ -67,47 +79,90 @@ Argo CD:
     - '{repo} failed to resolve revision "1": cannot get digest for revision 1: HEAD "https://h.example/v2": GET "https://h.example/token": response status code 403: <<>>'
     - "rpc error: code = Unknown desc = authentication required"
   SourceUnreachable:
+    - "{repo} {fetch} ssh: Could not resolve hostname h.example: <<>>"
+    - "{repo} {fetch} error: RPC failed; HTTP 504 curl 22 <<>>"
+    - "{repo} {fetch} fatal: unable to access 'https://h.example/': Recv failure: <<>>"
+    - "{repo} dial tcp: lookup git.redis.example on 192.0.2.1:53: no such host"
+    - "{repo} Get \"https://redis.example/index.yaml\": dial tcp: lookup redis.example: no such host"
     - "{repo} {fetch} fatal: unable to access 'https://h.example/shop/': The requested URL returned error: 502"
     - "{repo} {fetch} fatal: unable to access 'https://h.example/shop/': Could not resolve host: h.example"
     - '{repo} error loading repo index: error making HTTP request: Get "https://h.example/<<q>>": {refused}'
-  UnknownHostKey: ["{repo} failed to list refs: ssh: handshake failed: knownhosts: key is unknown"]
-  RepositoryNotFound: ["{repo} failed to list refs: repository not found: <<>>"]
+  UnknownHostKey:
+    - "{repo} failed to list refs: ssh: handshake failed: knownhosts: key is unknown"
+    - "{repo} {fetch} No ED25519 host key is known for h.example and you have requested strict checking."
+  RepositoryNotFound:
+    - "{repo} failed to list refs: repository not found: <<>>"
+    - "{repo} {fetch} ERROR: Repository not found.\nfatal: <<>>"
   RevisionNotFound:
+    - "{repo} Failed to checkout FETCH_HEAD: `git checkout --force 1234567` failed exit status 128: fatal: reference is not a tree: 1234567"
+    - "{repo} invalid revision 'HEAD': improper constraint: <<>>"
     - "{repo} {fetch} fatal: remote error: upload-pack: not our ref 1234567"
     - '{repo} failed to resolve revision "9": cannot get digest for revision 9: h.example/shop:9: not found'
   PathNotFound: ["{repo} apps/<<line>>: app path does not exist"]
   ChartNotFound:
+    - "{repo} {deps} Error: can't get a valid version for 1 subchart(s): <<>>"
+    - "{repo} {deps} Error: could not download oci://h.example/web: h.example/web:9: not found"
     - '{repo} {pull} chart "<<q>>" not found in https://h.example repository'
     - "{repo} invalid revision: version matching constraint not found in 4 tags"
   RenderFailed:
+    - "{repo} {deps} Error: the lock file (Chart.lock) is out of sync <<>>"
     - "{repo} {template} execution error at (web/templates/a.yaml:1:3): <<>>"
     - "{repo} Manifest generation error (cached): `kustomize build <path to cached source>/a` failed exit status 1: Error: <<>>"
     - '{repo} Failed to evaluate jsonnet "a.jsonnet": RUNTIME ERROR: <<>>'
   InvalidValues: ["{repo} {template} values don't meet the specifications of the schema(s) in the following chart(s):\n<<>>"]
   PluginFailed:
+    - "{repo} `sh -c <<>>` failed exit status 1: no"
     - 'Failed to load target state: failed to generate manifest for source 1 of 1: rpc error: code = Unavailable desc = CMP processing failed for application "a": <<>>'
   RepoServerUnreachable:
+    - "{rpc} Unavailable desc = transport is closing"
+    - "{rpc} DeadlineExceeded desc = latest balancer error: <<>>"
     - "Failed to load target state: failed to compare revisions for source 1 of 1: rpc error: code = Unavailable desc = name resolver error: produced zero addresses"
   ClusterAuth: ["{live} the server has asked for the client to provide credentials"]
   ClusterNotFound:
+    - "unable to find destination server: there are no clusters with this name: <<>>"
     - 'error getting cluster by server "https://k.example": rpc error: code = NotFound desc = cluster "https://k.example" not found'
     - "there are no clusters with this name: <<>>"
-  ProjectDenied: ["resource :Namespace is not permitted in project team"]
-  ProjectNotFound: ["Application referencing project team which does not exist"]
+  ProjectDenied:
+    - "resource :Namespace is not permitted in project team"
+    - "application destination {https://k.example lab} is not permitted in project 'team'"
+  ProjectNotFound:
+    - "Application referencing project team which does not exist"
+    - "Failed to load application project: error getting app project \"team\": appproject.argoproj.io \"team\" not found"
   VerificationFailed: ["Target revision 1234567 in Git is not signed, but a signature is required"]
   EmptyRender: ["Skipping sync attempt to [1234567 1.0.0]: auto-sync will wipe out all resources"]
   OwnedElsewhere: ["Shared resource found: ConfigMap/a is part of applications argocd/a and b"]
-  null:
-    - "Failed to load target state: failed to generate manifest for source 1 of 1: rpc error: code = DeadlineExceeded desc = context canceled"
-    - "{repo} failed to list refs: unknown error: remote: <<>>"
+  RenderTimeout:
+    - "{rpc} DeadlineExceeded desc = stream terminated by RST_STREAM with error code: CANCEL"
+    - "{repo} failed to execute helm template command: `helm template . --name-template web` failed timeout after 3m0s"
+  CacheUnavailable:
+    - "{repo} failed to list refs: WRONGPASS <<>>"
+    - "{repo} read tcp 192.0.2.1:4000->192.0.2.2:6379: i/o timeout"
+    - "{repo} redis: all sentinels specified in configuration are unreachable"
+  DiffFailed:
     - "Failed to compare desired state to live state: something new: <<>>"
+    - "error calculating structured merge diff: <<>>"
+  NamespaceNotManaged:
+    - "Failed to load live state: namespace \"lab\" for Role \"<<q>>\" is not managed"
+  TooLarge:
+    - "{rpc} ResourceExhausted desc = grpc: received message larger than max (9 vs. 8)"
+  ClusterUnreachable:
+    - "Failed to load target state: failed to get cluster version for cluster \"https://k.example\": failed to get cluster info for \"https://k.example\": error synchronizing cache state : failed to load open api schema while syncing cluster cache: error getting openapi resources: Get \"https://k.example/openapi/v2\": {refused}"
+  null:
+    - "{repo} failed to list refs: EOF"
+    - "{repo} `helm dependency build` failed signal: killed"
+    - "{live} the server could not find the requested resource"
+    - "{repo} failed to list refs: unknown error: remote: <<>>"
 
 Flux:
   SourceAuth:
+    - "failed to confirm existence of 'b' bucket: Access Denied."
+    - "{chart} failed to get 'oci://h.example/web:1': pull access denied, <<>>"
+    - "failed to configure authentication options: invalid 'ssh' auth option: <<>>"
     - "{clone} authentication required: <<>>"
     - "{digest} UNAUTHORIZED: <<>>"
     - "HelmChart 'a/b' is not ready: {chart} failed to authorize: failed to fetch anonymous token: unexpected status: 403 <<>>"
   SourceUnreachable:
+    - "{chart} failed to get 'oci://h.example/web:1': failed to do request: Head \"https://h.example\": {refused}"
     - "{clone} dial tcp: lookup h.example on 192.0.2.1:53: no such host"
     - "{index} failed to fetch https://h.example/index.yaml : 503 <<>>"
     - "{digest} unexpected status code 502 Bad Gateway: <<>>"
@@ -118,10 +173,14 @@ Flux:
   RateLimited: ["{digest} TOOMANYREQUESTS: <<>>", "{index} failed to fetch https://h.example : 429 <<>>"]
   RepositoryNotFound: ["{digest} NAME_UNKNOWN: <<>>", "{clone} repository not found: <<>>"]
   RevisionNotFound:
+    - "failed to checkout and determine revision: unable to resolve commit object for '1234567': object not found"
     - "{clone} couldn't find remote ref \"<<q>>\""
     - "failed to determine the artifact tag for 'oci://h.example/a': no match found for semver: <<>>"
-  PathNotFound: ["kustomization path not found: stat /tmp/k/<<>>: no such file or directory"]
+  PathNotFound:
+    - "kustomization path not found: stat /tmp/k/<<>>: no such file or directory"
+    - "invalid chart reference: stat /tmp/a/charts/web: no such file or directory"
   ChartNotFound:
+    - "dependency build error: failed to add remote dependency 'db': no chart version found for db-9"
     - "{chart} failed to get 'oci://h.example/web:9': failed to perform \"FetchReference\" on source: h.example/web:9: not found"
     - "{chart} failed to fetch https://h.example/web-9.tgz : 404 Not Found"
   VerificationFailed: ["signature verification of commit '1234567' failed: <<>>"]
@@ -131,6 +190,9 @@ Flux:
     - "{helm} web/templates/a.yaml:3:14\n  executing \"web/templates/a.yaml\" at <.Values.a.b>:\n    <<>>"
     - "post build failed for 'a/b': envsubst error: YAMLToJSON: <<>>"
   MissingReference:
+    - "cannot get sops decryption Secret 'a/b': secrets \"b\" not found"
+    - "failed to configure authentication options: failed to get secret 'a/b': secrets \"b\" not found"
+    - "Source 'GitRepository/a' not found"
     - "post build failed for 'a/b': substitute from 'ConfigMap/vars' error: configmaps \"vars\" not found"
     - "could not resolve Secret chart values reference 'a/b' with key 'k': key not found"
     - "failed to get secret 'a/b': Secret \"b\" not found"
@@ -140,11 +202,26 @@ Flux:
   DecryptionFailed: ["Secret/lab/db is SOPS encrypted, configuring decryption is required for this secret to be reconciled"]
   MissingNamespace: ["ConfigMap/a namespace not specified: the server could not find the requested resource"]
   ReleaseLocked: ["{helm} another operation (install/upgrade/rollback) is in progress"]
-  OwnedElsewhere: ["{helm} conflict occurred while applying object lab/web apps/v1, Kind=Deployment: <<>>"]
-  HookFailed: ["{helm} pre-upgrade hooks failed: 1 error occurred:\n\t* job migrate failed: <<>>"]
-  WorkloadNotReady: ["{helm} resource Deployment/lab/web not ready. status: InProgress, message: <<>>"]
+  OwnedElsewhere:
+    - "{helm} conflict occurred while applying object lab/web apps/v1, Kind=Deployment: <<>>"
+    - "Helm install failed: rendered manifests contain a resource that already exists. Unable to continue with install: Role \"a\" in namespace \"lab\" exists and cannot be imported into the current release: <<>>"
+  HookFailed:
+    - "{helm} pre-upgrade hooks failed: 1 error occurred:\n\t* job migrate failed: <<>>"
+    - "{helm} post-upgrade hooks failed: warning: Hook post-upgrade web/job.yaml failed: jobs.batch \"<<q>>\" already exists"
+  WorkloadNotReady:
+    - "{helm} resource Deployment/lab/web not ready. status: InProgress, message: <<>>"
+    - "Helm install failed: timed out waiting for the condition\n\nLast Helm logs:\n\n<<>>"
+    - "Helm rollback to previous release a/b.v1 with chart b@1 failed: release b failed: context deadline exceeded"
+  NoDeployedRelease:
+    - "Helm upgrade failed: \"<<q>>\" has no deployed releases"
+  InvalidValues:
+    - "could not resolve ConfigMap chart values reference 'a/b' with key 'k': error converting YAML to JSON: <<>>"
+  TooLarge:
+    - "Could not load chart: decompressed chart file \"<<q>>\" is larger than the maximum file size 5242880"
   null:
-    - "{helm} context deadline exceeded"
+    - "{helm} failed to create resource: context deadline exceeded"
+    - "Could not determine release state: context deadline exceeded"
+    - "Helm uninstall failed for release a/b.v1 with chart b@1: context deadline exceeded"
     - "{digest} unexpected status code 400 Bad Request: <<>>"
     - "failed to download archive: file not found"
     - "ConfigMap/lab/a metadata.managedFields cleanup failed: <<>>"
