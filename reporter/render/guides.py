@@ -47,7 +47,7 @@ class Guides:
         def guide(view: View) -> View:
             view = kind_guide(self.kinds, view)
             words = view["diagnosis"], view["reason"]
-            view["next_step"] = next_step(*words)
+            view["next_step"] = next_step(*words, view["kind"], view["namespace"], view["name"])
             runbook = next((self.runbooks[one] for one in words if one in self.runbooks), None)
             sources = {
                 "link": self.link if view["kind"] != INCIDENT else None,

@@ -28,8 +28,10 @@ class Style:
 
 
 def _escape_slack(text: str) -> str:
-    # Slack has no escape for a backtick, which would end a code span.
-    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;").replace("`", "'")
+    text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    # Slack has no escape for a backtick, which would end a code span. Its look-alike means nothing
+    # to a shell, where an apostrophe would end a command's quoting.
+    return text.replace("`", "\N{MODIFIER LETTER GRAVE ACCENT}")
 
 
 def _defuse(text: str) -> str:

@@ -1,4 +1,5 @@
 import csv
+import re
 
 import pytest
 
@@ -13,10 +14,14 @@ EVERYTHING = "diagnosis,resources,destination,versions"
 FIELDS = {"diagnosis", "resources", "resourceCount", "destination", "version"}
 
 
-@pytest.mark.parametrize("file", ["argo.json", "flux.json"])
+@pytest.mark.parametrize(
+    "file", ["argo.json", "flux.json", "argo-reported.json", "flux-reported.json"]
+)
 def test_every_real_failure_gets_its_diagnosis_and_resource(file):
     flags = ["--deep", "--drift-age", "0", "--show", EVERYTHING, "-ojson"]
-    kinds = in_process("scan", "--from-file", FOLDER / file, *flags).json()["kinds"]
+    result = in_process("scan", "--from-file", FOLDER / file, *flags)
+    assert not re.search(r"CANARY|example\.com|192\.0\.2|/srv/|://", result.out + result.err)
+    kinds = result.json()["kinds"]
     found = {
         f"{kind['kind']}/{one['namespace']}/{one['name']}": (
             one["diagnosis"],
@@ -26,8 +31,9 @@ def test_every_real_failure_gets_its_diagnosis_and_resource(file):
         for one in kind["objects"]
     }
     rows = csv.DictReader((FOLDER / "expected.tsv").read_text().splitlines(), delimiter="\t")
-    wanted = {r["object"]: (r["diagnosis"], r["resource"]) for r in rows if r["file"] == file}
-    assert {name: found[name] for name in wanted} == wanted
+    for row in (row for row in rows if row["file"] == file):
+        right = [(word, row["resource"]) for word in row["diagnosis"].split("|")]
+        assert found[row["object"]] in right, row["object"]
 
 
 @pytest.mark.parametrize(
@@ -113,7 +119,7 @@ def test_a_retry_in_flight_keeps_the_diagnosis(world, hook):
     [data] = [event["data"] for event in hook.take()]
     assert (data["diagnosis"], data["nextStep"]) == (
         "PathNotFound",
-        next_step("PathNotFound", None),
+        next_step("PathNotFound", "BuildFailed", "Kustomization", "flux", "x"),
     )
 
 

@@ -1,28 +1,116 @@
 import json
 import re
+import shlex
+import shutil
+import subprocess
 
+import pytest
+
+from reporter.render.styles import SLACK
 from reporter.rules import findings
-from reporter.rules.explaining.advice import GENERAL_STEP, advice, next_step, sections
+from reporter.rules.explaining.advice import (
+    FLUX_TYPES,
+    GENERAL_STEP,
+    RETRIES,
+    advice,
+    next_step,
+    sections,
+)
 from reporter.rules.explaining.diagnoses import DIAGNOSES
 from tests.support.diagnoses import ROWS, status_of
-from tests.support.tools import ROOT
+from tests.support.tools import ROOT, program
 
 PAGE = (ROOT / "docs/reasons.md").read_text()
+STEPS = [GENERAL_STEP, *RETRIES.values(), *(one.fix for one in advice().values())]
+COMMANDS = sorted({command for step in STEPS for command in re.findall(r"`(.*?)`", step)})
+RESET = "flux reconcile helmrelease web -n shop --reset "
 
 
-def test_the_diagnosis_comes_before_the_reason():
-    assert "recreate the resource" in next_step("ImmutableField", "SyncFailed")
-    assert "sync again" in next_step(None, "SyncFailed")
-    assert "sync again" in next_step("Unheard", "SyncFailed")
+@pytest.mark.parametrize(
+    ("kind", "reason", "retry"),
+    [
+        ("Application", "SyncFailed", "argocd app sync shop/web to sync again"),
+        ("Application", "SyncError", "argocd app sync shop/web "),
+        ("Application", "AutoSyncOff", "argocd app sync shop/web "),
+        ("Application", "SelfHealOff", "argocd app sync shop/web "),
+        ("Application", "SyncRetrying", "argocd app terminate-op shop/web "),
+        ("Application", "SyncRunning", "argocd app terminate-op shop/web "),
+        ("Application", "NeedsPruning", "argocd app sync shop/web --prune "),
+        ("Application", "AwaitingConfirmation", "argocd app confirm-deletion shop/web "),
+        ("Application", "ComparisonError", "argocd app get shop/web --hard-refresh "),
+        ("HelmRelease", "RetriesExceeded", RESET),
+        ("HelmRelease", "InstallFailed", RESET),
+        ("HelmRelease", "UpgradeFailed", RESET),
+        ("HelmRelease", "TestFailed", RESET),
+        ("HelmRelease", "RollbackSucceeded", RESET),
+        ("HelmRelease", "RollbackFailed", RESET),
+        ("HelmRelease", "UninstallSucceeded", RESET),
+        ("HelmRelease", "MissingRollbackTarget", "flux reconcile helmrelease web -n shop --force "),
+        ("HelmChart", "InvalidChartReference", "flux reconcile source chart web -n shop "),
+        ("GitRepository", "Suspended", "flux resume source git web -n shop "),
+        ("Terraform", "RetryLimitReached", "push a commit or change the spec"),
+    ],
+)
+def test_a_manual_retry_is_kept_beside_every_diagnosis(kind, reason, retry):
+    for diagnosis in (None, "Unheard", *DIAGNOSES):
+        fix = advice().get(diagnosis, advice()[reason]).fix
+        step = next_step(diagnosis, reason, kind, "shop", "web")
+        assert step.startswith(fix.partition("`")[0])
+        assert retry in step.rpartition(". ")[2]
 
 
 def test_an_unknown_reason_gets_the_general_step():
     assert next_step(None, "Unheard") == next_step(None, None) == GENERAL_STEP
 
 
+@pytest.mark.parametrize("kind", ["ResourceSet", "Kustomization.other.example", "ExternalArtifact"])
+def test_no_command_is_given_for_a_kind_that_its_tool_does_not_know(kind):
+    steps = [next_step(None, reason, kind, "shop", "mine") for reason in advice()]
+    assert [step for step in steps if not step or re.search("mine|NAME|TYPE", step)] == []
+    assert next_step(None, "BuildFailed", kind, "shop", "mine") == "Fix or revert the commit."
+
+
+@pytest.mark.parametrize("text", ["a`b", "a; reboot", "$(reboot)", "--all", "a b", ""])
+def test_a_name_that_is_not_valid_stays_out_of_the_step(text):
+    for path in (("shop", text), (text, "web")):
+        step = next_step(None, "RetriesExceeded", "HelmRelease", *path)
+        assert "run flux reconcile helmrelease NAME -n NAMESPACE --reset to" in step
+
+
+def test_a_quoted_backtick_is_still_one_word_in_one_code_span_in_slack():
+    span = SLACK.code(SLACK.escape(shlex.join(["flux", "get", "a`; reboot `"])))
+    assert span.count("`") == 2
+    assert len(shlex.split(span.strip("`"))) == 3
+
+
+def test_every_command_says_where_to_look():
+    needs_none = ("argocd cluster list", " FILE", " DIR")
+    unplaced = [one for one in COMMANDS if not re.search(r"NAMESPACE| -A\b", one)]
+    assert [one for one in unplaced if "NAME" in one or not one.endswith(needs_none)] == []
+    assert [step for step in STEPS if re.search(r"`[^ ]", re.sub(r"`[^`]*`", "`", step))] == []
+    outside = [re.sub(r"`[^`]*`", "", step) for step in STEPS]
+    assert [step for step in outside if re.search(r"\b(argocd|flux|helm|kubectl) ", step)] == []
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_the_real_tools_know_every_command_and_flag(command):
+    for flux_type in FLUX_TYPES.values() if "TYPE" in command else [""]:
+        if "--with-source" in command and flux_type != "helmrelease":
+            continue
+        tool, *arguments = command.replace("TYPE", flux_type).split()
+        if tool == "flux" and not shutil.which(tool):
+            pytest.skip("flux is not on PATH")
+        line = [program(tool), *arguments, "--help"]
+        result = subprocess.run(line, capture_output=True, text=True, check=False)
+        assert result.returncode == 0, result.stderr
+        # An unknown subcommand gets its parent's help, whose usage asks for one.
+        assert not re.search(r"^ +\w[\w ]* \[command\]$", result.stdout, re.MULTILINE)
+
+
 def test_the_table_has_exactly_the_diagnoses():
     listed = [word for name, words in sections().items() if "Diagnoses" in name for word in words]
-    assert listed == list(DIAGNOSES)
+    assert sorted(listed) == list(DIAGNOSES)
+    assert {one.retry for one in advice().values()} == {"", *RETRIES}
 
 
 def test_every_reason_that_the_rules_name_has_advice():
@@ -42,19 +130,28 @@ def test_no_word_is_listed_twice():
 
 
 def test_a_step_is_one_short_line_that_no_sink_reads_as_markup():
-    steps = [GENERAL_STEP, *(one.next_step for one in advice().values())]
-    assert [step for step in steps if not re.fullmatch(r"[A-Z][^\n<>&*`|]{9,108}\.", step)] == []
+    plain = [step.replace("`", "") for step in STEPS]
+    assert [step for step in plain if not re.fullmatch(r"[A-Z][^\n<>&*|]{9,108}\.", step)] == []
 
 
-def test_the_page_lists_the_table():
-    expected = "".join(
-        f"\n## {heading}\n\n| Word | Meaning | Next step |\n|---|---|---|\n"
-        + "".join(f"| `{word}` | {one.meaning} | {one.next_step} |\n" for word, one in rows.items())
+def tables():
+    def reasons(retry):
+        return ", ".join(f"`{word}`" for word, one in advice().items() if one.retry == retry)
+
+    fixes = "".join(
+        f"\n## {heading}\n\n| Word | Meaning | Fix |\n|---|---|---|\n"
+        + "".join(f"| `{word}` | {one.meaning} | {one.fix} |\n" for word, one in rows.items())
         for heading, rows in sections().items()
     )
-    assert PAGE[PAGE.index("\n## ") :] == expected
+    retries = "".join(f"| {reasons(retry)} | {step} |\n" for retry, step in RETRIES.items())
+    return f"{fixes}\n## Trying again\n\n| Reasons | Step |\n|---|---|\n{retries}"
+
+
+def test_the_page_lists_the_tables():
+    assert PAGE[PAGE.index("\n## ") :] == tables()
 
 
 def test_the_examples_on_the_page_are_the_real_steps():
     quoted = re.findall(r"^> (.*)", PAGE, re.MULTILINE)
-    assert quoted == [next_step("ImmutableField", "SyncFailed"), GENERAL_STEP]
+    example = next_step("ImmutableField", "SyncFailed", "Application", "argocd", "web")
+    assert quoted == [example, GENERAL_STEP]

@@ -1,16 +1,52 @@
-"""What each diagnosis and reason means, and what to do next. The table is advice.json."""
+"""What each diagnosis and reason means, and what to do next. The table is advice.json.
 
+Commands stand in backticks, with TYPE, NAMESPACE and NAME for the object. None ends a sentence,
+since the full stop would be copied with it.
+"""
+
+import re
 from functools import cache
 from pathlib import Path
 
 import msgspec
 
-GENERAL_STEP = "Run kubectl describe on the object and read its conditions and events."
+from reporter.rules.explaining.named_resources import is_valid_resource
+
+GENERAL_STEP = "Read the object's conditions and events."
+
+RETRIES = {
+    "sync": "Then run `argocd app sync NAMESPACE/NAME` to apply Git.",
+    "resync": "Then run `argocd app sync NAMESPACE/NAME` to sync again.",
+    "terminate": "For a new commit, run `argocd app terminate-op NAMESPACE/NAME` and sync again.",
+    "prune": "If leftovers can go, run `argocd app sync NAMESPACE/NAME --prune` to delete them.",
+    "confirm": "If leftovers can go, run `argocd app confirm-deletion NAMESPACE/NAME` to say so.",
+    "refresh": "Then run `argocd app get NAMESPACE/NAME --hard-refresh` to drop the cached error.",
+    "resume": "Then run `flux resume TYPE NAME -n NAMESPACE` to continue.",
+    "reconcile": "Then run `flux reconcile TYPE NAME -n NAMESPACE` to try again.",
+    "source": "Then run `flux reconcile TYPE NAME -n NAMESPACE --with-source` to try again.",
+    "reset": "Then run `flux reconcile helmrelease NAME -n NAMESPACE --reset` to try again.",
+    "force": "Then run `flux reconcile helmrelease NAME -n NAMESPACE --force` to try again.",
+    "respec": "Then push a commit or change the spec: nothing else resets the retries.",
+}
+"""How to make the controller try again."""
+
+FLUX_TYPES = {
+    "Kustomization": "kustomization",
+    "HelmRelease": "helmrelease",
+    "GitRepository": "source git",
+    "OCIRepository": "source oci",
+    "Bucket": "source bucket",
+    "HelmRepository": "source helm",
+    "HelmChart": "source chart",
+    "ImageUpdateAutomation": "image update",
+}
 
 
 class Advice(msgspec.Struct, frozen=True, array_like=True):
     meaning: str
-    next_step: str
+    fix: str
+    retry: str = ""
+    """A key of RETRIES. Only a reason has one: it says where the controller stopped."""
 
 
 @cache
@@ -25,7 +61,23 @@ def advice() -> dict[str, Advice]:
     return {word: one for section in sections().values() for word, one in section.items()}
 
 
-def next_step(diagnosis: str | None, reason: str | None) -> str:
-    """The diagnosis says more than the reason, so its step comes first."""
-    found = advice().get(diagnosis or "") or advice().get(reason or "")
-    return found.next_step if found else GENERAL_STEP
+def next_step(
+    diagnosis: str | None, reason: str | None, kind: str = "", namespace: str = "", name: str = ""
+) -> str:
+    """What to fix, by the diagnosis or else the reason, then how to try again, by the reason."""
+    by_reason = advice().get(reason or "", Advice("", GENERAL_STEP))
+    fix = advice().get(diagnosis or "", by_reason).fix
+    sentences = [*re.split(r"(?<=\.) ", fix), RETRIES.get(by_reason.retry, "")]
+    step = " ".join(one for one in sentences if one and _is_for(kind, one)) or GENERAL_STEP
+    words = {"`": "", "TYPE": FLUX_TYPES.get(kind, "TYPE")}
+    # A file can hold any name. Only a valid one is neither a flag nor syntax to a shell.
+    if namespace and is_valid_resource(kind, namespace, name):
+        words |= {"NAMESPACE": namespace, "NAME": name}
+    return re.sub(r"`|[A-Z]+", lambda found: words.get(found[0], found[0]), step)
+
+
+def _is_for(kind: str, sentence: str) -> bool:
+    """Other kinds give the same reasons, and `argocd` and `flux` would not find them."""
+    if "NAME" not in sentence:
+        return True
+    return kind in FLUX_TYPES if "`flux " in sentence else kind == "Application"
