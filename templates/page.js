@@ -1,9 +1,11 @@
 // What is filtered and sorted is kept in the URL's fragment, and the page is drawn from that alone.
-const FACETS = ["state", "kind", "namespace", "cluster", "new", "root"];
-const PAGE_ROWS = 200;
+const FACETS = ["outcome", "state", "kind", "namespace", "cluster", "new", "root"];
+const FILTERS = ["q", ...FACETS];
+const PAGE_ROWS = 50;
 const form = document.querySelector("#filters");
 const collator = new Intl.Collator(undefined, { numeric: true });
 const chosen = () => new URLSearchParams(location.hash.slice(1));
+const textOf = (row) => row.text ??= [...row.element.cells].map((cell) => cell.textContent).join(" ").toLowerCase();
 
 function choose(changes, { replace = false } = {}) {
   const choice = chosen();
@@ -18,16 +20,17 @@ function listing(section) {
   const more = section.querySelector(".more");
   const headers = [...section.querySelectorAll("th")];
   const sortName = `sort-${section.dataset.name}`;
-  const rows = [...body.rows].map((element) => ({ element, facets: JSON.parse(element.dataset.facets) }));
+  // A hidden row is one cluster's part of the row above it.
+  const rows = [];
+  for (const element of body.rows) {
+    (element.hidden ? rows.at(-1).parts : rows).push({ element, facets: JSON.parse(element.dataset.facets), parts: [] });
+    element.hidden = false;
+  }
+  const isNumeric = headers.map((_, column) => rows.some((row) => row.element.cells[column].dataset.order));
   let matching = [];
 
-  // The next step is left out of a search: it is the same in many rows.
-  const textOf = (row) => row.text ??= [...row.element.querySelectorAll(".text, .tag, .link")]
-    .map((part) => part.textContent).join(" ").toLowerCase();
-
-  function showMore() {
-    const count = body.rows.length;
-    body.append(...matching.slice(count, count + PAGE_ROWS).map((row) => row.element));
+  function showMore(count) {
+    for (const row of matching.slice(body.rows.length, body.rows.length + count)) body.append(row.element);
     const left = matching.length - body.rows.length;
     more.hidden = !left;
     more.textContent = `Show ${Math.min(left, PAGE_ROWS)} more of ${left}`;
@@ -36,76 +39,92 @@ function listing(section) {
   function sorted(some, order) {
     const sign = order.startsWith("-") ? -1 : 1;
     const column = headers.findIndex((header) => header.textContent === order.replace(/^-/, ""));
-    headers.forEach((header) => header.removeAttribute("aria-sort"));
+    headers.forEach((header, index) => header.ariaSort = index !== column ? null : sign > 0 ? "ascending" : "descending");
     if (column < 0) return some;
-    headers[column].setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
-    const keyOf = (cell) => cell.dataset.order ? Number(cell.dataset.order) : cell.firstChild?.textContent ?? "";
-    const compare = (a, b) => typeof a === "number" ? a - b : collator.compare(a, b);
-    return some.map((row) => [keyOf(row.element.children[column]), row])
-      .sort(([a], [b]) => sign * compare(a, b)).map(([, row]) => row);
+    const keyOf = (cell) => (isNumeric[column] ? cell.dataset.order : cell.firstChild?.textContent) ?? "";
+    const compare = isNumeric[column] ? (a, b) => a - b : collator.compare;
+    // No value is neither the least nor the most, so it comes last both ways.
+    return some.map((row) => [keyOf(row.element.cells[column]), row])
+      .sort(([a], [b]) => !a - !b || sign * compare(a, b)).map(([, row]) => row);
   }
 
-  more.addEventListener("click", showMore);
-  for (const header of headers) {
-    const name = header.textContent;
-    header.firstChild.addEventListener("click", () => choose({ [sortName]: chosen().get(sortName) === name ? `-${name}` : name }));
-  }
-  return (choice) => {
-    const exact = FACETS.map((name) => [name, choice.get(name)]).filter(([, value]) => value);
+  more.addEventListener("click", () => {
+    const next = matching[body.rows.length].element;
+    showMore(PAGE_ROWS);
+    next.tabIndex = -1;
+    next.focus();
+  });
+  headers.forEach((header, column) => header.firstChild.addEventListener("click", () => {
+    const [first, second] = (isNumeric[column] ? ["-", ""] : ["", "-"]).map((sign) => sign + header.textContent);
+    choose({ [sortName]: chosen().get(sortName) === first ? second : first });
+  }));
+  return (choice, count) => {
+    const exact = FACETS.filter((name) => choice.get(name));
     const words = (choice.get("q") ?? "").toLowerCase().split(/\s+/).filter(Boolean);
-    const passes = (facets) => exact.every(([name, value]) => (facets[name] ?? value) === value);
-    const found = rows.filter((row) => row.facets.some(passes) && words.every((word) => textOf(row).includes(word)));
-    matching = sorted(found, choice.get(sortName) ?? "");
+    const hasWords = (row) => words.every((word) => textOf(row).includes(word));
+    const passes = (row) => exact.every((name) => (row.facets[name] ?? choice.get(name)) === choice.get(name)) && hasWords(row);
+    const found = rows.map((row) => {
+      const parts = row.parts.filter(passes);
+      const isWhole = parts.length === row.parts.length || !(parts.length || exact.length);
+      return isWhole && passes(row) ? [row] : parts;
+    }).filter((some) => some.length);
+    matching = sorted(found.flat(), choice.get(sortName) ?? "");
     body.replaceChildren();
-    showMore();
+    showMore(count);
+    const lacking = exact.filter((name) => !(name in (rows[0].parts[0] ?? rows[0]).facets));
+    section.querySelector(".whole").textContent = lacking.length ? `not filtered by ${lacking.join(", ")}` : "";
     section.querySelector("output").textContent = found.length < rows.length ? `${found.length} of ${rows.length}` : rows.length;
     section.querySelector(".none").hidden = found.length > 0;
   };
 }
 
 function drawForm(choice) {
-  const without = [];
-  for (const name of ["q", ...FACETS]) {
+  for (const name of FILTERS) {
     const field = form.elements[name];
     const value = choice.get(name) ?? "";
-    // A link may name what this page has no row or control for. It must still be seen to apply.
-    if (!field) {
-      if (value) without.push(name === "root" ? `Waiting on ${value}` : `${name}: ${value}`);
-    } else if (field.type === "checkbox") {
-      field.checked = Boolean(value);
-    } else if (field.value !== value) {
-      if (field.options && ![...field.options].some((one) => one.value === value)) field.add(new Option(value, value));
-      field.value = value;
-    }
+    // A link may name what this page has no row for. It must still be seen to apply.
+    if (field?.options && ![...field.options].some((one) => one.value === value)) field.add(new Option(value, value));
+    if (field?.type === "checkbox") field.checked = Boolean(value);
+    else if (field && field.value !== value) field.value = value;
   }
-  form.querySelector("#applied").textContent = without.join(" · ");
-  form.querySelector("[type=reset]").hidden = !["q", ...FACETS].some((name) => choice.get(name));
+  const root = [...document.querySelectorAll(".root")].find((one) => one.dataset.root === choice.get("root"));
+  const rootName = root?.querySelector("h3").textContent ?? "a root cause that is over";
+  const said = (name) => ({ q: `“${choice.get(name)}”`, new: "new", root: `under ${rootName}` })[name] ?? `${name} ${choice.get(name)}`;
+  const applied = FILTERS.filter((name) => choice.get(name)).map(said);
+  form.querySelector("#applied").textContent = applied.length ? `Tables show only: ${applied.join(" · ")}` : "";
+  document.documentElement.classList.toggle("filtered", applied.length > 0);
 }
 
 const listings = [...document.querySelectorAll(".listing")].map(listing);
 
-function draw() {
-  const choice = chosen();
-  drawForm(choice);
-  for (const drawListing of listings) drawListing(choice);
+function draw(count = PAGE_ROWS) {
+  drawForm(chosen());
+  for (const drawListing of listings) drawListing(chosen(), count);
 }
 
-if (form) {
-  form.hidden = false;
-  form.addEventListener("input", ({ target }) => {
-    const value = target.type === "checkbox" && !target.checked ? "" : target.value;
-    // Typing makes one step of history, not one for each letter.
-    choose({ [target.name]: value }, { replace: target.name === "q" && chosen().has("q") });
-  });
-  form.addEventListener("submit", (event) => event.preventDefault());
-  form.addEventListener("reset", (event) => {
-    event.preventDefault();
-    choose(Object.fromEntries(["q", ...FACETS].map((name) => [name, ""])));
-  });
-  for (const link of document.querySelectorAll("a.waiting")) {
-    link.addEventListener("click", () => setTimeout(() => form.scrollIntoView()));
-  }
-  addEventListener("hashchange", draw);
-  draw();
-}
-document.documentElement.className = "";
+form.hidden = !listings.length;
+form.addEventListener("input", ({ target }) => {
+  const value = target.type === "checkbox" && !target.checked ? "" : target.value;
+  // Typing makes one step of history, not one for each letter.
+  choose({ [target.name]: value }, { replace: target.name === "q" && chosen().has("q") });
+});
+form.addEventListener("submit", (event) => event.preventDefault());
+form.addEventListener("reset", (event) => {
+  event.preventDefault();
+  choose(Object.fromEntries(FILTERS.map((name) => [name, ""])));
+});
+document.addEventListener("click", ({ target }) => {
+  if (target.matches(".waiting")) setTimeout(() => { form.focus(); form.scrollIntoView(); });
+  if (!target.matches(".copy")) return;
+  document.querySelector(".copy.done")?.classList.remove("done");
+  getSelection().selectAllChildren(target.previousSibling);
+  // Not `navigator.clipboard`, which a page that is served over plain HTTP lacks.
+  target.classList.toggle("done", document.execCommand("copy"));
+});
+addEventListener("beforeprint", () => {
+  document.querySelector("details")?.setAttribute("open", "");
+  draw(Infinity);
+});
+for (const event of ["hashchange", "afterprint"]) addEventListener(event, () => draw());
+draw();
+document.documentElement.classList.remove("loading");

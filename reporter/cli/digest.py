@@ -1,25 +1,23 @@
 import time
+from functools import partial
 from typing import Any
 
 import click
+from msgspec.structs import replace
 
 from reporter.app.budget import Budget
-from reporter.app.history import as_if_digested_at, history_gap
+from reporter.app.history import history_gap
 from reporter.app.run import scan_and_decide
 from reporter.cli import options
 from reporter.cli.common import exit_code_for, progress, stop_on_signals, wire
 from reporter.cli.on_request import digest_routes, echo_digest, send_digests, since_option
+from reporter.errors import ReporterError
 from reporter.logs import log
-from reporter.notify.digest import compose
-from reporter.notify.fleet import root_rows
-from reporter.notify.outbox import DigestEvent, Outbox, event_id
+from reporter.notify.digest import Digest, compose
 from reporter.notify.routes import Route
-from reporter.render.page_model import Page
 from reporter.render.pages import digest_page
+from reporter.render.summaries import is_narrowed
 from reporter.state.editor import StateEditor
-
-WHOLE = ""
-"""The name of the route that takes all, and leads to no sink."""
 
 
 @click.command()
@@ -42,47 +40,38 @@ def command(
     With -o, print the whole cluster's digest and send nothing.
     """
     now = now or int(time.time())
-    with wire(flags) as wiring:
+    start = max(0, now - since) if since else None
+    with wire(flags) as wiring, stop_on_signals() as stop:
+        settings, budget = wiring.settings, Budget(wiring.settings.deadline, stop)
         wiring.require_input()
-        routes = {} if output else digest_routes(wiring)
-        with stop_on_signals() as stop:
-            budget = Budget(wiring.settings.deadline, stop)
-            with progress(wiring):
-                stored = StateEditor(wiring.store, wiring.cluster).open(budget.reading)
-                decision = scan_and_decide(wiring, stored, now, budget.reading)
-            # The scan has added a route for each Slack channel.
-            routes = routes and digest_routes(wiring)
-            stored, scan, errors = decision.stored, decision.scan, decision.errors
-            notes = []
-            if since:
-                start = max(0, now - since)
-                if gap := history_gap(stored, start):
-                    notes.append(f"Recoveries may be missing. History: {gap}")
-                    log.warning("recoveries may be missing; history: %s", gap)
-                stored = as_if_digested_at(stored, start, [WHOLE, *stored.sinks])
-
-            def outbox(route: Route) -> Outbox:
-                digest = compose(stored, scan, wiring.policy, route)
-                identifier = event_id(wiring.cluster, route.name, now, "on request")
-                return Outbox(
-                    wiring.cluster, now, digest=DigestEvent(id=identifier, time=now, digest=digest)
+        if not output:
+            digest_routes(wiring)
+        with progress(wiring):
+            last = StateEditor(wiring.store, wiring.cluster).open(budget.reading)
+            if settings.state and not last.last_run:
+                raise ReporterError(
+                    f"no run is on record in the state {wiring.store.name}; "
+                    "check --state, or use `scan`, which needs none"
                 )
+            decision = scan_and_decide(wiring, last, now, budget.reading)
+        stored, scan, notes = decision.stored, decision.scan, []
+        is_part = is_narrowed(scan.scope) and last.scope not in ("", scan.scope.id)
+        if start is not None and (gap := history_gap(stored, start)):
+            notes.append(f"Recoveries may be missing. History: {gap}")
+        if is_part and scan.scope.selector:
+            notes.append("Recoveries may be missing, as the state holds no labels to select by")
+        for note in notes:
+            log.warning("%s", note)
+        has_stopped = now - last.last_run > settings.quiet_after
 
-            if routes:
-                outboxes = {sink: outbox(route) for sink, route in routes.items()}
-                return exit_code_for(
-                    errors + send_digests(wiring, outboxes, budget, dry_run=dry_run)
-                )
-        whole = compose(
-            stored,
-            scan,
-            wiring.policy,
-            Route(WHOLE, frozenset(), show_labels=wiring.settings.show_labels),
-        )
+        def digest_for(route: Route) -> Digest:
+            digest = compose(stored, scan, wiring.policy, route, since=start, is_part=is_part)
+            return replace(digest, last_run=last.last_run if has_stopped else None)
 
-    def page() -> Page:
-        guide = wiring.guides.of(wiring.cluster)
-        return digest_page(whole, wiring.cluster, guide, root_rows(stored, now), notes)
-
-    echo_digest(wiring, whole, wiring.cluster, page, str(output), max_rows)
-    return exit_code_for(errors)
+        if not output:
+            errors = send_digests(wiring, digest_for, wiring.cluster, budget, dry_run=dry_run)
+            return exit_code_for(decision.errors + errors)
+        whole = digest_for(Route("", frozenset(), show_labels=settings.show_labels))
+    page = partial(digest_page, whole, wiring.cluster, wiring.guides, notes)
+    echo_digest(wiring, whole, wiring.cluster, page, output, max_rows)
+    return exit_code_for(decision.errors)

@@ -11,8 +11,7 @@ from reporter.cli import options
 from reporter.cli.common import exit_code_for, stop_on_signals, wire
 from reporter.cli.on_request import digest_routes, echo_digest, send_digests, states_options
 from reporter.errors import ReporterError
-from reporter.notify.fleet import narrowed, survey
-from reporter.notify.outbox import DigestEvent, Outbox, event_id
+from reporter.notify.fleet import Fleet, narrowed, survey
 from reporter.notify.routes import Route
 from reporter.render.pages import fleet_page
 
@@ -50,28 +49,22 @@ def command(
     now = now or int(time.time())
     with wire(flags) as wiring, stop_on_signals() as stop:
         settings, budget = wiring.settings, Budget(wiring.settings.deadline, stop)
-        routes = {} if output else digest_routes(wiring)
+        if not output:
+            digest_routes(wiring)
         clusters = read_clusters(settings, states, contexts, now, budget.reading)
         if stop.requested:
             raise ReporterError("stopped")
 
-        def outbox(route: Route) -> Outbox:
-            own = (
-                clusters
-                if route.takes_all
-                else [narrowed(one, route, wiring.policy) for one in clusters]
-            )
-            fleet = survey(own, settings.expected_clusters, now)
-            identifier = event_id("fleet", route.name, now)
-            return Outbox("fleet", now, digest=DigestEvent(id=identifier, time=now, digest=fleet))
+        def fleet_for(route: Route) -> Fleet:
+            own = [c if route.takes_all else narrowed(c, route, wiring.policy) for c in clusters]
+            return survey(own, settings.expected_clusters, now)
 
-        if routes:
-            outboxes = {sink: outbox(route) for sink, route in routes.items()}
-            errors = send_digests(wiring, outboxes, budget, dry_run=dry_run)
+        if not output:
+            errors = send_digests(wiring, fleet_for, "fleet", budget, dry_run=dry_run)
             if not (errors or dry_run):
                 Heartbeat(settings).send(budget.marking)
             return exit_code_for(errors)
     fleet = survey(clusters, settings.expected_clusters, now)
     page = partial(fleet_page, fleet, wiring.guides)
-    echo_digest(wiring, fleet, "fleet", page, str(output), max_rows)
+    echo_digest(wiring, fleet, "fleet", page, output, max_rows)
     return 0

@@ -15,7 +15,7 @@ from reporter.errors import UsageError
 from reporter.logs import log
 from reporter.notify.digest import Digest
 from reporter.notify.fleet import Fleet
-from reporter.notify.outbox import Outbox
+from reporter.notify.outbox import DigestEvent, Outbox, event_id
 from reporter.notify.routes import Route
 from reporter.render.messages import Messages, camel_case
 from reporter.render.page_model import Page, render_page
@@ -62,9 +62,20 @@ def digest_routes(wiring: Wiring) -> dict[Sink, Route]:
 
 
 def send_digests(
-    wiring: Wiring, outboxes: dict[Sink, Outbox], budget: Budget, *, dry_run: bool
+    wiring: Wiring,
+    digest_for: Callable[[Route], Digest | Fleet],
+    cluster: str,
+    budget: Budget,
+    *,
+    dry_run: bool,
 ) -> list[str]:
     """Returns what went wrong."""
+    outboxes = {}
+    for sink, route in digest_routes(wiring).items():
+        digest = digest_for(route)
+        identifier = event_id(cluster, route.name, digest.time, "on request")
+        event = DigestEvent(id=identifier, time=digest.time, digest=digest)
+        outboxes[sink] = Outbox(cluster, digest.time, digest=event)
     if dry_run:
         echo_previews(previews(outboxes))
         return []

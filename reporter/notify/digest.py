@@ -1,20 +1,33 @@
 """When a digest is due, and what it says."""
 
 from collections import Counter
+from collections.abc import Callable, Iterable
 from datetime import UTC, date, datetime, timedelta
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from reporter.notify.routes import Policy, Route, sink_of
-from reporter.rules.findings import STUCK, Counts, Description, Key, State
-from reporter.rules.scans import Scan, Scope
+from reporter.rules.findings import (
+    PAUSES,
+    STUCK,
+    Counts,
+    Description,
+    Destination,
+    Extras,
+    Finding,
+    Key,
+    State,
+)
+from reporter.rules.scans import KindResult, Scan, Scope
 from reporter.rules.times import DAY
 from reporter.tracking.episodes import Ack, Episode
+from reporter.tracking.history import Record
 from reporter.tracking.silences import Silence
 from reporter.tracking.stored import KindSummary, Lost, SinkRecord, StoredState, Trend
 
 TREND_DAYS = 14
+UNKNOWN_NAMES_KEPT = 3
 _RESTING = "between episodes"
 
 
@@ -25,6 +38,8 @@ class Row(Struct, gc=False):
     closed: int = 0
     outcome: str | None = None
     new: bool = False
+    again: bool = False
+    """It recovered since the last digest, and is stuck again."""
     waits: bool = False
     root: Key | None = None
     audience: tuple[str, ...] = ()
@@ -37,6 +52,10 @@ class Row(Struct, gc=False):
     def state(self) -> State:
         return self.description.state
 
+    @property
+    def is_pause(self) -> bool:
+        return self.description.reason in PAUSES
+
 
 class Digest(Struct):
     time: int
@@ -48,7 +67,11 @@ class Digest(Struct):
     incidents: list[Row]
     """In a message, each stands in for its members under `attention`."""
     quiet: list[Row]
+    pending: list[Row]
+    """Not stuck yet. They are not listed, but count among what waits on a root."""
+    unknown: list[Row]
     recovered: list[Row]
+    gone: list[Row]
     silences: list[Silence]
     manual: int
     undecided: int
@@ -56,15 +79,28 @@ class Digest(Struct):
     lost: dict[str, Lost]
     lost_before: dict[str, Lost]
     trend: list[tuple[str, int | None]]
+    last_run: int | None = None
+    """Only if the scheduled runs have stopped. Zero if there has been none."""
+
+    @property
+    def stuck_now(self) -> int:
+        return sum(row.state in STUCK for row in (*self.attention, *self.quiet))
 
     @property
     def all_well(self) -> bool:
-        is_unread = self.error or any(one.status != "ok" or one.frozen for one in self.kinds)
         has_lost = any(
             lost != self.lost_before.get(sink, Lost()) for sink, lost in self.lost.items()
         )
-        is_listing = self.attention or self.quiet or self.recovered or self.silences
-        return not (is_unread or has_lost or is_listing)
+        is_unread = self.error or any(one.status != "ok" for one in self.kinds)
+        is_in_doubt = is_unread or self.unknown or self.undecided or self.last_run is not None
+        rows = self.attention, self.incidents, self.quiet, self.recovered, self.gone
+        return not (is_in_doubt or has_lost or self.silences or any(rows))
+
+
+def _unknown(result: KindResult, sink: str | None) -> list[Finding]:
+    found = (one for one in result.findings if one.verdict.state is State.UNKNOWN)
+    own = (one for one in found if result.kind.command and (sink is None or sink in one.audience))
+    return sorted(own, key=lambda one: one.key)
 
 
 def summarize(scan: Scan, sink: str | None = None) -> list[KindSummary]:
@@ -76,6 +112,7 @@ def summarize(scan: Scan, sink: str | None = None) -> list[KindSummary]:
             result.counts(sink) if result.kind.command else dict.fromkeys(State, 0),
             result.remarks(sink)["frozen"],
             result.kind.rbac_file if result.status == "forbidden" else "",
+            tuple(one.key.path for one in _unknown(result, sink)[:UNKNOWN_NAMES_KEPT]),
         )
         for name, result in scan.kinds.items()
         if result.kind.command or result.status != "ok"
@@ -175,8 +212,28 @@ def row_of(stored: StoredState, episode: Episode, now: int) -> Row:
     )
 
 
-def longest_first(row: Row) -> tuple[int, bool, Key]:
-    return row.opened, row.state is not State.BLOCKED, row.key
+def _ended_row(record: Record) -> Row:
+    place = Destination(record.destination) if record.destination else None
+    extras = Extras(record.diagnosis, destination=place)
+    said = Description(record.state, record.reason, None, "", record.cause, record.labels, extras)
+    return Row(
+        record.key, said, record.opened, record.closed, record.outcome, audience=record.audience
+    )
+
+
+def worst_first(row: Row) -> tuple[bool, int, bool, Key]:
+    """Failures before pauses, and then the longest open."""
+    return row.is_pause, row.opened, row.state is not State.BLOCKED, row.key
+
+
+def _covered_by(scan: Scan) -> Callable[[Key], bool]:
+    """The state holds no labels, so only the scan can say what its selector takes."""
+    scope, selected = scan.scope, {finding.key for finding in scan.findings()}
+    return lambda key: (
+        (not scope.chosen_kinds or key.kind in scope.kinds)
+        and (not scope.namespaces or key.namespace in ("", *scope.namespaces))
+        and (not scope.selector or key in selected)
+    )
 
 
 def _stand_in_record(stored: StoredState, policy: Policy, now: int) -> SinkRecord:
@@ -185,35 +242,55 @@ def _stand_in_record(stored: StoredState, policy: Policy, now: int) -> SinkRecor
     return next((stored.sinks[one.name] for one in whole), SinkRecord(0, False, now - DAY, Lost()))
 
 
-def compose(stored: StoredState, scan: Scan, policy: Policy, route: Route) -> Digest:
+def compose(
+    stored: StoredState,
+    scan: Scan,
+    policy: Policy,
+    route: Route,
+    *,
+    since: int | None = None,
+    is_part: bool = False,
+) -> Digest:
+    """`since` replaces the last digest's time. With `is_part` the runs watch more than the scan."""
     now = scan.time
     record = stored.sinks.get(route.name) or _stand_in_record(stored, policy, now)
     sink = None if route.takes_all else route.name
-    since = min(record.digest_since, now)
-    own = [episode for episode in stored.episodes if sink is None or sink in episode.audience]
-    incidents = [episode for episode in own if episode.is_incident and not episode.closed]
-    own = [episode for episode in own if not episode.is_incident]
+    start = min(record.digest_since, now) if since is None else since
+    covers = _covered_by(scan) if is_part else lambda key: True
+
+    def own(rows: Iterable[Row]) -> list[Row]:
+        taken = (one for one in rows if covers(one.key) and (sink is None or sink in one.audience))
+        return [replace(one, description=route.shown(one.description)) for one in taken]
 
     def row(episode: Episode) -> Row:
-        shown = route.shown(episode.description)
-        return replace(row_of(stored, episode, now), description=shown, new=episode.stuck > since)
+        return replace(row_of(stored, episode, now), new=episode.stuck > start)
 
-    stuck = [row(one) for one in own if not one.closed and one.state in STUCK]
-    stuck.sort(key=longest_first)
-    stuck_keys = {one.key for one in stuck}
-    ended = {one.key: row(one) for one in own if one.stuck and one.closed > since}
+    objects = [one for one in stored.episodes if not one.is_incident]
+    # Episodes that ended before the last digest have left the state, and are only in its history.
+    over = [] if since is None else list(map(_ended_row, stored.history.ended_after(start)))
+    over += [row(one) for one in objects if one.stuck and one.closed > start]
+    ended = {one.key: one for one in sorted(own(over), key=lambda one: one.closed)}
+    ongoing = sorted(own(row(one) for one in objects if not one.closed), key=worst_first)
+    stuck = [one for one in ongoing if one.state in STUCK]
+    for one in stuck:
+        one.again = (earlier := ended.pop(one.key, None)) is not None and earlier.outcome != "gone"
+    over = sorted(ended.values(), key=lambda one: (one.is_pause, one.opened - one.closed, one.key))
     # A flapping object can be caught between episodes; it is not hidden for that.
     resting = [
         replace(one, description=replace(one.description, state=State.SYNCED, detail=_RESTING))
-        for key, one in ended.items()
-        if one.quiet == "flapping" and key not in stuck_keys
+        for one in over
+        if one.quiet == "flapping"
     ]
+    roots = {one.root for one in ongoing if one.waits}
+    incidents = (one for one in stored.episodes if one.is_incident and not one.closed)
     kinds = summarize(scan, sink)
-    before = record.digest_counts or {}
+    # No counts are kept of an earlier time, or of a part.
+    before = {} if is_part or since is not None else record.digest_counts or {}
+    trend = {} if is_part else record.trend if sink else stored.trend
     remarks = sum((result.remarks(sink) for result in scan.kinds.values()), Counter[str]())
     return Digest(
         time=now,
-        since=since,
+        since=start,
         scope=scan.scope,
         kinds=kinds,
         changes={
@@ -222,14 +299,21 @@ def compose(stored: StoredState, scan: Scan, policy: Policy, route: Route) -> Di
             if one.status == "ok" and one.kind in before
         },
         attention=[one for one in stuck if not one.quiet],
-        incidents=list(map(row, incidents)),
+        incidents=[row(one) for one in incidents if one.key in roots],
         quiet=[one for one in stuck if one.quiet] + resting,
-        recovered=sorted(ended.values(), key=lambda one: (one.opened - one.closed, one.key)),
+        pending=[one for one in ongoing if one.state not in STUCK],
+        unknown=[
+            Row(one.key, one.describe(route.show_labels), now)
+            for result in scan.kinds.values()
+            for one in _unknown(result, sink)
+        ],
+        recovered=[one for one in over if one.outcome != "gone"],
+        gone=[one for one in over if one.outcome == "gone"],
         silences=list(stored.silences) if sink is None else [],
         manual=remarks["manual"],
         undecided=remarks["undecided"],
         error=scan.error,
         lost=_losses(stored, policy, route),
         lost_before=record.digest_lost,
-        trend=trend_points(record.trend if sink else stored.trend, local_date(now, policy)),
+        trend=trend_points(trend, local_date(now, policy)),
     )

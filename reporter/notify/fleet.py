@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from reporter.notify.digest import Row, row_of, trend_points
 from reporter.notify.routes import Policy, Route, sink_of
-from reporter.rules.findings import Counts, Key, State
+from reporter.rules.findings import INCIDENT, STUCK, Counts, Key, State
 from reporter.tracking.stored import StoredState, Trend
 
 Standing = Literal["never reported", "unreadable", "quiet", "blind", "reporting"]
@@ -29,25 +29,38 @@ class Cluster(Struct):
     by_kind: dict[str, Counts] = {}
     sinks: tuple[str, ...] = ()
     roots: list[Row] = []
+    """The open incidents, and the objects on which others wait, whether stuck or not."""
+    pending: list[Row] = []
+    """What waits on a root, and is not stuck yet."""
     unread: tuple[str, ...] = ()
     """The kinds that its last scan could not list."""
+    unknown: int = 0
+    unknown_names: tuple[str, ...] = ()
     is_empty: bool = False
     """Its last scan read everything, and found no object."""
+    shards: int = 1
+
+    @property
+    def incidents(self) -> list[Row]:
+        return [row for row in self.roots if row.key.kind == INCIDENT]
 
 
 class SharedRow(Struct):
     """One object, and every cluster in which it is stuck."""
 
     key: Key
-    state: State
-    reasons: list[str]
-    opened: int
-    clusters: list[str]
-    quiet_in: list[str]
+    rows: dict[str, Row]
+    """By cluster, worst first."""
     last_seen_in: list[str]
     """Those of its clusters that have stopped reporting."""
-    rows: dict[str, Row]
-    """By cluster."""
+
+    @property
+    def worst(self) -> Row:
+        return next(iter(self.rows.values()))
+
+    @property
+    def opened(self) -> int:
+        return min(row.opened for row in self.rows.values())
 
 
 class Fleet(Struct):
@@ -69,13 +82,6 @@ def _sum(many: Iterable[Counts]) -> Counts:
     return total
 
 
-def root_rows(stored: StoredState, now: int) -> list[Row]:
-    """The open incidents, and the objects on which others wait, whether stuck or not."""
-    episodes = stored.open_episodes()
-    roots = {episode.root for episode in episodes.values() if episode.waits}
-    return [row_of(stored, episode, now) for key, episode in episodes.items() if key in roots]
-
-
 def cluster_of(stored: StoredState, now: int, quiet_after: float) -> Cluster:
     """Keeps only what the fleet view needs, so that the state itself can be let go."""
     problems = [stored.last_error] if stored.last_error else []
@@ -87,6 +93,9 @@ def cluster_of(stored: StoredState, now: int, quiet_after: float) -> Cluster:
     problems += [f"sink '{name}' is failing" for name in failing]
     standing: Standing = "blind" if problems else "reporting"
     counts = _sum(one.counts for one in stored.kinds)
+    episodes = stored.open_episodes().values()
+    waiting = [one for one in episodes if one.waits]
+    roots = {one.root for one in waiting}
     return Cluster(
         name=stored.cluster,
         standing="quiet" if now - stored.last_run > quiet_after else standing,
@@ -97,14 +106,17 @@ def cluster_of(stored: StoredState, now: int, quiet_after: float) -> Cluster:
         trend=stored.trend,
         by_kind={one.kind: one.counts for one in stored.kinds},
         sinks=tuple(name for name, sink in stored.sinks.items() if not sink.absent_since),
-        roots=root_rows(stored, now),
+        roots=[row_of(stored, one, now) for one in episodes if one.key in roots],
+        pending=[row_of(stored, one, now) for one in waiting if one.state not in STUCK],
+        unknown=counts[State.UNKNOWN],
+        unknown_names=tuple(name for one in stored.kinds for name in one.unknown),
         unread=tuple(one.kind for one in stored.kinds if one.status != "ok"),
         is_empty=not (problems or any(counts.values())),
     )
 
 
 def narrowed(cluster: Cluster, route: Route, policy: Policy) -> Cluster:
-    """One team's share. A state does not say whose its synced objects are."""
+    """One team's share. A state does not say whose its synced and unknown objects are."""
 
     def takes(row: Row) -> bool:
         if route.name in cluster.sinks:
@@ -116,21 +128,47 @@ def narrowed(cluster: Cluster, route: Route, policy: Policy) -> Cluster:
 
     criteria = filter(None, [route.match, route.exclude])
     needs_more = any(one.labels or one.projects for one in criteria)
+    share = replace(cluster, stuck=[], counts={}, trend={}, by_kind={}, unknown_names=())
     if needs_more and cluster.stuck and route.name not in cluster.sinks:
         # A state holds no labels or projects, only the names of the sinks that matched them.
         problem = f"cannot tell this team's objects, as it has no sink named '{route.name}'"
-        return replace(
-            cluster, standing="blind", problem=problem, stuck=[], counts={}, trend={}, by_kind={}
-        )
-    stuck = list(filter(takes, cluster.stuck))
+        return replace(share, standing="blind", problem=problem)
+    stuck, pending = list(filter(takes, cluster.stuck)), list(filter(takes, cluster.pending))
+    awaited = {row.root for row in (*stuck, *pending)}
+    roots = [row for row in cluster.roots if row.key in awaited]
     counts = _sum({row.state: 1} for row in stuck)
-    return replace(cluster, stuck=stuck, counts=counts, trend={}, by_kind={})
+    return replace(share, stuck=stuck, pending=pending, roots=roots, counts=counts)
 
 
-def _badness(cluster: Cluster) -> tuple[int, int, int, str]:
+def _badness(cluster: Cluster) -> tuple[int, int, int, int, str]:
+    failures = sum(not row.is_pause for row in cluster.stuck)
     blocked = sum(row.state is State.BLOCKED for row in cluster.stuck)
     rank = _WORST_STANDING_FIRST.index(cluster.standing)
-    return rank, -len(cluster.stuck), -blocked, cluster.name
+    return rank, -failures, -len(cluster.stuck), -blocked, cluster.name
+
+
+def _by_kind(clusters: Sequence[Cluster]) -> dict[str, Counts]:
+    kinds = dict.fromkeys(kind for cluster in clusters for kind in cluster.by_kind)
+    return {kind: _sum(one.by_kind.get(kind, {}) for one in clusters) for kind in kinds}
+
+
+def _joined(shards: Sequence[Cluster]) -> Cluster:
+    """The shards of one cluster each have a state. It stands as the worst of them does."""
+    return replace(
+        min(shards, key=_badness),
+        last_run=min((one.last_run for one in shards if one.last_run), default=0),
+        problem=", ".join(dict.fromkeys(one.problem for one in shards if one.problem)) or None,
+        counts=_sum(one.counts for one in shards),
+        by_kind=_by_kind(shards),
+        stuck=[row for one in shards for row in one.stuck],
+        roots=list({row.key: row for one in shards for row in one.roots}.values()),
+        pending=[row for one in shards for row in one.pending],
+        unread=tuple(kind for one in shards for kind in one.unread),
+        unknown=sum(one.unknown for one in shards),
+        unknown_names=tuple(name for one in shards for name in one.unknown_names),
+        is_empty=all(one.is_empty for one in shards),
+        shards=len(shards),
+    )
 
 
 def _carried(cluster: Cluster, day: str) -> int:
@@ -151,32 +189,25 @@ def _trend(clusters: Sequence[Cluster], now: int) -> tuple[list[tuple[str, int |
     return trend_points({day: seen[day] + carried[day] for day in days}, today), carried
 
 
-def survey(clusters: Sequence[Cluster], expected: Sequence[str], now: int) -> Fleet:
+def _shared(key: Key, found: list[tuple[Cluster, Row]]) -> SharedRow:
+    found.sort(key=lambda one: (one[1].is_pause, one[1].state != State.BLOCKED, one[1].opened))
+    stopped = {cluster.name for cluster, _ in found if cluster.standing == "quiet"}
+    return SharedRow(key, {cluster.name: row for cluster, row in found}, sorted(stopped))
+
+
+def survey(states: Sequence[Cluster], expected: Sequence[str], now: int) -> Fleet:
     # An unreadable state is known by its path, in which the cluster's name is likely to stand.
-    paths = [cluster.name for cluster in clusters if cluster.standing == "unreadable"]
-    missing = set(expected) - {cluster.name for cluster in clusters}
+    paths = [one.name for one in states if one.standing == "unreadable"]
+    missing = set(expected) - {one.name for one in states}
     missing -= {part for path in paths for part in (*path.split("/"), PurePosixPath(path).stem)}
-    ordered = sorted([*clusters, *(Cluster(n, "never reported") for n in missing)], key=_badness)
-    places: dict[Key, list[tuple[str, Row]]] = defaultdict(list)
-    stopped = {cluster.name for cluster in clusters if cluster.standing == "quiet"}
-    for cluster in ordered:
-        for row in cluster.stuck:
-            places[row.key].append((cluster.name, row))
-    objects = [
-        SharedRow(
-            key=key,
-            state=min((row.state for _, row in found), key=lambda one: one is not State.BLOCKED),
-            reasons=sorted({row.description.reason or "" for _, row in found}),
-            opened=min(row.opened for _, row in found),
-            clusters=sorted({name for name, _ in found}),
-            quiet_in=sorted({name for name, row in found if row.quiet}),
-            last_seen_in=sorted({name for name, _ in found} & stopped),
-            rows=dict(found),
-        )
-        for key, found in places.items()
-    ]
-    objects.sort(key=lambda one: (-len(one.clusters), one.opened, one.key))
-    counts = _sum(cluster.counts for cluster in ordered)
-    kinds = dict.fromkeys(kind for cluster in ordered for kind in cluster.by_kind)
-    by_kind = {kind: _sum(one.by_kind.get(kind, {}) for one in ordered) for kind in kinds}
-    return Fleet(now, ordered, objects, counts, by_kind, *_trend(ordered, now))
+    shards: dict[str, list[Cluster]] = defaultdict(list)
+    places: dict[Key, list[tuple[Cluster, Row]]] = defaultdict(list)
+    for one in sorted([*states, *(Cluster(n, "never reported") for n in missing)], key=_badness):
+        shards[one.name].append(one)
+        for row in one.stuck:
+            places[row.key].append((one, row))
+    clusters = sorted(map(_joined, shards.values()), key=_badness)
+    objects = [_shared(key, found) for key, found in places.items()]
+    objects.sort(key=lambda one: (one.worst.is_pause, -len(one.rows), one.opened, one.key))
+    counts = _sum(one.counts for one in clusters)
+    return Fleet(now, clusters, objects, counts, _by_kind(clusters), *_trend(states, now))

@@ -66,6 +66,8 @@ def decide(last: StoredState, scan: Scan, policy: Policy) -> Decision:
     backlog.expire(stored, policy.backlog_age, now)
     stored.episodes, stored.silences = retained(stored, now), stored.silences.active(now)
     if not scan.error:
+        unread = (one.kind for one in last.kinds if one.is_unread)
+        stored.history = stored.history.scanned(now, last.last_scan, last.gap, unread)
         digest.update_trends(stored, policy, now)
         blindness.note_readable(stored, scan)
         stored.kinds, stored.scope, stored.last_scan = digest.summarize(scan), scan.scope.id, now

@@ -3,29 +3,23 @@
 import csv
 import io
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from reporter.render.page_model import (
-    FILTERS,
-    Cell,
-    Line,
-    Page,
-    Table,
-    cells,
-    count_cell,
-    state_cell,
-)
+from reporter.render.page_model import Cell, Cells, Line, Page, Table, line, state_cell
 from reporter.render.views import View, plural
 from reporter.rules.times import DAY, MINUTE, format_duration, format_time
 from reporter.tracking.figures import LABEL, Entry, Figures, Period, figures, figures_by
+from reporter.tracking.history import Gap
 
 _EPISODE_FIELDS = (
     *("cluster", "kind", "namespace", "name", "state", "reason", "diagnosis", "destination"),
     *("cause", "first_seen", "stuck_at", "closed_at", "outcome"),
     *("stuck_seconds", "recovery_seconds"),
 )
+_FACETS = ("outcome", "state", "kind", "namespace", "cluster")
 # A spreadsheet would run the first as a formula, and turn the second into a number or a date.
 _NOT_TEXT = re.compile(r"\s*[-=+@\t\r]|[0-9][-0-9.,:/eE+]*$")
 
@@ -37,6 +31,7 @@ class Coverage(NamedTuple):
     complete_since: int = 0
     gap: str | None = None
     """What is missing, if anything."""
+    gaps: Sequence[Gap] = ()
 
     @property
     def words(self) -> str:
@@ -59,6 +54,10 @@ class HistoryReport:
     @cached_property
     def groups(self) -> dict[str | None, Figures]:
         return figures_by(self.entries, self.by) if self.by else {}
+
+    @cached_property
+    def labels(self) -> list[str]:
+        return sorted({name for one in self.entries for name in one.record.labels})
 
     @property
     def is_complete(self) -> bool:
@@ -85,6 +84,19 @@ def _episode_view(entry: Entry) -> View:
     return dict(zip(_EPISODE_FIELDS, values, strict=True))
 
 
+def _coverage_view(coverage: Coverage) -> View:
+    name, since, words, gaps = coverage
+    return {
+        "name": name,
+        "complete_since": format_time(since) if since else None,
+        "gap": words,
+        "gaps": [
+            {"from": format_time(gap.start), "to": format_time(gap.end), "kind": gap.kind or None}
+            for gap in gaps
+        ],
+    }
+
+
 def history_view(report: HistoryReport) -> View:
     view: View = {
         "time": format_time(report.period.end),
@@ -92,10 +104,7 @@ def history_view(report: HistoryReport) -> View:
         "pattern": report.pattern,
         "verdict": report.verdict,
         "complete": report.is_complete,
-        "clusters": [
-            {"name": name, "complete_since": format_time(since) if since else None, "gap": gap}
-            for name, since, gap in report.coverage
-        ],
+        "clusters": list(map(_coverage_view, report.coverage)),
         "total": report.total._asdict(),
     }
     if report.by:
@@ -111,7 +120,7 @@ def history_csv(report: HistoryReport) -> str:
         rows = [[report.by, *Figures._fields]]
         rows += [[value, *one] for value, one in report.groups.items()]
     else:
-        labels = sorted({name for one in report.entries for name in one.record.labels})
+        labels = report.labels
         rows = [[*_EPISODE_FIELDS, *(LABEL + name for name in labels)]]
         rows += [
             [*_episode_view(one).values(), *map(one.record.labels.get, labels)]
@@ -128,72 +137,65 @@ def _kept_as_text(value: object) -> object:
 
 def _span(seconds: int | None) -> Cell:
     if seconds is None:
-        return Cell("", -1)
+        return Cell("")
     days, rest = divmod(seconds if seconds < MINUTE else seconds - seconds % MINUTE, DAY)
     text = (f"{days}d" if days else "") + (format_duration(rest) if rest or not days else "")
     return Cell(text, seconds)
 
 
-def _groups_table(report: HistoryReport, by: str) -> Table:
-    title = by if by.startswith(LABEL) else by.capitalize()
-    columns = [
-        title,
-        "Episodes",
-        "Objects",
-        "Open",
-        "Time stuck",
-        "Median to recover",
-        "P90",
-    ]
-    lines = [
-        Line(
-            cells(
-                value or "(none)",
-                *map(count_cell, (one.episodes, one.objects, one.open)),
-                *map(
-                    _span,
-                    (one.stuck_seconds, one.median_recovery_seconds, one.p90_recovery_seconds),
-                ),
-            )
-        )
-        for value, one in report.groups.items()
-    ]
-    return Table(f"By {by}", columns, lines)
+def _group_line(title: str, value: str | None, one: Figures) -> Line:
+    counts = {"Episodes": one.episodes, "Objects": one.objects, "Open": one.open}
+    cells: Cells = {
+        title: value or "(none)",
+        **{name: Cell(str(count), count) for name, count in counts.items()},
+        "Stuck in period": _span(one.stuck_seconds),
+        "Median to recover": _span(one.median_recovery_seconds),
+        "P90": _span(one.p90_recovery_seconds),
+    }
+    return line(cells)
 
 
-def _episodes_table(report: HistoryReport) -> Table:
-    columns = ["State", "Kind", "Object", "Reason", "Stuck at", "Time stuck", "Outcome", "Cluster"]
-    columns = columns if len(report.coverage) > 1 else columns[:-1]
-    lines = []
-    for entry in report.entries:
-        record, view = entry.record, _episode_view(entry)
-        row = cells(
-            state_cell(record.state),
-            record.key.kind,
-            record.key.path,
-            ", ".join(filter(None, [record.reason, record.diagnosis])),
-            view["stuck_at"],
-            _span(entry.stuck_seconds),
-            view["outcome"],
-            entry.cluster,
-        )
-        lines.append(Line(row[: len(columns)], [{name: view[name] for name in FILTERS}]))
-    return Table("Episodes", columns, lines)
+def _episode_line(entry: Entry, labels: Sequence[str], *, names_cluster: bool) -> Line:
+    record, view = entry.record, _episode_view(entry)
+    outcome = view["outcome"]
+    cells: Cells = {
+        "Outcome": Cell(outcome, state="synced" if outcome == "synced" else None),
+        "State": Cell(f"was {record.state}") if record.closed else state_cell(record.state),
+        "Kind": record.key.kind,
+        "Object": record.key.path,
+        "Reason": ", ".join(filter(None, [record.reason, record.diagnosis])),
+        "Stuck at": view["stuck_at"],
+        "Stuck in period": _span(entry.stuck_seconds),
+        **({"Cluster": entry.cluster} if names_cluster else {}),
+        **{LABEL + name: record.labels.get(name) for name in labels},
+    }
+    return line(cells, **{name: view[name] for name in _FACETS})
 
 
 def history_page(report: HistoryReport) -> Page:
-    total, names = report.total, [one.cluster for one in report.coverage]
+    total, names = report.total, sorted({one.cluster for one in report.coverage})
     notes = [one.words for one in report.coverage]
     if total.episodes:
-        notes.append(f"Time stuck: {_span(total.stuck_seconds).text}")
-    if total.recovered:
+        notes.append(f"Time stuck within the period: {_span(total.stuck_seconds).text}")
+    if total.median_recovery_seconds is not None:
         middle, p90 = _span(total.median_recovery_seconds), _span(total.p90_recovery_seconds)
         notes.append(f"Time to recover: median {middle.text}, 90th percentile {p90.text}")
+    if any(one.gaps for one in report.coverage):
+        notes.append("Gaps are left out of all times. What ended in one has no time to recover.")
+    if by := report.by:
+        title = by if by.startswith(LABEL) else by.capitalize()
+        lines = [_group_line(title, value, one) for value, one in report.groups.items()]
+    else:
+        lines = [
+            _episode_line(e, report.labels, names_cluster=len(names) > 1) for e in report.entries
+        ]
     scope = "all objects" if report.pattern == "*" else f"objects matching {report.pattern}"
     return Page(
         title=f"GitOps history: {names[0] if len(names) == 1 else plural(len(names), 'cluster')}",
         verdict=report.verdict,
         subtitle=f"{scope} · {' to '.join(map(format_time, report.period))}",
-        tables=[_groups_table(report, report.by) if report.by else _episodes_table(report)],
+        tables=[Table(f"By {by}" if by else "Episodes", list(lines[0].cells), lines)]
+        if lines
+        else [],
         notes=notes,
     )

@@ -14,7 +14,13 @@ from reporter.notify.outbox import BlindEvent, DigestEvent, Event, ObjectEvent, 
 from reporter.render import views
 from reporter.render.guides import Guides
 from reporter.render.styles import PLAIN, Style
-from reporter.render.summaries import DIGEST_LISTS, FLEET_LISTS, digest_view, fleet_view
+from reporter.render.summaries import (
+    DIGEST_LISTS,
+    FLEET_LISTS,
+    OBJECT_LISTS,
+    digest_view,
+    fleet_view,
+)
 from reporter.render.templates import JSON, TemplateError
 from reporter.render.views import View
 from reporter.rules.times import format_time
@@ -86,7 +92,7 @@ class Messages:
     def summary(self, digest: Digest | Fleet, cluster: str, *, grouped: bool) -> View:
         if isinstance(digest, Digest):
             view = digest_view(digest, self._guides.of(cluster), grouped=grouped)
-            for rows in () if grouped else ("attention", "recovered", "quiet"):
+            for rows in () if grouped else OBJECT_LISTS:
                 view[rows] = list(map(self._guides.for_json, view[rows]))
             return {"cluster": cluster} | view
         return fleet_view(digest, self._guides.kinds)

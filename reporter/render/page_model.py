@@ -1,20 +1,18 @@
 """What any page is made of, and its rendering as HTML, Markdown or aligned text."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
+
+import jinja2
 
 from reporter.render.templates import bundled_text
 from reporter.render.views import View
 from reporter.rules.findings import WORST_FIRST, State
 
-FILTERS = ("state", "kind", "namespace", "cluster")
+_FILTERS = ("outcome", "state", "kind", "namespace", "cluster", "new")
 _MARKS = {"synced": "✓", "pending": "◔", "stale": "▲", "blocked": "✗", "unknown": "?"}
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]|~#!$<>&@]|:(?=//)")
-
-Facets = dict[str, str]
-"""What the exact filters compare. A row that lacks a facet is not subject to its filter."""
 
 
 class Note(NamedTuple):
@@ -33,59 +31,63 @@ class Cell(NamedTuple):
     notes: Sequence[Note] = ()
 
 
+Cells = Mapping[str, Cell | str | None]
+
+
 class Line(NamedTuple):
-    cells: list[Cell]
-    facets: Sequence[Facets] = ({},)
-    """One set for each cluster that it stands for. It is shown if any passes the filters."""
+    cells: dict[str, Cell]
+    facets: dict[str, str]
+    """What the exact filters compare. A row that lacks a facet is not subject to its filter."""
+    parts: Sequence["Line"] = ()
+    """The rows that it sums up."""
 
 
-@dataclass
-class Table:
+class Table(NamedTuple):
     title: str
     columns: Sequence[str]
     rows: list[Line]
 
 
-@dataclass
-class Root:
+class Root(NamedTuple):
     id: str
     """The `root` facet of the rows that wait on it."""
     name: Cell
     state: Cell
     reason: str
-    cluster: str
-    waiting: list[str]
-    is_incident: bool
+    where: str
+    size: int
+    verb: str
+    members: str
+    is_pause: bool
 
 
-@dataclass
-class Page:
+class Page(NamedTuple):
     title: str
     verdict: str
     subtitle: str
-    tables: list[Table]
-    kinds: list[View] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    roots: list[Root] = field(default_factory=list)
-    trend: list[View] = field(default_factory=list)
+    notes: Sequence[str]
+    tables: Sequence[Table]
+    """What needs a person. It stands before the figures, and `later` after them."""
+    later: Sequence[Table] = ()
+    kinds: Sequence[View] = ()
+    roots: Sequence[Root] = ()
+    trend: Sequence[View] = ()
+    stuck_now: int = 0
 
     def choices(self) -> dict[str, list[str]]:
         """For each exact filter that some row has a value for, the values."""
-        every = [one for table in self.tables for row in table.rows for one in row.facets]
-        found = {name: {one.get(name, "") for one in every} - {""} for name in (*FILTERS, "new")}
+        rows = [row for table in (*self.tables, *self.later) for row in table.rows]
+        every = [one.facets for row in rows for one in row.parts or [row]]
+        found = {name: {one.get(name, "") for one in every} - {""} for name in _FILTERS}
         return {name: sorted(values) for name, values in found.items() if values}
 
 
-def cells(*values: Cell | str | None) -> list[Cell]:
-    return [value if isinstance(value, Cell) else Cell(value or "") for value in values]
+def line(cells: Cells, **facets: str) -> Line:
+    return Line({k: v if isinstance(v, Cell) else Cell(v or "") for k, v in cells.items()}, facets)
 
 
-def state_cell(state: str) -> Cell:
-    return Cell(str(state), WORST_FIRST.index(State(state)), str(state))
-
-
-def count_cell(count: int) -> Cell:
-    return Cell(str(count), count)
+def state_cell(state: State) -> Cell:
+    return Cell(str(state), -WORST_FIRST.index(state), str(state))
 
 
 def _markdown(value: object) -> str:
@@ -98,8 +100,6 @@ def _markdown(value: object) -> str:
 def render_page(page: Page, output: str, max_rows: int) -> str:
     if output == "text":
         return "\n".join(_text_lines(page, max_rows))
-    import jinja2
-
     is_html = output == "html"
     environment = jinja2.Environment(
         loader=jinja2.FunctionLoader(bundled_text),
@@ -115,9 +115,10 @@ def render_page(page: Page, output: str, max_rows: int) -> str:
 
 def _text_lines(page: Page, max_rows: int) -> Iterator[str]:
     yield f"{page.title}: {page.verdict}"
-    yield from (f"  {line}" for line in (page.subtitle, *page.notes))
+    yield from (f"  {note}" for note in (page.subtitle, *page.notes))
     for table in page.tables:
-        shown = [[cell.text or "-" for cell in row.cells] for row in table.rows[: max_rows or None]]
+        rows = table.rows[: max_rows or None]
+        shown = [[row.cells[name].text or "-" for name in table.columns] for row in rows]
         if not shown:
             continue
         grid = [[name.upper() for name in table.columns], *shown]

@@ -1,26 +1,15 @@
-"""The scan, the digest and the fleet as pages, from the same views and grouping as messages."""
+"""The scan, the digest and the fleet as pages."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import groupby
-from operator import attrgetter
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from reporter.notify.digest import Digest, Row, summarize
+from reporter.notify.digest import Digest, Row, summarize, worst_first
 from reporter.notify.fleet import Cluster, Fleet, SharedRow
 from reporter.render.guides import Guides
-from reporter.render.page_model import (
-    Cell,
-    Facets,
-    Line,
-    Note,
-    Page,
-    Root,
-    Table,
-    cells,
-    count_cell,
-    state_cell,
-)
+from reporter.render.page_model import Cell, Cells, Line, Note, Page, Root, Table, line, state_cell
 from reporter.render.report import (
     detail_words,
     is_empty_extra,
@@ -29,18 +18,14 @@ from reporter.render.report import (
     unsynced,
 )
 from reporter.render.summaries import digest_view, fleet_view, kind_view, scope_view
-from reporter.render.views import Guide, View, object_view, plural, under_roots
+from reporter.render.views import Guide, View, object_view, plural
 from reporter.rules.findings import (
-    FROZEN,
     INCIDENT,
     STUCK,
     WAITING_REASONS,
     WORST_FIRST,
     Description,
-    Finding,
     Key,
-    Moment,
-    State,
     root_of,
 )
 from reporter.rules.reading.showing import IN_CLUSTER
@@ -48,37 +33,32 @@ from reporter.rules.scans import Scan
 from reporter.rules.times import format_age, format_duration, format_time
 from reporter.tracking.stored import KindSummary
 
-_OBJECT_COLUMNS = ("State", "Kind", "Object", "Reason")
-_NAME = attrgetter("name")
 _LINKS = {"runbook": "Runbook", "commit_link": "Commit"}
 _STANDINGS = {
-    "never reported": Cell("never reported", 0, "blocked"),
-    "unreadable": Cell("unreadable", 1, "blocked"),
+    "never reported": Cell("never reported", 4, "blocked"),
+    "unreadable": Cell("unreadable", 3, "blocked"),
     "quiet": Cell("not reporting", 2, "blocked"),
-    "blind": Cell("reporting a fault", 3, "stale"),
-    "reporting": Cell("reporting", 4, "synced"),
+    "blind": Cell("reporting a fault", 1, "stale"),
+    "reporting": Cell("reporting", 0),
 }
+
+
+class _Place(NamedTuple):
+    """One cluster's rows, among them those that describe its roots."""
+
+    name: str
+    guide: Guide
+    rows: Sequence[Row]
 
 
 def _age(seconds: int) -> Cell:
     return Cell(format_age(seconds), seconds)
 
 
-def _name(view: View, *tags: str | None) -> Cell:
-    return Cell(view["path"], link=view["link"], notes=[Note(one, "tag") for one in tags if one])
-
-
 def _advice(view: View) -> list[Note]:
     notes = [Note(view["next_step"], "step"), Note(view["command"], "code")]
     notes += [Note(words, "link", view[name]) for name, words in _LINKS.items() if view[name]]
     return [note for note in notes if note.text]
-
-
-def _detail(view: View) -> Cell:
-    notes = [] if view["over"] else _advice(view)
-    if ack := view["acknowledged"]:
-        notes.insert(0, Note(f"Acknowledged {_by_and_until(ack)}"))
-    return Cell(detail_words(view), notes=notes)
 
 
 def _by_and_until(view: View) -> str:
@@ -90,203 +70,196 @@ def _destination(view: View) -> str:
     return str((view["destination"] or {}).get("cluster", ""))
 
 
-class _Grouping:
-    """One cluster's roots. What waits on each is counted as it is for a message."""
-
-    def __init__(
-        self, rows: Sequence[Row], roots: Sequence[Row], guide: Guide, now: int, cluster: str
-    ) -> None:
-        """`roots` has the incidents, and describes a root that is not among `rows`."""
-        self.roots: list[Root] = []
-        self._ids: dict[Key, str] = {}
-        known = {row.key: row for row in roots}
-        for row, waiting in under_roots(rows, [one for one in roots if one.key.kind == INCIDENT]):
-            if not waiting:
-                continue
-            key = row.root if row.waits and row.root else row.key
-            own = known.get(key) if row.waits else row
-            view = object_view(own, now, guide, waiting) if own else None
-            self.roots.append(_root(key, view, waiting, cluster))
-            self._ids |= dict.fromkeys(waiting, self.roots[-1].id)
-
-    def facets(self, view: View, cluster: str) -> Facets:
-        key = Key(view["kind"], view["namespace"], view["name"])
-        return {
-            "state": "recovered" if view["over"] else view["state"],
-            "kind": key.kind,
-            "namespace": key.namespace,
-            "cluster": cluster,
-            "new": "1" if view.get("new") and not view["over"] else "",
-            "root": "" if view["over"] else self._ids.get(key, ""),
-        }
-
-
-def _root(key: Key, view: View | None, waiting: Sequence[Key], cluster: str) -> Root:
-    name, state, reason, place = Cell(f"{key.kind} {key.path}"), Cell("not converged"), "", cluster
-    if view:
-        title = "One incident" if view["incident"] else name.text
-        name = Cell(title, link=view["link"], notes=_advice(view))
-        state = state_cell(view["state"])
-        reason = ", ".join(filter(None, [view["reason"], view["diagnosis"]]))
-        if _destination(view) not in ("", IN_CLUSTER):
-            place = f"{_destination(view)}, from {cluster}"
-    names = [one.path for one in waiting]
-    return Root(f"{key} in {cluster}", name, state, reason, place, names, key.kind == INCIDENT)
-
-
-def _largest_first(roots: Iterable[Root]) -> list[Root]:
-    return sorted(roots, key=lambda root: -len(root.waiting))
-
-
-def _finding_row(finding: Finding, scan: Scan, show_labels: Sequence[str]) -> Row:
-    """As the first run would record it."""
-    verdict, root = finding.verdict, finding.incident or root_of(finding.cause)
-    waits = verdict.state in STUCK and (finding.waits or verdict.reason in WAITING_REASONS)
-    said = replace(finding.describe(show_labels), detail=verdict.detail)
-    return Row(
-        finding.key, said, scan.time, root=root, waits=bool(finding.incident or (root and waits))
+def _line(row: Row, now: int, guide: Guide, cluster: str = "") -> Line:
+    """Every cell that an object can have. Each table picks its columns."""
+    view = object_view(row, now, guide)
+    tags = row.new and "new", row.again and "recovered, then broke again", row.quiet
+    notes = [Note(f"Acknowledged {_by_and_until(view['acknowledged'])}")] if row.ack else []
+    age = _age((row.closed or now) - row.opened)
+    cells: Cells = {
+        "State": state_cell(row.state),
+        "Kind": row.key.kind,
+        "Object": Cell(row.key.path, link=view["link"], notes=[Note(t, "tag") for t in tags if t]),
+        "Reason": view["reason"],
+        "Open": age,
+        "Took": age,
+        "Detail": Cell(detail_words(view), notes=notes + ([] if row.closed else _advice(view))),
+    }
+    return line(
+        cells,
+        state=("deleted" if row.outcome == "gone" else "recovered") if row.closed else row.state,
+        kind=row.key.kind,
+        namespace=row.key.namespace,
+        cluster=cluster or _destination(view),
+        new="1" if row.new and not row.closed else "",
+        root=str(row.root) if row.waits else "",
     )
 
 
-def _incident_rows(scan: Scan, rows: Sequence[Row]) -> Iterable[Row]:
-    for key, found in scan.incidents.items():
-        stuck = [row.state in STUCK for row in rows if row.root == key]
-        by_age = Moment(scan.time, scan.threshold).state_since(found.since)
-        state = State.STALE if 2 * sum(stuck) > len(stuck) else by_age
-        said = Description(state, found.reason, detail=found.detail, extras=found.extras)
-        yield Row(key, said, scan.time)
+def _roots(places: Iterable[_Place], now: int) -> list[Root]:
+    """Largest first. A root that fails in many clusters is one."""
+    members: dict[Key, list[tuple[_Place, Row]]] = defaultdict(list)
+    own: dict[Key, list[tuple[_Place, Row]]] = defaultdict(list)
+    for place in places:
+        for row in {one.key: one for one in place.rows}.values():
+            own[row.key].append((place, row))
+            if row.waits and row.root:
+                members[row.root].append((place, row))
+    roots = [
+        _root(key, own[key], found, now)
+        for key, found in members.items()
+        if any(not row.quiet and (row.state in STUCK or key.kind == INCIDENT) for _, row in found)
+    ]
+    return sorted(roots, key=lambda root: (root.is_pause, -root.size))
+
+
+def _root(
+    key: Key, own: list[tuple[_Place, Row]], members: list[tuple[_Place, Row]], now: int
+) -> Root:
+    waiting = [row for _, row in members]
+    clusters = sorted({place.name for place, _ in members})
+    own = [(place, row) for place, row in own if place.name in clusters]
+    name, state, is_pause = Cell(f"{key.kind} {key.path}"), Cell("not converged"), False
+    where = clusters[0] if len(clusters) == 1 else f"{len(clusters)} clusters: {_few(clusters)}"
+    reasons = []
+    if own:
+        place, row = min(own, key=lambda one: worst_first(one[1]))
+        view = object_view(row, now, place.guide, [waiting[0].key])
+        title = f"Incident {view['reason']}" if view["incident"] else name.text
+        name = Cell(title, link=view["link"] if len(clusters) == 1 else None, notes=_advice(view))
+        state, is_pause = state_cell(row.state), row.is_pause
+        reasons = [None if view["incident"] else one.description.reason for _, one in own]
+        reasons.append(view["diagnosis"])
+        if _destination(view) not in ("", IN_CLUSTER):
+            where = f"{_destination(view)}, from {where}"
+    remarks = {
+        "not stuck yet": sum(row.state not in STUCK for row in waiting),
+        "kept quiet": sum(row.state in STUCK and bool(row.quiet) for row in waiting),
+    }
+    names = _few(list(dict.fromkeys(row.key.path for row in waiting)))
+    return Root(
+        id=str(key),
+        name=name,
+        state=state,
+        reason=", ".join(dict.fromkeys(filter(None, reasons))),
+        where=where,
+        size=len(waiting),
+        verb="affected" if key.kind == INCIDENT else "waiting",
+        members="; ".join([names, *(f"{n} {words}" for words, n in remarks.items() if n)]),
+        is_pause=is_pause,
+    )
+
+
+def _few(names: Sequence[str]) -> str:
+    return ", ".join(names[:3]) + ", …" * bool(names[3:])
 
 
 def scan_page(scan: Scan, cluster: str, guide: Guide, show_labels: Sequence[str]) -> Page:
-    findings = [one for result in scan.kinds.values() for one in unsynced(result)]
     rows = [
-        _finding_row(one, scan, show_labels) for one in findings if one.verdict.reason != FROZEN
-    ]
-    rows.sort(key=lambda row: WORST_FIRST.index(row.state))
-    grouping = _Grouping(rows, [*rows, *_incident_rows(scan, rows)], guide, scan.time, cluster)
-    lines = [
-        Line(
-            cells(
-                state_cell(view["state"]), view["kind"], _name(view), view["reason"], _detail(view)
+        Row(
+            one.key,
+            replace(one.describe(show_labels), detail=one.verdict.detail),
+            scan.time,
+            root=(root := one.incident or root_of(one.cause)),
+            waits=bool(
+                one.incident or (root and (one.waits or one.verdict.reason in WAITING_REASONS))
             ),
-            [grouping.facets(view, _destination(view))],
         )
-        for view in (object_view(row, scan.time, guide) for row in rows)
+        for result in scan.kinds.values()
+        for one in unsynced(result)
     ]
+    rows.sort(key=lambda row: (row.state not in STUCK, row.is_pause, WORST_FIRST.index(row.state)))
+    # An incident stands as the worst of its members, which comes first.
+    states = {row.root: row.state for row in reversed(rows)}
+    incidents = [
+        Row(key, Description(states[key], one.reason, extras=one.extras), scan.time)
+        for key, one in scan.incidents.items()
+        if key in states
+    ]
+    lines = [_line(row, scan.time, guide) for row in rows]
     scope, threshold = scope_view(scan.scope)["summary"], format_duration(scan.threshold)
     return Page(
         title=f"GitOps drift: {cluster}",
         verdict=scan_verdict(scan),
         subtitle=f"{scope} · {format_time(scan.time)} · threshold {threshold}",
-        kinds=[
-            kind_view(summary)
-            for summary in summarize(scan)
-            if not is_empty_extra(scan.kinds[summary.kind])
-        ],
-        tables=[Table("Not synced", [*_OBJECT_COLUMNS, "Detail"], lines)],
-        notes=[
-            f"{result.kind.name}: {line}"
-            for result in scan.kinds.values()
-            for line in remark_lines(result)
-        ],
-        roots=_largest_first(grouping.roots),
+        kinds=[kind_view(k) for k in summarize(scan) if not is_empty_extra(scan.kinds[k.kind])],
+        tables=[Table("Not synced", ["State", "Kind", "Object", "Reason", "Detail"], lines)],
+        notes=[f"{name}: {text}" for name, one in scan.kinds.items() for text in remark_lines(one)],
+        roots=_roots([_Place(cluster, guide, [*rows, *incidents])], scan.time),
     )
 
 
-def _digest_notes(view: View) -> list[str]:
-    counted = {
-        "Frozen statuses": view["frozen"],
-        "Not fully judged, for lack of a list": view["undecided"],
-        "Synced with auto-sync off": view["manual"],
-    }
-    notes = [view["error"]] if view["error"] else []
-    notes += [f"{words}: {count}" for words, count in counted.items() if count]
-    notes += ["Not delivered to {sink}: {summary}".format(**lost) for lost in view["lost"]]
-    return notes + [f"Silence {one['pattern']} {_by_and_until(one)}" for one in view["silences"]]
-
-
-def digest_page(
-    digest: Digest, cluster: str, guide: Guide, roots: Sequence[Row], notes: Sequence[str]
-) -> Page:
+def digest_page(digest: Digest, cluster: str, guides: Guides, notes: Sequence[str]) -> Page:
+    guide = guides.of(cluster)
     view = digest_view(digest, guide, grouped=False)
-    grouping = _Grouping(digest.attention, roots, guide, digest.time, cluster)
 
-    def stuck(row: Row, one: View) -> list[Cell]:
-        tags = one["new"] and "new", one["again"] and "recovered, then broke again", one["quiet"]
-        state, age = state_cell(one["state"]), _age((row.closed or digest.time) - row.opened)
-        return cells(state, one["kind"], _name(one, *tags), one["reason"], age, _detail(one))
+    def table(title: str, columns: Sequence[str], rows: Sequence[Row]) -> Table:
+        return Table(title, columns, [_line(row, digest.time, guide) for row in rows])
 
-    def ended(row: Row, one: View) -> list[Cell]:
-        name = _name(one, one["again"] and "stuck again")
-        return cells(one["kind"], name, one["outcome"], _age(row.closed - row.opened))
-
-    def lines(name: str, make: Callable[[Row, View], list[Cell]]) -> list[Line]:
-        return [
-            Line(make(row, one), [grouping.facets(one, _destination(one))])
-            for row, one in zip(getattr(digest, name), view[name], strict=True)
-        ]
-
-    columns = [*_OBJECT_COLUMNS, "Open", "Detail"]
+    stuck = "State", "Kind", "Object", "Reason", "Open", "Detail"
+    ended = "Kind", "Object", "Reason", "Took"
+    ongoing = [*digest.incidents, *digest.attention, *digest.quiet, *digest.pending]
+    silences = [f"Silence {one['pattern']} {_by_and_until(one)}" for one in view["silences"]]
     return Page(
         title=f"GitOps digest: {cluster}",
         verdict=view["verdict"],
         subtitle=f"{view['scope']['summary']} · {view['time']} · changes since {view['since']}",
         kinds=view["kinds"],
         tables=[
-            Table("Needs a person", columns, lines("attention", stuck)),
-            Table("Recovered", ["Kind", "Object", "Outcome", "Took"], lines("recovered", ended)),
-            Table("Kept quiet", columns, lines("quiet", stuck)),
+            table("Needs a person", stuck, digest.attention),
+            table("Unknown", ["State", "Kind", "Object", "Reason", "Detail"], digest.unknown),
         ],
-        notes=[*notes, *_digest_notes(view)],
-        roots=_largest_first(grouping.roots),
+        later=[
+            table("Recovered", ended, digest.recovered),
+            table("Deleted while stuck", ended, digest.gone),
+            table("Kept quiet", stuck, digest.quiet),
+        ],
+        notes=[*notes, *filter(None, [digest.error]), *view["remarks"], *silences],
+        roots=_roots([_Place(cluster, guide, ongoing)], digest.time),
         trend=view["trend"],
+        stuck_now=view["stuck_now"],
     )
 
 
-def _place(cluster: str, *, is_reporting: bool) -> str:
-    return cluster if is_reporting else f"{cluster} (not reporting)"
+def _seen_in(cluster: str, *, has_stopped: bool) -> str:
+    return f"{cluster} (not reporting)" if has_stopped else cluster
 
 
 def _cluster_line(cluster: Cluster, view: View) -> Line:
-    stuck = count_cell(view["stuck"]) if cluster.last_run else Cell("unknown", -1)
-    if cluster.standing == "quiet":
-        stuck = stuck._replace(notes=[Note("at its last run")])
-    row = cells(
-        cluster.name, _STANDINGS[cluster.standing], stuck, view["last_run"], view["summary"]
-    )
-    return Line(row, [{"cluster": cluster.name}])
-
-
-def _shared_line(
-    shared: SharedRow, fleet: Fleet, guides: Guides, groupings: Mapping[str, _Grouping]
-) -> Line:
-    views = {
-        name: object_view(row, fleet.time, guides.of(name)) for name, row in shared.rows.items()
+    notes = [Note("at its last run")] if cluster.standing == "quiet" else []
+    cells: Cells = {
+        "Cluster": cluster.name,
+        "Standing": _STANDINGS[cluster.standing],
+        "Stuck": Cell(str(view["stuck"]), view["stuck"], notes=notes)
+        if view["known"]
+        else "unknown",
+        "Last run": view["last_run"],
+        "Summary": view["summary"],
     }
-    worst = views[
-        min(
-            views, key=lambda one: (views[one]["state"] != shared.state, one in shared.last_seen_in)
-        )
-    ]
-    # Each cluster has its own link, so with several it is their names that lead somewhere.
-    name = _name(
-        worst if len(views) == 1 else worst | {"link": None},
-        f"kept quiet in {', '.join(shared.quiet_in)}" if shared.quiet_in else None,
-    )
-    places = [
-        Note(_place(one, is_reporting=one not in shared.last_seen_in), "link", view["link"])
-        for one, view in sorted(views.items())
-    ]
-    row = cells(
-        state_cell(shared.state),
-        shared.key.kind,
-        name,
-        ", ".join(shared.reasons),
-        _age(fleet.time - shared.opened),
-        count_cell(len(views))._replace(notes=places),
-        _detail(worst),
-    )
-    return Line(row, [groupings[one].facets(view, one) for one, view in views.items()])
+    return line(cells, cluster=cluster.name)
+
+
+def _shared_line(shared: SharedRow, now: int, guides: Guides) -> Line:
+    """With a part for each cluster, which takes its place under a filter."""
+    parts, places = [], []
+    for name, row in shared.rows.items():
+        part = _line(row, now, guides.of(name), name)
+        where = _seen_in(name, has_stopped=name in shared.last_seen_in)
+        parts.append(part._replace(cells=part.cells | {"Clusters": Cell(where, 1)}))
+        words = f"{where}: {row.state} {part.cells['Open'].text}" + ", kept quiet" * bool(row.quiet)
+        places.append(Note(words, link=part.cells["Object"].link))
+    if len(parts) == 1:
+        return parts[0]
+    reasons = dict.fromkeys(part.cells["Reason"].text for part in parts)
+    detail = parts[0].cells["Detail"]
+    cells: Cells = {
+        "Object": shared.key.path,
+        "Reason": ", ".join(reasons),
+        "Open": _age(now - shared.opened),
+        "Clusters": Cell(plural(len(parts), "cluster"), len(parts), notes=places),
+        "Detail": detail._replace(text=f"In {next(iter(shared.rows))}: {detail.text}"),
+    }
+    return line({**parts[0].cells, **cells})._replace(parts=parts)
 
 
 def _fleet_kind(kind: str, fleet: Fleet) -> View:
@@ -299,31 +272,48 @@ def _fleet_kind(kind: str, fleet: Fleet) -> View:
 
 def fleet_page(fleet: Fleet, guides: Guides) -> Page:
     view = fleet_view(fleet, guides.kinds)
-    groupings = {}
-    # The shards of one cluster each have a state, and share its name.
-    for name, group in groupby(sorted(fleet.clusters, key=_NAME), _NAME):
-        shards = list(group)
-        heard = [row for one in shards for row in one.stuck if not row.quiet]
-        roots = [row for one in shards for row in one.roots]
-        words = _place(name, is_reporting=any(one.standing != "quiet" for one in shards))
-        groupings[name] = _Grouping(heard, roots, guides.of(name), fleet.time, words)
+    unwell = {one["name"] for one in view["unwell"]}
     clusters = list(map(_cluster_line, fleet.clusters, view["clusters"]))
-    objects = [_shared_line(one, fleet, guides, groupings) for one in fleet.objects]
-    notes = []
-    if stopped := [one.name for one in fleet.clusters if one.standing == "quiet"]:
-        notes.append(f"Counted as at their last run: {', '.join(stopped)}")
-    if unknown := [one.name for one in fleet.clusters if not one.last_run]:
-        notes.append(f"In no count, since nothing is known: {', '.join(unknown)}")
+    columns = "Cluster", "Standing", "Stuck", "Last run", "Summary"
+    objects = [_shared_line(one, fleet.time, guides) for one in fleet.objects]
+    places = [
+        _Place(
+            _seen_in(one.name, has_stopped=one.standing == "quiet"),
+            guides.of(one.name),
+            [*one.stuck, *one.pending, *one.roots],
+        )
+        for one in fleet.clusters
+    ]
+    notes = {
+        "Counted as at their last run": [c.name for c in fleet.clusters if c.standing == "quiet"],
+        "In no count, since nothing is known": [c.name for c in fleet.clusters if not c.last_run],
+    }
     return Page(
         title="GitOps fleet",
         verdict=view["verdict"],
         subtitle=f"what each cluster's reporter watches · {view['time']}",
         kinds=[_fleet_kind(kind, fleet) for kind in fleet.by_kind],
         tables=[
-            Table("Clusters", ["Cluster", "Standing", "Stuck", "Last run", "Summary"], clusters),
-            Table("Stuck objects", [*_OBJECT_COLUMNS, "Open", "Clusters", "Detail"], objects),
+            Table(
+                "Stuck objects",
+                ["State", "Kind", "Object", "Reason", "Open", "Clusters", "Detail"],
+                objects,
+            ),
+            Table(
+                "Clusters that need a look",
+                columns,
+                [c for c in clusters if c.facets["cluster"] in unwell],
+            ),
         ],
-        notes=notes,
-        roots=_largest_first(root for one in groupings.values() for root in one.roots),
+        later=[
+            Table(
+                "Clusters with nothing stuck",
+                columns,
+                [c for c in clusters if c.facets["cluster"] not in unwell],
+            )
+        ],
+        notes=[f"{words}: {', '.join(names)}" for words, names in notes.items() if names],
+        roots=_roots(places, fleet.time),
         trend=view["trend"],
+        stuck_now=view["stuck_now"],
     )

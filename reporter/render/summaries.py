@@ -1,6 +1,7 @@
 """The digest and the fleet as the plain values that templates and JSON get."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 
 from msgspec.structs import asdict
 
@@ -24,7 +25,8 @@ from reporter.rules.times import format_age, format_time
 from reporter.tracking.silences import Silence
 from reporter.tracking.stored import KindSummary, Lost, Trend
 
-DIGEST_LISTS = ("attention", "recovered", "quiet", "silences")
+OBJECT_LISTS = ("attention", "unknown", "recovered", "gone", "quiet")
+DIGEST_LISTS = (*OBJECT_LISTS, "silences")
 FLEET_LISTS = ("unwell", "objects")
 _BARS = "▁▂▃▄▅▆▇█"
 
@@ -53,6 +55,10 @@ def kind_view(summary: KindSummary, changes: Counts | None = None) -> View:
     }
 
 
+def is_narrowed(scope: Scope) -> bool:
+    return bool(scope.namespaces or scope.selector or scope.chosen_kinds)
+
+
 def scope_view(scope: Scope) -> View:
     def named(noun: str, names: Sequence[str]) -> str:
         return f"{noun}{'s' * (len(names) > 1)} {', '.join(names)}" if names else ""
@@ -66,7 +72,7 @@ def scope_view(scope: Scope) -> View:
         "namespaces": list(scope.namespaces),
         "selector": scope.selector or None,
         "kinds": list(scope.chosen_kinds),
-        "narrowed": bool(scope.namespaces or scope.selector or scope.chosen_kinds),
+        "narrowed": is_narrowed(scope),
         "summary": "; ".join(filter(None, parts)),
     }
 
@@ -79,7 +85,7 @@ def within(scope: Scope, verdict: str) -> str:
 
 
 def nothing_found(scope: Scope) -> str:
-    return "nothing matched" if scope_view(scope)["narrowed"] else "no objects to report on"
+    return "nothing matched" if is_narrowed(scope) else "no objects to report on"
 
 
 def gaps(kinds: Sequence[KindSummary]) -> list[str]:
@@ -98,7 +104,9 @@ def silence_view(one: Silence) -> View:
     }
 
 
-def _trend_view(trend: Sequence[tuple[str, int | None]], carried: Trend | None = None) -> View:
+def _trend_view(
+    trend: Sequence[tuple[str, int | None]], now: int, carried: Trend | None = None
+) -> View:
     peak = max((count or 0 for _, count in trend), default=0)
     bars = (
         "·" if count is None else _BARS[-(-count * (len(_BARS) - 1) // max(peak, 1))]
@@ -107,31 +115,39 @@ def _trend_view(trend: Sequence[tuple[str, int | None]], carried: Trend | None =
     days: list[View] = [{"date": day, "count": count} for day, count in trend]
     if carried is not None:
         days = [day | {"carried": carried.get(day["date"], 0)} for day in days]
-    return {"trend": days, "sparkline": "".join(bars), "peak": peak}
+    return {"trend": days, "sparkline": "".join(bars), "peak": peak, "stuck_now": now}
 
 
 def needs_a_person(count: int) -> str:
     return f"{count} need{'s' if count == 1 else ''} a person"
 
 
+def _counted(counts: Mapping[str, int]) -> list[str]:
+    return [f"{count} {words}" for words, count in counts.items() if count > 0]
+
+
 def _verdict(digest: Digest) -> str:
     totals = {state: sum(one.counts[state] for one in digest.kinds) for state in State}
+    doubts = {
+        "with no usable status": len(digest.unknown) - sum(one.frozen for one in digest.kinds),
+        "not fully judged": digest.undecided,
+        "kept quiet": len(digest.quiet),
+    }
     parts = [
         digest.error and "the cluster cannot be read",
         digest.attention and needs_a_person(len(digest.attention)),
+        digest.incidents and plural(len(digest.incidents), "incident"),
         *gaps(digest.kinds),
-        digest.quiet and f"{len(digest.quiet)} kept quiet",
+        *_counted(doubts),
+        digest.last_run == 0 and "no run is on record",
+        digest.last_run and f"no run for {format_age(digest.time - digest.last_run)}",
     ]
     if any(parts):
         return ", ".join(str(part) for part in parts if part)
     if not any(totals.values()):
         return nothing_found(digest.scope)
-    if totals[State.UNKNOWN] == sum(totals.values()):
-        return f"no usable status, {counts_text(totals)}"
     manual = f" ({digest.manual} with auto-sync off)" if digest.manual else ""
-    return (
-        f"{'nothing stuck' if totals[State.UNKNOWN] else 'all well'}, {counts_text(totals)}{manual}"
-    )
+    return f"all well, {counts_text(totals)}{manual}"
 
 
 def _lost_views(digest: Digest) -> list[View]:
@@ -144,29 +160,42 @@ def _lost_views(digest: Digest) -> list[View]:
     return views
 
 
+def _by_root(digest: Digest) -> list[tuple[Row, list[Key]]]:
+    """What is quiet or still pending is counted under its root, and has no line of its own."""
+    unlisted = {row.key: row for row in (*digest.quiet, *digest.pending) if row.waits}
+    heard = {row.root for row in (*digest.attention, *digest.pending) if not row.quiet}
+    incidents = [row for row in digest.incidents if row.key in heard]
+    entries = under_roots([*digest.attention, *unlisted.values()], incidents)
+    return [(row, waiting) for row, waiting in entries if row.key not in unlisted]
+
+
 def digest_view(digest: Digest, guide: Guide, *, grouped: bool) -> View:
     now = digest.time
-    stuck = {row.key for row in (*digest.attention, *digest.quiet) if not row.closed}
-    again = stuck.intersection(row.key for row in digest.recovered)
 
     def row_view(row: Row, waiting: Sequence[Key] = ()) -> View:
-        until = format_time(row.silenced_until) if row.silenced_until else None
-        own = {
+        view = object_view(row, now, guide, [] if row.waits else waiting) | {
             "new": row.new,
             "quiet": row.quiet,
-            "silenced_until": until,
+            "silenced_until": format_time(row.silenced_until) if row.silenced_until else None,
             "stands_for_root": False,
         }
-        view = object_view(row, now, guide, [] if row.waits else waiting) | own
         view = root_view(view, waiting, guide) if row.waits else view
-        return view | {"again": row.key in again and not view["stands_for_root"]}
+        return view | {"again": row.again and not view["stands_for_root"]}
 
-    attention = (
-        under_roots(digest.attention, digest.incidents)
-        if grouped
-        else [(r, []) for r in digest.attention]
-    )
-    return _trend_view(digest.trend) | {
+    lost = _lost_views(digest)
+    counted = {
+        "Not fully judged, for lack of a list": digest.undecided,
+        "Synced with auto-sync off": digest.manual,
+    }
+    remarks = [f"{words}: {count}" for words, count in counted.items() if count]
+    remarks += ["Not delivered to {sink}: {summary}".format(**one) for one in lost]
+    if frozen := sum(one.frozen for one in digest.kinds):
+        remarks.insert(0, f"Status frozen on {frozen}: is the controller running?")
+    lists: dict[str, list[tuple[Row, list[Key]]]] = {
+        name: [(row, []) for row in getattr(digest, name)] for name in OBJECT_LISTS
+    }
+    lists |= {"attention": _by_root(digest)} if grouped else {}
+    return _trend_view(digest.trend, digest.stuck_now) | {
         "time": format_time(now),
         "since": format_time(digest.since),
         "scope": scope_view(digest.scope),
@@ -174,14 +203,14 @@ def digest_view(digest: Digest, guide: Guide, *, grouped: bool) -> View:
         "all_well": digest.all_well,
         "error": digest.error,
         "kinds": [kind_view(one, digest.changes.get(one.kind)) for one in digest.kinds],
-        "attention": [row_view(row, waiting) for row, waiting in attention],
-        "recovered": [row_view(row) for row in digest.recovered],
-        "quiet": [row_view(row) for row in digest.quiet],
+        **{name: [row_view(*entry) for entry in entries] for name, entries in lists.items()},
+        "incidents": [row.description.reason for row in digest.incidents],
         "silences": [silence_view(one) for one in digest.silences],
         "manual": digest.manual,
-        "frozen": sum(one.frozen for one in digest.kinds),
+        "frozen": frozen,
         "undecided": digest.undecided,
-        "lost": _lost_views(digest),
+        "lost": lost,
+        "remarks": remarks,
     }
 
 
@@ -192,7 +221,17 @@ def _cluster_view(cluster: Cluster, now: int) -> View:
         "quiet": f"not reporting for {format_age(now - cluster.last_run)}",
         "blind": f"{cluster.problem}",
     }.get(cluster.standing, "its last scan found no objects" if cluster.is_empty else None)
-    counts = counts_text(cluster.counts) if any(cluster.counts.values()) else None
+    incidents = [row.description.reason for row in cluster.incidents]
+    names = ", ".join(cluster.unknown_names) + ", …" * (
+        cluster.unknown > len(cluster.unknown_names)
+    )
+    parts = [
+        words,
+        *(f"incident {reason}" for reason in incidents),
+        any(cluster.counts.values()) and counts_text(cluster.counts),
+        cluster.unknown and f"unknown: {names if cluster.unknown_names else cluster.unknown}",
+        cluster.shards > 1 and f"{cluster.shards} shards",
+    ]
     return {
         "name": cluster.name,
         "standing": cluster.standing,
@@ -202,34 +241,54 @@ def _cluster_view(cluster: Cluster, now: int) -> View:
         "stuck": len(cluster.stuck),
         "known": bool(cluster.last_run),
         "empty": cluster.is_empty,
-        "summary": "; ".join(filter(None, [words, counts])) or "nothing stuck",
+        "unknown": cluster.unknown,
+        "incidents": incidents,
+        "shards": cluster.shards,
+        "summary": "; ".join(str(part) for part in parts if part) or "nothing stuck",
     }
 
 
-def _shared_view(row: SharedRow, now: int, kinds: Kinds) -> View:
-    return kind_guide(kinds, identity(row.key)) | {
-        "state": str(row.state),
-        "reasons": row.reasons,
-        "first_seen": format_time(row.opened),
-        "age": format_age(now - row.opened),
-        "clusters": row.clusters,
-        "quiet_in": row.quiet_in,
-        "last_seen_in": row.last_seen_in,
+def _shared_view(shared: SharedRow, now: int, kinds: Kinds) -> View:
+    rows = shared.rows
+    return kind_guide(kinds, identity(shared.key)) | {
+        "state": str(shared.worst.state),
+        "states": dict(Counter(str(row.state) for row in rows.values())),
+        "reasons": list(dict.fromkeys(row.description.reason or "" for row in rows.values())),
+        "first_seen": format_time(shared.opened),
+        "age": format_age(now - shared.opened),
+        "clusters": sorted(rows),
+        "by_cluster": [
+            {"cluster": name, "state": str(row.state), "reason": row.description.reason}
+            | {"first_seen": format_time(row.opened), "age": format_age(now - row.opened)}
+            for name, row in rows.items()
+        ],
+        "quiet_in": sorted(name for name, row in rows.items() if row.quiet),
+        "last_seen_in": shared.last_seen_in,
+    }
+
+
+def _troubles(cluster: Cluster) -> dict[str, object]:
+    return {
+        "not reporting": cluster.standing not in ("reporting", "blind"),
+        "reporting a fault": cluster.standing == "blind",
+        "in an incident": cluster.incidents,
+        "with objects stuck": cluster.stuck,
+        "with objects unknown": cluster.unknown,
+        "partly read": cluster.unread and cluster.standing == "reporting",
+        "with no objects": cluster.is_empty,
     }
 
 
 def fleet_view(fleet: Fleet, kinds: Kinds) -> View:
     clusters = [_cluster_view(cluster, fleet.time) for cluster in fleet.clusters]
-    unwell = [
-        one for one in clusters if one["stuck"] or one["empty"] or one["standing"] != "reporting"
-    ]
-    silent = sum(one["standing"] not in ("reporting", "blind") for one in clusters)
-    blind = sum(one["standing"] == "blind" for one in clusters)
-    stuck = sum(bool(one["stuck"]) for one in clusters)
-    parts = [(silent, "not reporting"), (blind, "reporting a fault"), (stuck, "with objects stuck")]
-    parts.append((sum(one["empty"] for one in clusters), "with no objects"))
-    troubles = ", ".join(f"{count} {words}" for count, words in parts if count)
-    return _trend_view(fleet.trend, fleet.carried) | {
+    found = list(map(_troubles, fleet.clusters))
+    unwell = [view for view, own in zip(clusters, found, strict=True) if any(own.values())]
+    counts = Counter[str]()
+    for own in found:
+        counts.update({words: int(bool(one)) for words, one in own.items()})
+    troubles = ", ".join(_counted(counts))
+    stuck_now = sum(len(cluster.stuck) for cluster in fleet.clusters)
+    return _trend_view(fleet.trend, stuck_now, fleet.carried) | {
         "time": format_time(fleet.time),
         "verdict": f"{plural(len(clusters), 'cluster')}, {troubles or 'all well'}",
         "all_well": not unwell,

@@ -1,13 +1,13 @@
 """What the episodes of a period add up to."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from statistics import median
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from reporter.tracking.history import Record
+from reporter.tracking.history import Gap, Record
 from reporter.tracking.silences import pattern_covers
 from reporter.tracking.stored import StoredState
 
@@ -32,12 +32,8 @@ class Entry(NamedTuple):
     record: Record
     stuck_seconds: int
     """Only what lies within the period."""
-
-    @property
-    def recovery_seconds(self) -> int | None:
-        """An object that was deleted did not recover."""
-        record = self.record
-        return max(0, record.closed - record.opened) if record.outcome == "synced" else None
+    recovery_seconds: int | None
+    """None if it is open, was deleted, or ended at some unknown time in a gap."""
 
 
 class Figures(NamedTuple):
@@ -54,26 +50,35 @@ class Figures(NamedTuple):
 def entries_of(stored: StoredState, period: Period, pattern: str) -> list[Entry]:
     """The episodes that were stuck at some time in the period, as they stood at its end."""
     history, entries = stored.history, []
+    known_gaps = history.gaps_within(0, period.end)
     still_open = history.records_of(stored.open_episodes().values())
     for record in (*history.ended_after(period.start), *still_open):
         if record.stuck > period.end or not pattern_covers(pattern, record.key):
             continue
-        # Time in which the reporter did not look is not counted against an open episode.
+        gaps = [gap for gap in known_gaps if gap.kind in ("", record.key.kind)]
         end = min(record.closed or stored.last_scan, period.end)
         record = replace(record, closed=0, outcome=None) if record.closed > period.end else record
-        entries.append(Entry(stored.cluster, record, max(0, end - max(record.stuck, period.start))))
+        is_timed = record.outcome == "synced" and all(gap.end != end for gap in gaps)
+        stuck = _watched(max(record.stuck, period.start), end, gaps)
+        recovery = _watched(record.opened, end, gaps) if is_timed else None
+        entries.append(Entry(stored.cluster, record, stuck, recovery))
     return entries
+
+
+def _watched(start: int, end: int, gaps: Iterable[Gap]) -> int:
+    unseen = sum(max(0, min(gap.end, end) - max(gap.start, start)) for gap in gaps)
+    return max(0, end - start - unseen)
 
 
 def figures(entries: Sequence[Entry]) -> Figures:
     times = sorted(one.recovery_seconds for one in entries if one.recovery_seconds is not None)
-    still_open = sum(not one.record.closed for one in entries)
+    outcomes = Counter(one.record.outcome for one in entries)
     return Figures(
         episodes=len(entries),
         objects=len({(one.cluster, one.record.key) for one in entries}),
-        open=still_open,
-        recovered=len(times),
-        gone=len(entries) - still_open - len(times),
+        open=outcomes[None],
+        recovered=outcomes["synced"],
+        gone=outcomes["gone"],
         stuck_seconds=sum(one.stuck_seconds for one in entries),
         median_recovery_seconds=round(median(times)) if times else None,
         # By nearest rank, so that it is a time that some episode took.

@@ -12,47 +12,49 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reporter.rules.findings import STUCK, Key, State
+from reporter.rules.times import HOUR
 from reporter.tracking.episodes import Episode
 
 BATCH_SIZE = 500
+SHORTEST_GAP = HOUR
+LONGEST_INTERVAL = 36 * HOUR
 
 
 class Record(Struct, array_like=True, frozen=True, gc=False):
     """One episode, described as it was when last seen stale or blocked."""
 
     key: Key
-    """The object."""
     opened: int
     """When it was first seen not to be synced."""
     stuck: int
     """When it was first stale or blocked."""
     closed: int
-    """When it ended. Zero while it is open."""
+    """Zero while it is open."""
     outcome: str | None
-    """How it ended: `synced` or `gone`."""
+    """`synced` or `gone`."""
     state: State
-    """Stale or blocked."""
     reason: str | None
-    """The reason for that state."""
     cause: str | None
-    """The root or the incident behind it, with `deep`."""
     diagnosis: str | None
-    """What kind of failure it was, if diagnoses are shown."""
     destination: str | None
-    """The name of the cluster that it deploys to, if destinations are shown."""
     labels: dict[str, str]
-    """Those of its labels that are shown."""
     audience: tuple[str, ...]
     """The sinks whose routes took it."""
 
 
+class Gap(Struct, array_like=True, frozen=True):
+    """A time in which no run saw the cluster, or with `kind` the objects of that kind."""
+
+    start: int
+    end: int
+    kind: str = ""
+
+
 class Batch(Struct, array_like=True, frozen=True):
     first: int
-    """The earliest end among its records."""
     last: int
-    """The latest."""
+    """The earliest and the latest end among its records."""
     count: int
-    """How many records it holds."""
     data: bytes
     """The records, as JSON under zlib."""
 
@@ -71,11 +73,17 @@ class History(Struct, frozen=True, omit_defaults=True):
     """The episodes that have ended, oldest first."""
     recovering: tuple[Record, ...] = ()
     """Open episodes that are pending again, since those no longer say why they were stuck."""
+    gaps: tuple[Gap, ...] = ()
 
     def ended_after(self, time: int) -> Iterator[Record]:
         for batch in self.batches:
             if batch.last > time:
                 yield from (record for record in batch.records() if record.closed > time)
+
+    def gaps_within(self, start: int, end: int) -> list[Gap]:
+        """A kind's gap is stored from its first run, but a brief one does not count."""
+        lasting = (gap for gap in self.gaps if gap.end - gap.start > SHORTEST_GAP)
+        return [gap for gap in lasting if gap.end > start and gap.start < end]
 
     def records_of(self, episodes: Iterable[Episode]) -> list[Record]:
         """One for each object's episode that has been stale or blocked."""
@@ -92,7 +100,24 @@ class History(Struct, frozen=True, omit_defaults=True):
             return History(self.since)
         cut = (len(self.batches) + 1) // 2
         since = max(self.since, *(batch.last for batch in self.batches[:cut]))
-        return History(since, self.batches[cut:], self.recovering)
+        return History(since, self.batches[cut:], self.recovering, self.gaps)
+
+    def scanned(self, now: int, last_scan: int, interval: int, unread: Iterable[str]) -> "History":
+        """With the gaps since the last scan, which could not read the `unread` kinds.
+
+        The schedule is not known, so the `interval` between the two runs before stands for it.
+        """
+        if not (self.since and 0 < last_scan < now):
+            return self
+        longest = min(max(3 * interval, SHORTEST_GAP), LONGEST_INTERVAL)
+        was_absent = now - last_scan > (longest if interval else LONGEST_INTERVAL)
+        starts = {gap.kind: gap.start for gap in self.gaps if gap.end == last_scan}
+        kinds = [""] if was_absent else list(unread)
+        earlier = (
+            gap for gap in self.gaps_within(0, now) if gap.end != last_scan or gap.kind not in kinds
+        )
+        latest = (Gap(starts.get(kind, last_scan), now, kind) for kind in kinds)
+        return replace(self, gaps=(*earlier, *latest))
 
 
 def remember(
@@ -112,7 +137,8 @@ def remember(
     if ended and batches and batches[-1].count < BATCH_SIZE:
         ended = batches.pop().records() + ended
     since = min(max(history.since or now, cutoff), now)
-    return History(since, (*batches, *_packed(ended)), tuple(recovering))
+    gaps = tuple(gap for gap in history.gaps if gap.end > cutoff)
+    return History(since, (*batches, *_packed(ended)), tuple(recovering), gaps)
 
 
 def _record(episode: Episode, earlier: Record | None) -> Record:

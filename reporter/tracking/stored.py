@@ -89,6 +89,12 @@ class KindSummary(Struct):
     frozen: int = 0
     grant: str = ""
     """If it is forbidden, where the permission to list it is to be found."""
+    unknown: tuple[str, ...] = ()
+    """The first few objects whose state is unknown, as NAMESPACE/NAME."""
+
+    @property
+    def is_unread(self) -> bool:
+        return self.status != "ok" and not any(self.counts.values())
 
 
 class Claim(Struct, frozen=True):

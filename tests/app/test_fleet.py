@@ -2,8 +2,10 @@ import json
 
 import pytest
 import yaml
+from msgspec.structs import replace
 
 from reporter.rules.times import DAY, HOUR, format_time
+from reporter.state import codec
 from tests.support.command import in_process
 from tests.support.objects import NOW, app, blocked_app, failing, kustomization, suspended
 from tests.support.receiver import SlackWebhook, answer
@@ -54,9 +56,9 @@ Clusters, worst first
 ✓ 1 with nothing stuck
 
 Stuck objects
+✗ Kustomization flux/base, stale (BuildFailed), open 1m, in eu
 ✗ Kustomization flux/dns, blocked (Suspended), open 1m, in 2 clusters: eu, us
 ✗ Application pay/ledger, blocked (AutoSyncOff), open 1m, in eu
-✗ Kustomization flux/base, stale (BuildFailed), open 1m, in eu
 """
 EXPECT = ["--expect", "absent", "--expect", "eu", "--expect", "broken"]
 
@@ -157,9 +159,9 @@ def test_each_sink_gets_one_digest_of_its_own_objects(states, serving):
 
 
 def test_a_thousand_clusters_fit_one_slack_message(states, serving, monkeypatch):
-    slack, stored = serving(SlackWebhook()), (states / "eu").read_bytes()
+    slack, stored = serving(SlackWebhook()), codec.decode((states / "eu").read_bytes())
     for n in range(1000):
-        (states / f"copy-{n}").write_bytes(stored)
+        (states / f"copy-{n}").write_bytes(codec.encode(replace(stored, cluster=f"c{n}"), 10**6))
     monkeypatch.setenv("SLACK_WEBHOOK_URL", slack.url)
     fleet("--state", states)
     [message] = slack.texts()

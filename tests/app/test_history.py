@@ -102,17 +102,18 @@ def test_csv_has_one_row_for_each_episode(month):
 def test_text(world):
     fail_and_recover(world, "dns", lasting=90 * MINUTE)
     world.put(suspended("dns"))
-    world.run()
-    world.run(after=DAY + HOUR)
+    world.run(after=3 * HOUR)
+    for hours in (8, 17):
+        world.run(after=hours * HOUR)
     assert world.call("history", "--by", "object").out.splitlines() == [
         "GitOps history: prod-eu: 2 episodes of 1 object, 1 still open; the record is incomplete",
-        "  all objects · 2026-05-03T14:35:00Z to 2026-06-02T14:35:00Z",
+        "  all objects · 2026-05-03T17:30:00Z to 2026-06-02T17:30:00Z",
         "  prod-eu: complete only since 2026-06-01T12:00:00Z",
-        "  Time stuck: 1d2h30m",
+        "  Time stuck within the period: 1d2h30m",
         "  Time to recover: median 1h30m, 90th percentile 1h30m",
         "",
-        "OBJECT                  EPISODES  OBJECTS  OPEN  TIME STUCK  MEDIAN TO RECOVER  P90",
-        "Kustomization/flux/dns  2         1        1     1d2h30m     1h30m              1h30m",
+        "OBJECT                  EPISODES  OBJECTS  OPEN  STUCK IN PERIOD  MEDIAN TO RECOVER  P90",
+        "Kustomization/flux/dns  2         1        1     1d2h30m          1h30m              1h30m",
     ]
     assert "nothing matched" in world.call("history", "typo").out
 
@@ -155,8 +156,11 @@ def test_by_diagnosis_and_destination_and_an_incident_is_no_object(world):
 
 def test_records_expire_and_zero_keeps_none(world):
     world.config["history_age"] = "2d"
-    fail_and_recover(world, "old")
-    fail_and_recover(world, "recent", lasting=DAY)
+    fail_and_recover(world, "old", lasting=DAY)
+    world.put(suspended("recent"))
+    world.run(after=DAY)
+    world.put(kustomization("recent"))
+    world.run(after=DAY)
     world.run(after=DAY + HOUR)
     report = history(world)
     assert [one["name"] for one in report["episodes"]] == ["recent"]
@@ -202,7 +206,7 @@ def test_several_states_and_what_is_missing_from_them(tmp_path):
         world = World(tmp_path)
         world.config |= {"cluster": name, "state": f"file://{tmp_path}/states/{name}"}
         world.put(suspended("dns"))
-        for world.now in (NOW - 3 * DAY, NOW - back):
+        for world.now in range(NOW - 3 * DAY, NOW - back + 1, DAY):
             world.call("run")
     (tmp_path / "states/broken").write_text("CANARY")
     flags = ["--now", format_time(NOW), "--since", "3d", "-o", "json"]
@@ -252,16 +256,16 @@ def test_a_digest_can_look_back_past_the_last_one(world, slack):
     def changes(*flags):
         view = world.call("digest", "-o", "json", *flags).json()
         new = {row["name"] for row in view["attention"] if row["new"]}
-        return new, {row["name"]: row["again"] for row in view["recovered"]}
+        return new, {row["name"] for row in view["recovered"]}
 
     before = world.state.read_bytes()
-    assert changes("--since", "1h") == (set(), {})
+    assert changes("--since", "1h") == (set(), set())
     assert changes("--since", "24h") == (
         {"twice"},
-        {"mended": False, "theirs": False, "twice": True},
+        {"mended", "theirs"},
     )
     own = world.call("digest", "--since", "24h", "--dry-run").out
     assert ("flux/mended, synced after 1h" in own, "theirs" in own) == (True, False)
-    assert ("; recovered, then broke again" in own, ", and stuck again" in own) == (True, True)
+    assert "; recovered, then broke again" in own
     assert "complete only since" in world.call("digest", "--since", "9d", "-o", "text").err
     assert world.state.read_bytes() == before

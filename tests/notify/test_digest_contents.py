@@ -14,7 +14,7 @@ from reporter.notify.digest import (
     update_trends,
 )
 from reporter.notify.routes import Match, Policy, Route
-from reporter.rules.findings import FROZEN, Description, Key, State
+from reporter.rules.findings import FROZEN, Description, State
 from reporter.rules.kinds import KINDS
 from reporter.rules.scans import KindResult
 from reporter.rules.times import DAY, HOUR, parse_time
@@ -47,19 +47,6 @@ NINE = parse_time("2026-06-10T09:00:00Z")
 def test_a_digest_with_nothing_stuck_may_still_have_something_to_say(stored, seen):
     assert compose(state(), scan(), Policy(), route()).all_well
     assert not compose(stored, seen, Policy(), route()).all_well
-
-
-def test_a_digest_lists_open_incidents_apart_and_only_recoveries_that_are_new():
-    outage = Key("Incident", "", "i")
-    stored = state(
-        episode(key=outage, stuck=1, closed=NOW),
-        episode(key=outage),
-        episode(name="listed before", stuck=1, closed=NOW - DAY),
-        episode(name="never stuck", closed=NOW),
-    )
-    digest = compose(stored, scan(), Policy(), route())
-    assert [one.closed for one in digest.incidents] == [0]
-    assert digest.attention + digest.recovered == []
 
 
 def test_a_digest_takes_no_counts_from_a_failed_list():

@@ -104,27 +104,6 @@ def test_an_unreadable_state_answers_for_the_cluster_in_its_path():
     assert [one.name for one in clusters if one.standing == "never reported"] == ["us"]
 
 
-def test_an_object_in_many_clusters_is_as_bad_and_as_old_as_in_any():
-    clusters = [cluster(episode(reason=None, opened=1), name="a"), cluster(episode("blocked"))]
-    [row] = survey(clusters, [], NOW).objects
-    assert (row.state, row.opened, row.reasons) == ("blocked", 1, ["", "BuildFailed"])
-
-
-def test_the_most_widespread_object_comes_first_and_says_where_it_is_quiet_or_last_seen():
-    def stopped(name, *episodes):
-        return cluster_of(state(*episodes, cluster=name, last_run=NOW - MINUTE - 1), NOW, MINUTE)
-
-    clusters = [stopped(name, episode(ignored=True, reason=name)) for name in "edcb"]
-    clusters += [
-        cluster(episode(reason="a"), name="a"),
-        stopped("f", episode(name="z"), episode(name="y")),
-    ]
-    first, *rest = survey(clusters, [], NOW).objects
-    assert [one.key.name for one in rest] == ["y", "z"]
-    assert first.clusters == first.reasons == list("abcde")
-    assert first.quiet_in == first.last_seen_in == list("bcde")
-
-
 def test_on_a_day_without_a_scan_a_cluster_counts_as_it_was_last_seen():
     days = [f"2026-06-{day}" for day in range(10, 16)]
     steady = replace(cluster(), trend=dict.fromkeys(days, 0))
