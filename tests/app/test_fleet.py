@@ -68,7 +68,7 @@ def test_a_directory_is_read_and_left_as_it_is(states):
     assert fleet("--state", states, *EXPECT).out.strip() == EXPECTED.strip()
     assert {path: path.read_bytes() for path in states.iterdir()} == before
     objects = fleet("--state", states, "-o", "json").json()["objects"]
-    assert objects[0]["clusters"] == ["eu", "us"]
+    assert objects[1]["clusters"] == ["eu", "us"]
 
 
 def test_an_s3_prefix(tmp_path, aws):

@@ -105,15 +105,15 @@ def test_text(world):
     world.run(after=3 * HOUR)
     for hours in (8, 17):
         world.run(after=hours * HOUR)
-    assert world.call("history", "--by", "object").out.splitlines() == [
+    assert world.call("history", "--by", "namespace").out.splitlines() == [
         "GitOps history: prod-eu: 2 episodes of 1 object, 1 still open; the record is incomplete",
         "  all objects · 2026-05-03T17:30:00Z to 2026-06-02T17:30:00Z",
         "  prod-eu: complete only since 2026-06-01T12:00:00Z",
         "  Time stuck within the period: 1d2h30m",
         "  Time to recover: median 1h30m, 90th percentile 1h30m",
         "",
-        "OBJECT                  EPISODES  OBJECTS  OPEN  STUCK IN PERIOD  MEDIAN TO RECOVER  P90",
-        "Kustomization/flux/dns  2         1        1     1d2h30m          1h30m              1h30m",
+        "NAMESPACE  EPISODES  OBJECTS  OPEN  STUCK IN PERIOD  MEDIAN TO RECOVER  P90",
+        "flux       2         1        1     1d2h30m          1h30m              1h30m",
     ]
     assert "nothing matched" in world.call("history", "typo").out
 

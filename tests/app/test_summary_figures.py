@@ -4,10 +4,9 @@ import pytest
 
 from reporter.rules.times import DAY, HOUR, MINUTE, format_time
 from tests.support.command import in_process
-from tests.support.estates import unreachable_apps
+from tests.support.estates import report, unreachable_apps
 from tests.support.objects import NOW, app, failing, kustomization, source, suspended, waiting
 from tests.support.receiver import answer
-from tests.support.world import World
 
 
 def digest(world, *flags):
@@ -30,16 +29,6 @@ def fleet(folder, output):
     return in_process(
         "fleet", "--state", folder / "states", "--now", format_time(NOW), "-o", output
     )
-
-
-def report(folder, cluster, *objects, state=None, since=0, **config):
-    """Runs in one cluster of a fleet, the last of them at NOW."""
-    world = World(folder)
-    world.config |= {"cluster": cluster, "state": f"file://{folder}/states/{state or cluster}"}
-    world.config |= config
-    world.put(*objects)
-    for world.now in (NOW - since - 10 * MINUTE, NOW - 5 * MINUTE, NOW):
-        world.call("run")
 
 
 def test_days_with_no_run_are_named_and_in_no_figure(world):
@@ -75,7 +64,7 @@ def test_days_with_no_run_are_named_and_in_no_figure(world):
         ([5, 5, 65, 5], 1),
         ([240, 240, 480], 0),
         ([1440] * 3, 0),
-        ([9000] * 2, 2),
+        ([9000] * 2, 1),
     ],
 )
 def test_a_slow_schedule_is_no_gap(world, minutes, gaps):

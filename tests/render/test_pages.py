@@ -7,7 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 from reporter.rules.explaining.advice import next_step
 from reporter.rules.times import DAY, HOUR, format_time
 from tests.support.command import in_process
-from tests.support.estates import unreachable_apps
+from tests.support.estates import report, unreachable_apps
 from tests.support.objects import (
     NOW,
     app,
@@ -71,7 +71,7 @@ def render(world):
     def render(command, output, *flags, code=0):
         if command != "fleet":
             return world.call(command, "-o", output, *flags, code=code).out
-        config = world.folder / "config.yaml"
+        config = world.arguments("run")[2]
         return in_process(
             "fleet", "--config", config, "--now", format_time(world.now), "-o", output, *flags
         ).out
@@ -117,12 +117,17 @@ def test_html_is_one_file_that_fits_any_screen_and_keeps_names_as_text(
     assert f"flux/{HOSTILE}" in column(page, "Object")
     assert page.locator("img").count() == 0
     assert {"✗ blocked", "▲ stale"} <= set(column(page, "State"))
-    assert page.locator("#trend li").count() == (14 if command in ("digest", "fleet") else 0)
+    assert page.locator("#trend li").count() == (15 if command in ("digest", "fleet") else 0)
     for width in (360, 768, 1200):
         page.set_viewport_size({"width": width, "height": 800})
         overflowing = "all => all.filter(one => one.scrollWidth > one.clientWidth).length"
         assert page.locator("html, .card").evaluate_all(overflowing) == 0
         assert page.locator("td, h3").evaluate_all(BROKEN_WORDS) == []
+        # Each column's values stand under each other, however narrow the screen.
+        reasons = page.locator("#filters + .listing").locator('td[data-column="Reason"]')
+        assert (
+            len(set(reasons.evaluate_all("all => all.map(e => e.getBoundingClientRect().x)"))) == 1
+        )
 
 
 @pytest.mark.parametrize("command", ["scan", "digest", "fleet"])
@@ -159,22 +164,24 @@ def test_roots_count_as_messages_do_and_lead_to_their_rows(world, show, command)
     page = show(command)
     base, incident = page.locator(".root").all_inner_texts()
     assert "▲ stale · BuildFailed · in prod-eu" in base
-    assert "▲ stale · SharedDestination · in edge" in incident
+    assert incident.startswith("Incident SharedDestination")
+    assert "▲ stale · in edge" in incident
     assert page.locator("h1").inner_text().startswith(("18 need", "1 cluster"))
     page.get_by_role("link", name="11 waiting").click()
-    expect(page.locator("output").last).to_have_text("11 of 18")
+    expect(page.locator("output").first).to_have_text("11 of 18")
     assert sorted(column(page, "Object")) == sorted(f"flux/w{n}" for n in range(11))
     page.get_by_role("link", name="4 affected").click()
-    expect(page.locator("output").last).to_have_text("4 of 18")
+    expect(page.locator("output").first).to_have_text("4 of 18")
     assert column(page, "Object") == [f"argocd/edge-{n}" for n in range(4)]
+    assert page.locator("#applied").inner_text().endswith("under Incident SharedDestination")
 
 
 def test_the_table_sorts_and_searches(estate, show):
     page = show("digest")
     page.get_by_role("button", name="Open").click()
-    assert column(page, "Open") == ["20h", "9d", "9d", "9d"]
+    assert column(page, "Open") == ["9d", "9d", "9d", "20h"]
     page.get_by_role("button", name="Open").click()
-    assert column(page, "Open")[0] == "9d"
+    assert column(page, "Open")[0] == "20h"
     page.get_by_role("searchbox").press_sequentially("STALE flux/")
     assert sorted(column(page, "Object")) == ["flux/base", "flux/web"]
     assert page.locator("output").inner_text() == "2 of 4"
@@ -238,6 +245,7 @@ def test_a_failed_and_a_forbidden_list_are_in_the_headline(
         page = show(command, code=1)
         assert page.locator("h1").inner_text() == "1 kind cannot be read"
         assert "its list failed" in page.locator(".kinds").inner_text()
+        assert "Kustomization not read" in page.locator(".kinds").inner_text()
     page = show("fleet", *live.source_flags)
     assert page.locator("h1").inner_text() == "1 cluster, 1 reporting a fault"
     assert "not read in 1 cluster" in page.locator(".kinds").inner_text()
@@ -259,7 +267,10 @@ def test_what_broke_again_or_is_acknowledged_says_so(world, show):
     page = show("digest")
     assert "recovered, then broke again" in row(page, "dns", "needs-a-person").inner_text()
     assert "Acknowledged by kim until" in row(page, "dns", "needs-a-person").inner_text()
-    assert "stuck again" in row(page, "dns", "recovered").inner_text()
+    assert page.locator('[data-name="recovered"]').count() == 0
+    for words, count in [("kim on it", 1), ("flux get kustomizations dns", 1), ("copy", 0)]:
+        page.get_by_role("searchbox").fill(words)
+        assert len(column(page, "Object")) == count
 
 
 def test_the_fleet_marks_what_it_does_not_know(world, show, tmp_path):
@@ -272,15 +283,17 @@ def test_the_fleet_marks_what_it_does_not_know(world, show, tmp_path):
             other.call("run")
     other.call("silence", "k0", "--for", "1h")
     page = show("fleet", "--state", tmp_path / "states", "--expect", "absent", width=360)
-    assert column(page, "Standing") == ["✗ never reported", "✗ not reporting", "✓ reporting"]
+    assert column(page, "Standing") == ["✗ never reported", "✗ not reporting", "reporting"]
     assert column(page, "Stuck") == ["unknown", "1000", "1"]
-    assert "quiet" not in page.locator('[data-name="clusters"]').inner_text()
+    assert "quiet" not in page.locator('[data-name="clusters-that-need-a-look"]').inner_text()
     shared = page.locator('[data-name="stuck-objects"] tbody tr').first
-    assert "kept quiet in live" in shared.inner_text()
-    assert shared.locator('[data-column="Clusters"]').inner_text() == "2 dead (not reporting) live"
-    assert page.locator("#trend li span").all_inner_texts()[-3:] == ["1001"] * 3
+    assert shared.locator('[data-column="Clusters"] .line').all_inner_texts() == [
+        "dead (not reporting): blocked 2d",
+        "live: blocked 2d, kept quiet",
+    ]
+    assert page.locator("#trend li span").all_inner_texts()[-4:] == ["1001"] * 4
     assert page.locator("#trend .carried").count() == 2
-    for labels in ("#trend li span", "#trend time"):
+    for labels in ("#trend li span", "#trend b"):
         boxes = page.locator(labels).evaluate_all(TEXT_BOXES)
         assert all(left[1] <= right[0] for left, right in pairwise(boxes))
     page.get_by_label("Cluster", exact=True).select_option("live")
@@ -307,8 +320,82 @@ def test_ten_thousand_rows_filter_and_sort_within_a_second(world, show):
     ]:
         assert page.evaluate(timed, step) < 1000
         assert (page.locator("output").inner_text(), column(page, "Object")[0]) == (count, first)
-    page.get_by_role("button", name="Show 200 more of 9800").click()
-    assert page.locator("tbody tr").count() == 400
+    page.get_by_role("button", name="Show 50 more of 9950").click()
+    assert page.locator("tbody tr").count() == 100
+    expect(page.locator("tbody tr").nth(50)).to_be_focused()
+
+
+def test_a_command_is_copied_and_filters_are_cleared_by_keyboard(estate, show):
+    page = show("digest")
+    row(page, "flux/web").get_by_role("link").focus()
+    for key in ("Tab", "Enter"):
+        page.keyboard.press(key)
+    assert page.locator(".copy.done").count() == 1
+    page.get_by_role("searchbox").press("Control+v")
+    assert page.get_by_role("searchbox").input_value() == "flux get kustomizations web -n flux"
+    page.get_by_role("button", name="Clear").press("Enter")
+    expect(page.get_by_role("button", name="Clear")).to_be_focused()
+    assert page.locator("output").inner_text() == "4"
+
+
+def test_a_filtered_fleet_shows_that_clusters_own_row_and_marks_what_is_not_filtered(
+    show, tmp_path
+):
+    report(tmp_path, "eu", suspended("dns"), since=3 * DAY)
+    report(tmp_path, "us", failing("dns"))
+    for n in range(30):
+        report(tmp_path, f"calm-{n}", app("fine"))
+    page = show("fleet", "--state", tmp_path / "states", "--now", format_time(NOW), width=360)
+    assert row(page, "flux/dns").bounding_box()["y"] < 800
+    assert (column(page, "Clusters"), page.locator(".whole:visible").count()) == (["2 clusters"], 0)
+    page.get_by_label("Cluster", exact=True).select_option("eu")
+    seen = [column(page, name) for name in ("State", "Reason", "Open", "Clusters")]
+    assert seen == [["✗ blocked"], ["Suspended"], ["3d"], ["eu"]]
+    assert page.locator(".step").all_inner_texts() == [next_step(None, "Suspended")]
+    for figure in ("h1", ".kinds", "#trend"):
+        assert "not filtered" in page.locator(figure).inner_text()
+    page.get_by_label("State", exact=True).select_option("blocked")
+    assert page.get_by_text("not filtered by state").count() == 2
+
+
+def test_history_filters_by_outcome_and_sorts_what_never_recovered_last(world, show):
+    def team(name):
+        return {"metadata": {"labels": {"team": name}}}
+
+    world.config["show_labels"] = ["team"]
+    world.put(*(suspended(name, **team(name)) for name in ("quick", "slow", "never")))
+    world.run()
+    for name in ("quick", "slow"):
+        world.put(kustomization(name, **team(name)))
+        world.run()
+    page = show("history")
+    assert column(page, "State") == ["✗ blocked", "was blocked", "was blocked"]
+    page.get_by_label("Outcome").select_option("open")
+    assert column(page, "label:team") == ["never"]
+    page = show("history", "--by", "label:team")
+    for order in (["slow", "quick", "never"], ["quick", "slow", "never"]):
+        page.get_by_role("button", name="Median to recover").click()
+        assert column(page, "label:team") == order
+
+
+def test_a_phones_controls_can_be_tapped(estate, show):
+    controls = show("digest", width=360).locator(":is(button, select, a, label, [name=q]):visible")
+    sizes = controls.evaluate_all("all => all.map(e => Math.min(e.offsetWidth, e.offsetHeight))")
+    assert (len(sizes) > 15, min(sizes)) == (True, 44)
+
+
+def test_print_has_every_row_as_a_table_and_the_charts(world, show):
+    world.put(*(suspended(f"k{n}") for n in range(250)))
+    world.run()
+    page = show("digest", width=700)
+    page.evaluate(
+        "addEventListener('beforeprint', () => rows = document.querySelector('tbody').rows.length)"
+    )
+    assert page.pdf().startswith(b"%PDF")
+    assert (page.evaluate("rows"), page.locator("tbody tr").count()) == (250, 50)
+    page.emulate_media(media="print")
+    expect(page.locator("td").first).to_have_css("display", "table-cell")
+    expect(page.locator("#trend i").last).to_have_css("print-color-adjust", "exact")
 
 
 def test_without_scripts_every_row_is_shown(estate, show):

@@ -1,7 +1,18 @@
 """Groups of objects that several reports are tried on."""
 
-from reporter.rules.times import DAY, format_time
+from reporter.rules.times import DAY, MINUTE, format_time
 from tests.support.objects import NOW, app
+from tests.support.world import World
+
+
+def report(folder, cluster, *objects, state=None, since=0, **config):
+    """Runs in one cluster of a fleet, the last of them at NOW."""
+    world = World(folder)
+    world.config |= {"cluster": cluster, "state": f"file://{folder}/states/{state or cluster}"}
+    world.config |= config
+    world.put(*objects)
+    for world.now in (NOW - since - 10 * MINUTE, NOW - 5 * MINUTE, NOW):
+        world.call("run")
 
 
 def unreachable_apps(count):
