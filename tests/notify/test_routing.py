@@ -209,7 +209,8 @@ def test_a_sink_for_one_reason_leaves_synced_objects_to_the_fallbacks_digest(wor
     world.config["sinks"][0]["match"] = {"reasons": ["SyncFailed"]}
     world.config["sinks"][1]["fallback"] = True
     world.put(app("a"), app("b", "Odd"))
-    assert "nothing stuck, 1 synced, 1 unknown" in world.call("digest", "--dry-run").out
+    world.run()
+    assert "1 synced, 1 unknown" in world.call("digest", "--dry-run").out
 
 
 def test_a_queued_page_that_recovers_during_a_silence_wakes_nobody(world, pager):

@@ -114,6 +114,7 @@ def test_every_format_states_a_narrow_scope_and_when_nothing_matched(world, comm
         return world.call(command, "-o", output, *flags).out
 
     world.put(app("fine"), suspended("dns"))
+    world.run()
     assert "nothing matched (only namespace typo)" in report("-n", "typo")
     assert "nothing matched (only selector team=none)" in report("-l", "team=none")
     assert " (only namespaces argocd, web)" in report("-n", "argocd,web")
