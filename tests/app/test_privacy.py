@@ -87,7 +87,6 @@ def test_no_marker_reaches_any_output(world, hook, slack, pager, deep, show):
     debug = ("--log-level", "debug")
     for output in ("text", "json", "markdown", "html"):
         assert "manual" in world.call("scan", "-o", output, *debug).out
-        assert "manual" in world.call("digest", "--dry-run", "-o", output, *debug).out
     assert "manual" in world.run("--dry-run").out
     hook.script = [drop, answer(500, "CANARY-reply"), answer(404, "CANARY-reply")]
     slack.script = [answer(302, "CANARY-reply", Location="/CANARY-location")]
@@ -95,6 +94,8 @@ def test_no_marker_reaches_any_output(world, hook, slack, pager, deep, show):
     assert '"level": "debug"' in failed.err
     stored = gzip.decompress(world.state.read_bytes())
     world.run(*debug, after=22 * HOUR)
+    for output in ("text", "json", "markdown", "html"):
+        assert "manual" in world.call("digest", "--dry-run", "-o", output, *debug).out
     world.call("status", *debug)
     world.call("check", "--send-test", *debug)
 

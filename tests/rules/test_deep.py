@@ -236,7 +236,7 @@ def test_frozen_statuses_are_one_line_and_one_blind_event(world, hook):
     world.call("digest")
     text = hook.take()[0]["data"]["text"]
     assert "Status frozen on 30" in text
-    assert "argocd/" not in text
+    assert "? Application argocd/a0" in text
     world.config["frozen_after"] = 0
     assert world.scan() == {}
 
