@@ -50,7 +50,7 @@ $(ETCD_DIR)/etcd:
 		&& go get $(ETCD_MODULE)@v3.6.15 && go build -mod=mod -o "$(abspath $@)" $(ETCD_MODULE)
 
 schema: $(VENV)/installed
-	$(BIN)/python -m reporter.config.schema docs/config.schema.json deploy/chart/values.schema.json
+	$(BIN)/python -m reporter.config.json_schema docs/config.schema.json deploy/chart/values.schema.json
 
 image-test:
 	PYTHON="$(PYTHON)" bash tests/deploy/image_test.sh

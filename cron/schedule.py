@@ -53,9 +53,12 @@ class Schedule:
         start = datetime.fromtimestamp(time, self.zone)
         return (int(moment.timestamp()) for moment in CronSim(self._expression, start, reverse))
 
-    def first_after(self, time: float) -> int | None:
+    def all_after(self, time: float) -> Iterator[int]:
         # In the repeated hour of autumn, cronsim can answer with the past.
-        return next((firing for firing in self._firings(time) if firing > time), None)
+        return (firing for firing in self._firings(time) if firing > time)
+
+    def first_after(self, time: float) -> int | None:
+        return next(self.all_after(time), None)
 
     def last_before(self, time: float) -> int | None:
         return next((firing for firing in self._firings(time, reverse=True) if firing < time), None)

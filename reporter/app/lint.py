@@ -1,13 +1,10 @@
 """What is valid in a config, and probably not what was meant."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import asdict
 from fnmatch import fnmatchcase
 
-from msgspec import Struct
-from msgspec.structs import asdict
-
 from reporter.config.settings import Settings
-from reporter.config.values import Secret
 
 _RENDERED = ("link", "commit_link", "runbooks", "body")
 
@@ -21,10 +18,6 @@ def unrendered_templates(settings: Settings) -> Iterator[str]:
 
 
 def _has_template_syntax(value: object) -> bool:
-    if isinstance(value, Secret):
-        value = value.reference
-    elif isinstance(value, Struct):
-        value = asdict(value)
     if isinstance(value, dict):
         value = tuple(value.items())
     if isinstance(value, tuple):

@@ -5,7 +5,7 @@ import click
 from reporter.app.check import Checklist
 from reporter.cli import options
 from reporter.cli.common import wire
-from reporter.config.builder import ConfigError
+from reporter.config.mistakes import ConfigError
 from reporter.errors import UsageError
 from reporter.logs import log
 

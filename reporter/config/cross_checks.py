@@ -1,15 +1,15 @@
 """The rules that span several keys, and what each sink inherits from the top level."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 
-from msgspec.structs import replace
-
-from reporter.config.builder import Mistake, unknown_value
+from reporter.config.mistakes import Mistake, unknown_value
 from reporter.config.settings import Settings, SinkSettings
 from reporter.documents.yaml_reader import KeyPath
 from reporter.notify.routes import Match
+from reporter.rules.explaining.diagnoses import DIAGNOSES
 from reporter.rules.findings import OWN_REASONS
 from reporter.rules.kinds.extra_kinds import all_kinds, repeats
 from reporter.rules.reading.showing import is_plain_cluster_name
@@ -81,8 +81,6 @@ def _check_match(match: Match, settings: Settings, path: KeyPath) -> Iterator[Mi
         if getattr(match, key) and word not in settings.show:
             yield Mistake((*path, key), f"this is read only with show: [{word}]")
     for index, glob in enumerate(match.diagnoses):
-        from reporter.rules.explaining.diagnoses import DIAGNOSES
-
         if not any(fnmatchcase(word, glob) for word in DIAGNOSES):
             yield Mistake((*path, "diagnoses", index), unknown_value(glob, DIAGNOSES))
     if match.projects and not settings.deep:

@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import is_dataclass, replace
 from pathlib import Path
 from typing import Any, get_args, get_origin
 
-import msgspec
-
-from reporter.config.builder import Builder, alternatives
 from reporter.config.cross_checks import completed, cross_check
-from reporter.config.settings import Settings
+from reporter.config.mistakes import ConfigError, Mistake, unknown_value
+from reporter.config.settings import Settings, SinkSettings
+from reporter.config.validation import Validation, alternatives, keys_of
+from reporter.config.values import Secret
 from reporter.documents.text import Text, read_text
 from reporter.documents.yaml_reader import KeyPath, yaml_documents
 from reporter.logs import log
@@ -36,15 +37,15 @@ def _fits_a_variable(wanted: Any) -> bool:
     main = alternatives(wanted)[0]
     if get_origin(main) is tuple:
         return _fits_a_variable(get_args(main)[0])
-    return get_origin(main) is not dict and not isinstance(main, msgspec.StructMeta)
+    return main is Secret or not (get_origin(main) is dict or is_dataclass(main))
 
 
 def _variable_keys() -> dict[str, bool]:
     """The keys that a variable can set, and whether each is a list."""
     return {
-        field.name: get_origin(alternatives(field.type)[0]) is tuple
-        for field in msgspec.structs.fields(Settings)
-        if _fits_a_variable(field.type)
+        key: get_origin(alternatives(wanted)[0]) is tuple
+        for key, wanted in keys_of(Settings).items()
+        if _fits_a_variable(wanted)
     }
 
 
@@ -120,9 +121,37 @@ def load_settings(config: str | None = None, flags: Mapping[str, Any] | None = N
             layers.override(key, list(value) if isinstance(value, tuple) else value, flag)
     if not layers.values.get("sinks"):
         layers.add_default_sinks()
-    sink_settings = {name: sink.settings_type for name, sink in SINK_TYPES.items()}
-    builder = Builder(layers.locate, layers.folder, sink_settings)
-    return completed(builder.build(Settings, layers.values, cross_check))
+    return completed(_validated(layers))
+
+
+def _validated(layers: _Layers) -> Settings:
+    validation, written = Validation(layers.locate, layers.folder), layers.values.pop("sinks")
+    settings = validation.read(Settings, layers.values) or Settings()
+    sinks = {
+        index: sink
+        for index, values in enumerate(written if isinstance(written, list) else [written])
+        if (sink := _sink(validation, values, ("sinks", index)))
+    }
+    validation.kept_indexes["sinks",] = list(sinks)
+    settings = replace(settings, sinks=tuple(sinks.values()))
+    across = [Mistake(validation.as_written(path), fix) for path, fix in cross_check(settings)]
+    if mistakes := dict.fromkeys(validation.mistakes + across):
+        raise ConfigError([f"{layers.locate(path)}: {fix}" for path, fix in mistakes])
+    return settings
+
+
+def _sink(validation: Validation, values: Any, path: KeyPath) -> SinkSettings | None:
+    if not isinstance(values, dict) or values.get("type") is None:
+        fix = f"the key 'type' is missing; add one of {', '.join(SINK_TYPES)}"
+        validation.mistakes.append(Mistake(path, fix))
+        return None
+    if (name := str(values["type"])) not in SINK_TYPES:
+        validation.mistakes.append(Mistake((*path, "type"), unknown_value(name, SINK_TYPES)))
+        return None
+    # Of a sink that is wrong, the common keys can still be checked against the rest.
+    common = {key: values.get(key) for key in keys_of(SinkSettings)}
+    sink = validation.read(SINK_TYPES[name].settings_type, values, path)
+    return sink or validation.read(SinkSettings, common, path)
 
 
 def unused_variables(settings: Settings) -> list[str]:

@@ -1,31 +1,58 @@
 """Every configuration key, with its type and default."""
 
-from pathlib import Path
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Annotated, Literal, get_args
 
-from msgspec import Struct, field
+from pydantic import AfterValidator, GetPydanticSchema
 
+from cron.window import Window
 from reporter.config.values import (
     ClusterName,
+    ConfigPath,
     Cron,
     Duration,
     Namespace,
+    PlainOrMapping,
     PositiveDuration,
     Secret,
     Selector,
+    SilencePattern,
     SinkName,
     Zone,
 )
 from reporter.notify.routes import Match
-from reporter.rules.kinds.extra_kinds import ExtraKind
+from reporter.rules.kinds.declarations import Declaration
+from reporter.rules.kinds.extra_kinds import BuiltIn
 from reporter.rules.reading.showing import Shown
 from reporter.rules.times import DAY, HOUR, MINUTE
 
 EventType = Literal["stale", "blocked", "resolved", "digest", "blind", "reminder"]
 MentionOn = Literal["blocked", "stale", "blind"]
+_WordsOrAll = Annotated[
+    tuple[Literal[Shown, "all"], ...],
+    AfterValidator(lambda words: get_args(Shown) if "all" in words else words),
+]
+_OR_ALL = GetPydanticSchema(lambda _, handler: handler.generate_schema(_WordsOrAll))
 
 
-class SinkSettings(Struct, frozen=True, kw_only=True):
+@dataclass(frozen=True)
+class WindowSettings(Window):
+    schedule: Cron
+    duration: PositiveDuration
+    timezone: Zone = "UTC"
+
+    def __post_init__(self) -> None:
+        if self.duration > 366 * DAY:
+            raise ValueError("`duration` must be at most 366d")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SilenceSettings(WindowSettings):
+    pattern: SilencePattern
+
+
+@dataclass(frozen=True, kw_only=True)
+class SinkSettings:
     """The keys that every sink takes. Each sink's module adds its own."""
 
     type: str
@@ -35,8 +62,9 @@ class SinkSettings(Struct, frozen=True, kw_only=True):
     match: Match | None = None
     exclude: Match | None = None
     fallback: bool = False
+    active_during: tuple[WindowSettings, ...] = ()
     first_run: Literal["announce", "silent"] | None = None
-    notify_after: dict[str, Duration] = {}
+    notify_after: dict[str, Duration] = field(default_factory=dict)
     remind_every: Duration = 0
     digest_when: Literal["always", "needed"] = "always"
     show_labels: tuple[str, ...] = ()
@@ -45,23 +73,26 @@ class SinkSettings(Struct, frozen=True, kw_only=True):
     timeout: PositiveDuration = 15
 
     def secrets(self) -> list[Secret]:
-        values = [getattr(self, name) for name in self.__struct_fields__]
+        values = list(vars(self).values())
         values += [item for value in values if isinstance(value, dict) for item in value.values()]
         return [value for value in values if isinstance(value, Secret)]
 
 
-class DigestSettings(Struct, frozen=True):
+@dataclass(frozen=True)
+class DigestSettings:
     schedule: Cron = "0 9 * * *"
     timezone: Zone = "UTC"
 
 
-class MetricsSettings(Struct, frozen=True):
+@dataclass(frozen=True)
+class MetricsSettings:
     pushgateway: Secret | None = None
     job: ClusterName = "drift-reporter"
-    textfile: Path | None = None
+    textfile: ConfigPath | None = None
 
 
-class Settings(Struct, frozen=True, kw_only=True):
+@dataclass(frozen=True, kw_only=True)
+class Settings:
     cluster: ClusterName | None = None
     kubeconfig: str | None = None
     context: str | None = None
@@ -69,7 +100,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     namespaces: tuple[Namespace, ...] = ()
     selector: Selector = ""
     kinds: tuple[str, ...] = ()
-    extra_kinds: tuple[ExtraKind, ...] = ()
+    extra_kinds: tuple[PlainOrMapping[BuiltIn, Declaration], ...] = ()
     deep: bool = False
 
     drift_age: Duration = HOUR
@@ -82,13 +113,14 @@ class Settings(Struct, frozen=True, kw_only=True):
     backlog_age: Duration = DAY
     history_age: Duration = 90 * DAY
 
-    templates: Path | None = None
-    digest: DigestSettings | bool = field(default_factory=DigestSettings)
-    notify_after: dict[str, Duration] = {}
+    templates: ConfigPath | None = None
+    digest: PlainOrMapping[bool, DigestSettings] = DigestSettings()
+    silences: tuple[SilenceSettings, ...] = ()
+    notify_after: dict[str, Duration] = field(default_factory=dict)
     show_labels: tuple[str, ...] = ()
-    show: tuple[Shown, ...] = ()
-    destinations: dict[str, ClusterName] = {}
-    runbooks: dict[str, str] = {}
+    show: Annotated[tuple[Shown, ...], _OR_ALL] = ()
+    destinations: dict[str, ClusterName] = field(default_factory=dict)
+    runbooks: dict[str, str] = field(default_factory=dict)
     link: str | None = None
     commit_link: str | None = None
     heartbeat: Secret | None = None

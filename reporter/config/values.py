@@ -3,22 +3,40 @@
 import os
 import re
 from dataclasses import dataclass, field
-from typing import Annotated, Literal
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Discriminator,
+    GetCoreSchemaHandler,
+    Tag,
+    ValidationInfo,
+    WithJsonSchema,
+)
+from pydantic_core import CoreSchema, core_schema
 
 from cron.schedule import Schedule, zone_named
-from reporter.documents.text import read_text
+from reporter.documents.text import expand_home, read_text
 from reporter.errors import UsageError
 from reporter.plain import is_plain_path, is_plain_variable
 from reporter.rules.selectors import parse_selector
 from reporter.rules.times import parse_duration
+from reporter.transport.aws import read_secret
 from reporter.transport.deadline import Deadline
 
+Plain = TypeVar("Plain")
+Section = TypeVar("Section")
+
 MAX_SECRET_BYTES = 64 * 1024
+UNION_TAGS = ("<plain>", "<mapping>")
 _NAMESPACE = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
 _SINK_NAME = re.compile(r"[A-Za-z0-9][-A-Za-z0-9_.]{0,62}")
 
 
-def duration(text: str) -> float:
+def duration(written: object) -> float:
+    text = str(written)
     seconds = parse_duration(text)
     if seconds is not None:
         return seconds
@@ -27,8 +45,8 @@ def duration(text: str) -> float:
     raise ValueError("not a duration; write one such as 30m, 1h30m or 2d")
 
 
-def positive_duration(text: str) -> float:
-    if not (seconds := duration(text)):
+def positive_duration(written: object) -> float:
+    if not (seconds := duration(written)):
         raise ValueError("must be longer than zero")
     return seconds
 
@@ -69,14 +87,63 @@ def _zone(text: str) -> str:
     return text
 
 
-Duration = Annotated[float, duration]
-PositiveDuration = Annotated[float, positive_duration]
-ClusterName = Annotated[str, cluster_name]
-Namespace = Annotated[str, _namespace]
-SinkName = Annotated[str, _sink_name]
-Selector = Annotated[str, _selector]
-Cron = Annotated[str, _cron]
-Zone = Annotated[str, _zone]
+def silence_pattern(text: str) -> str:
+    parts = text.split("/")
+    # An object outside any namespace is KIND//NAME.
+    if len(parts) > 3 or not (parts[0] and parts[-1] and text.isprintable()):
+        raise ValueError("write NAME, NAMESPACE/NAME or KIND/NAMESPACE/NAME; * is any")
+    return text
+
+
+def _beside_the_config(text: object, info: ValidationInfo[Path]) -> Path:
+    if isinstance(text, bool) or not isinstance(text, str | int | float):
+        raise ValueError("expected a path")
+    return info.context / expand_home(str(text))
+
+
+_DURATION_SCHEMA = WithJsonSchema(
+    {
+        "if": {"const": 0},
+        "else": {
+            "type": "string",
+            "pattern": r"^\s*[-+]?(0|([0-9.]+([mMuUµμnN]?[sS]|[dDhHmM]) ?)+)\s*$",
+        },
+        "description": "A duration with its unit, such as 30m, 1h30m or 2d.",
+    }
+)
+Duration = Annotated[float, BeforeValidator(duration), _DURATION_SCHEMA]
+PositiveDuration = Annotated[float, BeforeValidator(positive_duration), _DURATION_SCHEMA]
+ClusterName = Annotated[str, AfterValidator(cluster_name)]
+Namespace = Annotated[str, AfterValidator(_namespace)]
+SinkName = Annotated[str, AfterValidator(_sink_name)]
+Selector = Annotated[str, AfterValidator(_selector)]
+Cron = Annotated[str, AfterValidator(_cron)]
+Zone = Annotated[str, AfterValidator(_zone)]
+SilencePattern = Annotated[str, AfterValidator(silence_pattern)]
+ConfigPath = Annotated[Path, BeforeValidator(_beside_the_config, json_schema_input_type=str)]
+# The shape picks the member, so that a mistake is not reported once for each.
+PlainOrMapping = Annotated[
+    Annotated[Plain, Tag(UNION_TAGS[0])] | Annotated[Section, Tag(UNION_TAGS[1])],
+    Discriminator(lambda value: UNION_TAGS[isinstance(value, dict)]),
+]
+
+
+@dataclass(frozen=True)
+class SecretSource:
+    """{env: NAME}, {file: PATH} or {aws_secret: ID, key: KEY}."""
+
+    env: str | None = None
+    file: ConfigPath | None = None
+    aws_secret: str | None = None
+    key: str | None = None
+
+    def __post_init__(self) -> None:
+        if len(self.given()) != 1 or (self.key is not None and self.aws_secret is None):
+            raise ValueError("write one of {env: NAME}, {file: PATH} or {aws_secret: ID}")
+
+    def given(self) -> list[tuple[Any, str]]:
+        sources = {"env": self.env, "file": self.file, "aws_secret": self.aws_secret}
+        return [(name, str(one)) for name, one in sources.items() if one is not None]
 
 
 @dataclass(frozen=True)
@@ -87,6 +154,17 @@ class Secret:
     source: Literal["plain", "env", "file", "aws_secret"]
     reference: str = field(repr=False)
     json_key: str | None = None
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, _: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+        def of(placed: tuple[str, Any], validate: Any) -> Secret:
+            setting, written = placed[0], validate(placed[1])
+            if isinstance(written, str):
+                return cls(setting, "plain", written)
+            return cls(setting, *written.given()[0], written.key)
+
+        written = handler.generate_schema(PlainOrMapping[str, SecretSource])
+        return core_schema.no_info_wrap_validator_function(of, written)
 
     def mistake(self, fix: str) -> UsageError:
         return UsageError(f"{self.setting}: {fix}")
@@ -105,8 +183,6 @@ class Secret:
         if self.source == "file":
             return self._read_file()
         if self.source == "aws_secret":
-            from reporter.transport.aws import read_secret
-
             return read_secret(self.reference, self.json_key, deadline)
         return self.reference
 

@@ -7,7 +7,6 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import NamedTuple
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from cron.schedule import Schedule
@@ -39,13 +38,14 @@ class Subject(NamedTuple):
     extras: Extras = NO_EXTRAS
 
 
-class Match(Struct, frozen=True):
+@dataclass(frozen=True)
+class Match:
     """Every criterion that is given must hold; within one, any value will do."""
 
     namespaces: Globs = ()
     names: Globs = ()
     kinds: tuple[str, ...] = ()
-    labels: dict[str, Globs] = {}
+    labels: dict[str, Globs] = field(default_factory=dict)
     reasons: Globs = ()
     projects: Globs = ()
     destinations: Globs = ()

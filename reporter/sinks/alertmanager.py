@@ -3,14 +3,14 @@
 import dataclasses
 import time
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from reporter.config.settings import SinkSettings
-from reporter.config.values import PositiveDuration, Secret
+from reporter.config.values import ConfigPath, PositiveDuration, Secret
 from reporter.errors import ReporterError
 from reporter.notify.outbox import BlindEvent, ObjectEvent, Outbox
 from reporter.notify.routes import Route
@@ -25,11 +25,12 @@ INTERVALS_AHEAD = 4
 _ANNOTATED = ("state", "reason", "revision", "detail", "cause", "command", "diagnosis", "commit")
 
 
-class AlertmanagerSettings(SinkSettings, frozen=True, kw_only=True):
+@dataclass(frozen=True, kw_only=True)
+class AlertmanagerSettings(SinkSettings):
     url: Secret
-    headers: dict[str, Secret] = {}
-    ca_file: Path | None = None
-    labels: dict[str, str] = {}
+    headers: dict[str, Secret] = field(default_factory=dict)
+    ca_file: ConfigPath | None = None
+    labels: dict[str, str] = field(default_factory=dict)
     interval: PositiveDuration = 5 * MINUTE
 
     def __post_init__(self) -> None:

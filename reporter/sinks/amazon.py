@@ -3,6 +3,7 @@
 import re
 from abc import abstractmethod
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property, partial
 from importlib.util import find_spec
 from typing import Any
@@ -21,7 +22,8 @@ MESSAGE_BYTES = 256 * 1024 - 1024
 SUBJECT_CHARS = 99
 
 
-class SnsSettings(SinkSettings, frozen=True, kw_only=True):
+@dataclass(frozen=True, kw_only=True)
+class SnsSettings(SinkSettings):
     topic_arn: str
 
     def __post_init__(self) -> None:
@@ -29,7 +31,8 @@ class SnsSettings(SinkSettings, frozen=True, kw_only=True):
             raise ValueError("write `topic_arn` as arn:aws:sns:REGION:ACCOUNT:TOPIC")
 
 
-class SqsSettings(SinkSettings, frozen=True, kw_only=True):
+@dataclass(frozen=True, kw_only=True)
+class SqsSettings(SinkSettings):
     queue_url: str
     region: str | None = None
 

@@ -4,6 +4,7 @@ import json
 import logging
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property, partial
 from importlib.util import find_spec
 from typing import Any
@@ -23,7 +24,8 @@ TEAMS_BYTES = 24_000
 _HTTP_STATUS = re.compile(r"error=([1-5][0-9][0-9])\b")
 
 
-class AppriseSettings(SinkSettings, frozen=True, kw_only=True):
+@dataclass(frozen=True, kw_only=True)
+class AppriseSettings(SinkSettings):
     url: Secret
     mention: str = ""
     mention_on: tuple[MentionOn, ...] = ("blocked",)

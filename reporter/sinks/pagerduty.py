@@ -1,6 +1,7 @@
 """PagerDuty Events v2: trigger and resolve on one dedup key per object."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal
 
@@ -22,13 +23,15 @@ DEDUP_KEY_CHARS = 255
 Severity = Literal["critical", "error", "warning", "info"]
 
 
-class Severities(msgspec.Struct, frozen=True):
+@dataclass(frozen=True)
+class Severities:
     stale: Severity = "warning"
     blocked: Severity = "error"
     blind: Severity = "error"
 
 
-class PagerDutySettings(SinkSettings, frozen=True, kw_only=True):
+@dataclass(frozen=True, kw_only=True)
+class PagerDutySettings(SinkSettings):
     routing_key: Secret
     url: Secret | None = None
     severity: Severities = Severities()

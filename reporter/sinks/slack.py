@@ -8,6 +8,7 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -41,7 +42,8 @@ SECONDS_APART = 0.25
 _CHANNEL_ID = re.compile(r"[CG][A-Z0-9]{8,}")
 
 
-class SlackSettings(SinkSettings, frozen=True, kw_only=True):
+@dataclass(frozen=True, kw_only=True)
+class SlackSettings(SinkSettings):
     url: Secret | None = None
     token: Secret | None = None
     channel: str | None = None

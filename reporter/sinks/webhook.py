@@ -4,26 +4,27 @@ import base64
 import hmac
 import time
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import quote
 
 import msgspec
 
 from reporter.config.settings import SinkSettings
-from reporter.config.values import Secret
+from reporter.config.values import ConfigPath, Secret
 from reporter.notify.outbox import Event, ObjectEvent, Outbox
 from reporter.sinks.base import Parcel
 from reporter.sinks.http import HttpSink, checked_headers
 from reporter.transport.deadline import Deadline
 
 
-class WebhookSettings(SinkSettings, frozen=True, kw_only=True):
+@dataclass(frozen=True, kw_only=True)
+class WebhookSettings(SinkSettings):
     url: Secret
     secret: Secret | None = None
-    headers: dict[str, Secret] = {}
-    ca_file: Path | None = None
+    headers: dict[str, Secret] = field(default_factory=dict)
+    ca_file: ConfigPath | None = None
     format: Literal["json", "cloudevents"] = "json"
     body: str | None = None
 

@@ -27,6 +27,14 @@ MISTAKES = {
     "digest: {schedule: '0 25 * * *'}": "bad hour",
     "digest: {timezone: ../CANARY}": "digest.timezone: not a time zone",
     "https://CANARY/x: 1": "(name withheld): unknown key",
+    "notify_after: {<plain>: [1]}": "notify_after: not a duration",
+    "cached: true": "config.yaml:1: cached: unknown key",
+    "consistent: true": "config.yaml:1: consistent: unknown key",
+    "silences: [{schedule: '@daily', duration: 1h}]": "silences[0]: the key 'pattern' is missing",
+    "silences: {pattern: a/, schedule: '@daily', duration: 1h}": "pattern: write NAME, NAMESPACE/",
+    "silences: {pattern: a, schedule: '@daily', duration: 400d}": "at most 366d",
+    HOOK + "  active_during: {schedule: CANARY, duration: 1h}": "schedule: not a cron expression",
+    HOOK + "  active_during: {schedule: '@daily', duration: 0}": "must be longer than zero",
     "- a": "expected settings",
     "a: 1\n---\nb: 1": "config.yaml:3: a second YAML document",
     "sinks: [{url: CANARY}]": "sinks[0]: the key 'type' is missing",
@@ -161,6 +169,12 @@ def test_a_mistake_in_the_heartbeat_stops_no_alert(world, hook):
     world.put(suspended("x"))
     assert "heartbeat: not a URL" in world.run(code=2).err
     assert hook.news() == [("blocked", "x")]
+
+
+def test_show_all_stands_for_every_word():
+    shown = load_settings(None, {"show": ("versions", "all")}).show
+    assert {"diagnosis", "resources", "destination", "versions"} <= set(shown)
+    assert "all" not in shown
 
 
 def test_an_empty_config_is_warned_of(run):

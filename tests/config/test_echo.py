@@ -64,7 +64,7 @@ def test_as_a_stray_argument(refused):
 
 
 def test_in_any_variable(refused):
-    keys = {*Settings.__struct_fields__, "config", "config_yaml", "log_level"} - PRINTED
+    keys = {*vars(Settings()), "config", "config_yaml", "log_level"} - PRINTED
     for name in ["KUBECONFIG", *(f"DRIFT_REPORTER_{key.upper()}" for key in keys)]:
         assert refused("check", variable=name)
 

@@ -43,6 +43,23 @@ def test_every_mistake_is_listed_at_once_with_its_own_line(tmp_path):
     assert line.endswith("did you mean 'drift_age'? (9 more: see `check --offline`)")
 
 
+def test_one_mistake_neither_hides_another_nor_invents_one(tmp_path):
+    config = """\
+sinks:
+- {type: slack, token: a, events: [block]}
+- {type: slack, name: b, token: a, channel: [a]}
+- {type: sqs, queue_url: nowhere, regoin: a}
+"""
+    lines = check(tmp_path, config).err.splitlines()
+    assert sorted(line.partition("c.yaml:")[2].split(": ")[1] for line in lines) == [
+        "sinks[0]",
+        "sinks[0].events[0]",
+        "sinks[1].channel",
+        "sinks[2]",
+        "sinks[2].regoin",
+    ]
+
+
 def test_it_needs_no_cluster_state_or_secret(tmp_path):
     config = """\
 state: configmap://a/b

@@ -5,9 +5,9 @@ import pytest
 import yaml
 from jsonschema import Draft7Validator
 
-from reporter.config.builder import ConfigError
+from reporter.config.json_schema import config_schema, with_config
 from reporter.config.loading import load_settings
-from reporter.config.schema import config_schema, with_config
+from reporter.config.mistakes import ConfigError
 from tests.deploy.rendering import CHART, helm
 from tests.support.tools import ROOT
 

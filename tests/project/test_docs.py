@@ -54,10 +54,10 @@ def test_command_examples_use_flags_that_exist(words):
 
 def test_every_key_is_documented():
     assert [
-        key for key in Settings.__struct_fields__ if f"`{key}`" not in page("docs/configuration.md")
+        key for key in vars(Settings()) if f"`{key}`" not in page("docs/configuration.md")
     ] == []
     text = page("docs/sinks.md") + page("docs/routing.md")
-    keys = {key for sink in SINK_TYPES.values() for key in sink.settings_type.__struct_fields__}
+    keys = {key for sink in SINK_TYPES.values() for key in sink.settings_type.__dataclass_fields__}
     assert [key for key in keys if not re.search(rf"`{key}`|\b{key}:", text)] == []
 
 

@@ -3,8 +3,8 @@ import json
 import msgspec
 import pytest
 
-from reporter.config.builder import ConfigError
 from reporter.config.loading import load_settings
+from reporter.config.mistakes import ConfigError
 from reporter.rules.kinds.extra_kinds import all_kinds
 from reporter.rules.times import DAY, HOUR, format_time
 from tests.support.command import in_process

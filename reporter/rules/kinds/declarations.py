@@ -1,10 +1,10 @@
-"""How a config describes a kind. A parser raises ValueError with the fix."""
+"""How a config describes a kind. A check raises ValueError with the fix."""
 
 import re
-from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from msgspec import Struct
+from annotated_types import Predicate
 
 _LABEL = r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?"
 _DOMAIN = rf"(?=.{{1,253}}$){_LABEL}(\.{_LABEL})*"
@@ -13,13 +13,13 @@ _PATH = r"\w[-\w]*(\.\w[-\w]*){0,7}"
 _PLACEHOLDER = r"\{(name|namespace|path|in_namespace)\}"
 
 
-def _shaped(pattern: str, fix: str) -> Callable[[str], str]:
-    def parse(text: str) -> str:
+def _shaped(pattern: str, fix: str) -> Predicate:
+    def holds(text: str) -> bool:
         if not (text.isprintable() and re.fullmatch(pattern, text, re.ASCII)):
             raise ValueError(fix)
-        return text
+        return True
 
-    return parse
+    return Predicate(holds)
 
 
 _group = _shaped(_DOMAIN, "write the API group without a version, such as example.com")
@@ -44,7 +44,8 @@ _command = _shaped(
 )
 
 
-class Declaration(Struct, frozen=True):
+@dataclass(frozen=True)
+class Declaration:
     group: Annotated[str, _group]
     kind: Annotated[str, _kind]
     ready: tuple[Annotated[str, _condition], ...] = ("Ready",)
