@@ -1,5 +1,7 @@
 import csv
+import html
 import re
+import shlex
 
 import pytest
 
@@ -167,3 +169,18 @@ def test_an_event_template_keeps_the_older_meaning_of_destination(world, hook, s
     world.run()
     medium, destination = hook.take()[0]["data"]["text"].split(" ", 1)
     assert (medium, expected in destination) == ("text", True)
+
+
+@pytest.mark.parametrize("name", ["a`b", "a`; reboot; `", "a'`$(reboot)`'", "a`&&b>c"])
+def test_a_command_copied_from_slack_has_the_name_as_one_word(world, slack, name):
+    world.config["drift_age"] = 0
+    world.put(failing(name))
+    world.run()
+    [message] = slack.texts()
+    [line] = {one.strip() for one in message.splitlines() if "flux get" in one}
+    assert re.fullmatch(r"`[^`]+`", line)
+    words = shlex.shlex(html.unescape(line[1:-1]), posix=True, punctuation_chars=True)
+    words.whitespace_split = True
+    *command, _name, flag, namespace = words
+    assert (command, flag, namespace) == (["flux", "get", "kustomizations"], "-n", "flux")
+    assert message.count("`") == 2

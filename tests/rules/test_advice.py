@@ -1,12 +1,10 @@
 import json
 import re
-import shlex
 import shutil
 import subprocess
 
 import pytest
 
-from reporter.render.styles import SLACK
 from reporter.rules import findings
 from reporter.rules.explaining.advice import (
     FLUX_TYPES,
@@ -75,12 +73,6 @@ def test_a_name_that_is_not_valid_stays_out_of_the_step(text):
     for path in (("shop", text), (text, "web")):
         step = next_step(None, "RetriesExceeded", "HelmRelease", *path)
         assert "run flux reconcile helmrelease NAME -n NAMESPACE --reset to" in step
-
-
-def test_a_quoted_backtick_is_still_one_word_in_one_code_span_in_slack():
-    span = SLACK.code(SLACK.escape(shlex.join(["flux", "get", "a`; reboot `"])))
-    assert span.count("`") == 2
-    assert len(shlex.split(span.strip("`"))) == 3
 
 
 def test_every_command_says_where_to_look():

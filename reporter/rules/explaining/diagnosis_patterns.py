@@ -43,7 +43,7 @@ _REDIS = (
 _LINK = r"(?:[^:\n]|:(?! ))*"
 _FIELD = rf'(?:\[(?:(?:{QUOTED}|[^"])*?, )?)?[^\s:"]+: '
 _VALUE = rf'(?:Forbidden|Invalid value(?:: (?:{QUOTED}|[^":]|:(?! ))*)?): '
-_EXITED = r"exit status \d+:(?:\s(?:WARNING|walk\.go)[^\n]*(?=\n))*(?:\sError:)?"
+_EXITED = r"exit status \d+:(?:\s(?:WARNING|level=|\w+\.go:)[^\n]*(?=\n))*(?:\sError:)?"
 _NO_PATH = rf": app path (?:does not exist|is not a directory){_END}"
 _NO_RESOURCE = r"the server could not find the requested resource"
 _BAD_VALUES = r"values don't meet the specifications of the schema"
@@ -61,12 +61,12 @@ PATTERNS: dict[str, list[tuple[str | None, *tuple[str, ...]]]] = {
          r"waiting for healthy state of (?:apps/\w+|batch/Job|argoproj\.io/Rollout|/Pod)/"),
         # These say what Argo CD was doing, and not yet whose fault it is.
         ("argo", rf"Failed (?:last )?sync attempt to {_REVISIONS}:",
-         r"(?:Comparison|InvalidSpec)Error:",
+         r"(?:Comparison|InvalidSpec)Error:|application (?:destination )?spec is invalid:",
          r"Failed to (?:load|deduplicate|normalize) (?:target|live) state:",
          r"failed to (?:generate manifests?|compare revisions|evaluate revision changes)"
          r" for source \d+ of \d+:",
          r"failed to (?:update revision for paths|resolve revision|get managed objects):",
-         r"one or more (?:objects|synchronization tasks) [a-z ()]+, reason:",
+         r"one or more (?:objects|synchronization tasks) [a-z ()]+(?:, reason)?:",
          r"(?:[Ff]ailed to get|[Uu]nable to (?:get|find)) (?:destination )?(?:cluster|server):",
          rf"error getting (?:cluster by \w+|app project)(?: {QUOTED})?:",
          r"Failed to load application project:",
@@ -149,6 +149,7 @@ PATTERNS: dict[str, list[tuple[str | None, *tuple[str, ...]]]] = {
          r"version matching constraint '"),
         ("ChartNotFound", r"(?:version matching )?constraint not found in ",
          rf"chart {TICKED} not found in index"),
+        ("PathNotFound", r"(?:error reading helm chart from [^:]+: )?open [^:]+/Chart\.yaml: no "),
         ("RenderFailed", r'Failed to (?:unmarshal|evaluate jsonnet|unmarshal generated json) "',
          rf"(?:failed to unmarshal manifest: )?{_BAD_YAML}|Object 'Kind' is missing"),
         ("TooLarge", r"exceeded max combined manifest file size",
@@ -162,7 +163,8 @@ PATTERNS: dict[str, list[tuple[str | None, *tuple[str, ...]]]] = {
     "refs": [("CacheUnavailable", _REDIS), (None, r"EOF\b"), ("host", r"")],
     "template": [("InvalidValues", _BAD_VALUES), ("RenderFailed", r"")],
     "dependencies": [
-        ("chart", r"could not (?:download|retrieve list of tags for repository|find) \S*:"),
+        ("chart", r"could not (?:download|retrieve list of tags for repository|find) \S*:",
+         rf"(?={_REQUEST}|failed to (?:fetch|authorize|do request|perform))"),
         ("ChartNotFound", r"can't get a valid version for "),
         ("RenderFailed", r""),
     ],
@@ -193,15 +195,18 @@ PATTERNS: dict[str, list[tuple[str | None, *tuple[str, ...]]]] = {
          r"CONNECT tunnel failed|Received HTTP code \d+ from proxy"),
     ],
     "flux": [
-        ("flux", r"(?:HelmChart|OCIRepository|ExternalArtifact) '\S+ is not ready:"),
+        ("flux", r"(?:HelmChart|OCIRepository|ExternalArtifact) '\S+ is not ready:",
+         r"reconciliation failed:"),
         # A failed test or uninstall reads like a failed rollout, and its reason says it better.
         (None, r"Helm test "),
         ("helm", rf"(?=Helm uninstall ){HELM_ACTION}|Could not determine release state:"),
         ("wait", HELM_ACTION, r"[Hh]ealth check failed after \S+[:,]", rf"(?={WAIT})"),
-        ("download", r"failed to download (?:archive|artifact, error):|Could not load chart:"),
+        ("download", r"failed to download (?:archive|artifact)(?:, error)?:|Could not load chart:"),
         ("PathNotFound", r"kustomization path not found:"),
         ("RenderFailed", r"kustomize (?:build|create) failed:|accumulating resources:",
-         r"failed to decode Kubernetes "),
+         r"failed to decode Kubernetes ",
+         # Decryption is the first to walk the tree, and so to meet its faults.
+         r"error decrypting (?:env )?sources: (?:[a-z ]{1,24} kustomization file|lstat |open )"),
         ("DecryptionFailed", r"decryption failed for '|error decrypting (?:env )?sources:",
          r"[A-Z]\w*/\S+ is SOPS encryp?ted, configuring decryption",
          rf"failed to import {TICKED} data from \w+ decryption Secret"),
@@ -212,7 +217,7 @@ PATTERNS: dict[str, list[tuple[str | None, *tuple[str, ...]]]] = {
         ("reference",
          rf"could not resolve (?:\w+ ){{1,2}}chart values reference {TICKED}"
          rf"(?: with key {TICKED})?:",
-         r"(?:failed to|could not|cannot|unable to) (?:get|read) (?:\w+ ){0,2}"
+         r"(?:failed to|could not|cannot|unable to) (?:get|read|retrieve) (?:\w+ ){0,2}"
          rf"(?i:secret|source|source object)(?: {TICKED})?(?: error)?:",
          r"(?:public keys|decryption|auth) secret error:",
          rf"(?:dependency {TICKED} not found|unable to get {TICKED} dependency):"),
@@ -220,7 +225,8 @@ PATTERNS: dict[str, list[tuple[str | None, *tuple[str, ...]]]] = {
          r"failed to get credentials?(?: from \S+)?:"),
         ("cluster", r"failed to build kube client:"),
         ("host", r"failed to (?:checkout and determine revision|fetch Helm repository index):",
-         r"failed to (?:determine artifact digest|login to OCI registry):",
+         r"failed to (?:determine artifact digest|login to OCI registry|download \w+ index):",
+         r"(?=failed to fetch http|unable to clone )",
          rf"failed to (?:pull artifact from|determine the artifact tag for) {TICKED}:",
          rf"failed to confirm existence of {TICKED} bucket:",
          rf"(?:indexation of objects|fetch) from bucket {TICKED} failed:"),
@@ -233,7 +239,7 @@ PATTERNS: dict[str, list[tuple[str | None, *tuple[str, ...]]]] = {
          r"cannot verify signature of tag '|failed to verify the signature using provider '",
          r"chart verification error:"),
         ("MissingNamespace", r"[A-Z]\w*/\S+ namespace not specified[:,]"),
-        ("api", r"[A-Z]\w*/\S+ (?:dry-run|apply) failed, (?:reason: \w+, )?(?:error:|reason:)",
+        ("api", r"[A-Z]\w*/\S+ (?:(?:dry-run|apply) failed|not found), (?:reason: \w+, )?error:",
          rf"(?:delete failed, errors: )?[A-Z]\w*/{_LINK}"
          r" (?:(?:dry-run|apply|delete) failed(?: \(\w+\))?|not found):",
          r"(?:validation|apply) failed:"),
@@ -347,12 +353,14 @@ PATTERNS: dict[str, list[tuple[str | None, *tuple[str, ...]]]] = {
     ],
     # Connecting to the destination, or listing all of it. No manifest is involved yet.
     "cluster": [
+        # Of one resource, the same reply can mean that only its aggregated API is down.
+        ("ClusterUnreachable", r"(?:failed to get server version|error getting openapi resources):"
+         r" the server is currently unable to handle the request"),
         ("cluster", rf"failed to get cluster info for {QUOTED}:|error synchronizing cache state ?:",
          r"failed to (?:sync cluster|load initial state of resource) \S+:",
          r"failed to (?:get server version|list resources|get api resources|load open[\w ]+):",
          r"error getting (?:openapi resources|server version|gvk parser):"),
-        ("ClusterUnreachable", _NO_ANSWER, _BAD_CERTIFICATE,
-         r"the server was unable to return a response in the time allotted"),
+        ("ClusterUnreachable", _NO_ANSWER, _BAD_CERTIFICATE),
         (None, _NO_RESOURCE),
         ("api", r""),
     ],
@@ -369,8 +377,10 @@ PATTERNS: dict[str, list[tuple[str | None, *tuple[str, ...]]]] = {
          r"failed to discover server resources for group version \S+:",
          rf"resource mapping not found for name: {QUOTED} namespace: {QUOTED} from {QUOTED}:",
          rf"unable to recognize {QUOTED}:|\[(?=resource mapping not found|unable to recognize)"),
-        ("cluster", r"failed to (?:get server (?:version|groups)|download openapi):"),
-        ("ClusterUnreachable", rf"{_REQUEST} (?:{_NO_ANSWER}|{_BAD_CERTIFICATE})"),
+        ("cluster", r"(?=failed to get server version:)",
+         r"failed to (?:get server groups|download openapi|check CRD: failed to list CRDs):"),
+        ("ClusterUnreachable", rf"{_REQUEST} (?:{_NO_ANSWER}|{_BAD_CERTIFICATE})",
+         r"the server was unable to return a response in the time allotted"),
         ("ClusterAuth", rf"(?:{_REQUEST} )?getting credentials:|Unauthorized{_END}",
          r"the server has asked for the client to provide credentials"),
         ("WebhookUnreachable",
@@ -384,6 +394,7 @@ PATTERNS: dict[str, list[tuple[str | None, *tuple[str, ...]]]] = {
         ("UnknownKind", r"no matches for ", _NO_RESOURCE),
         ("InvalidManifest", r"\[?(?:ValidationError\(|apiVersion not set|kind not set)",
          rf"failed to create typed patch object|unable to decode {QUOTED}:",
+         r"\.\S+: field not declared in schema",
          rf"\w+ in version {QUOTED} cannot be handled as a "),
         ("OwnedElsewhere", r"Apply failed with \d+ conflicts?:"),
         ("TooLarge", r"Request entity too large:|etcdserver: request is too large",

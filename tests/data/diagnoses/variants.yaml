@@ -31,6 +31,7 @@ replies:
     - 'Deployment.apps "web" is invalid: [spec.a: Required value, spec.b: Invalid value: "<<q>>": no]'
     - 'Deployment.apps "web" is invalid: metadata.name: Too long: may not be more than 63 bytes'
     - "failed to create typed patch object (lab/web; apps/v1, Kind=Deployment): .spec.<<>>: field not declared in schema"
+    - ".spec.size: field not declared in schema"
     - 'Deployment in version "v1" cannot be handled as a Deployment: <<>>'
     - 'error validating "": error validating data: [apiVersion not set, kind not set]'
   ImmutableField:
@@ -54,6 +55,8 @@ replies:
   QuotaExceeded:
     - 'pods "web" is forbidden: exceeded quota: cap, requested: pods=1, used: pods=9, limited: pods=9'
   ClusterUnreachable:
+    - "failed to get server version: the server is currently unable to handle the request"
+    - "error validating data: failed to check CRD: failed to list CRDs: the server was unable to return a response in the time allotted"
     - 'Patch "https://k.example/<<q>>": {refused}'
     - 'failed to get server groups: Get "https://k.example/api": tls: failed to verify certificate: x509: <<>>'
   ClusterAuth:
@@ -98,7 +101,9 @@ Argo CD:
     - "{repo} invalid revision 'HEAD': improper constraint: <<>>"
     - "{repo} {fetch} fatal: remote error: upload-pack: not our ref 1234567"
     - '{repo} failed to resolve revision "9": cannot get digest for revision 9: h.example/shop:9: not found'
-  PathNotFound: ["{repo} apps/<<line>>: app path does not exist"]
+  PathNotFound:
+    - "{repo} apps/<<line>>: app path does not exist"
+    - "{repo} error reading helm chart from /a/Chart.yaml: open /a/Chart.yaml: no such file or directory"
   ChartNotFound:
     - "{repo} {deps} Error: can't get a valid version for 1 subchart(s): <<>>"
     - "{repo} {deps} Error: could not download oci://h.example/web: h.example/web:9: not found"
@@ -109,7 +114,9 @@ Argo CD:
     - "{repo} {template} execution error at (web/templates/a.yaml:1:3): <<>>"
     - "{repo} Manifest generation error (cached): `kustomize build <path to cached source>/a` failed exit status 1: Error: <<>>"
     - '{repo} Failed to evaluate jsonnet "a.jsonnet": RUNTIME ERROR: <<>>'
-  InvalidValues: ["{repo} {template} values don't meet the specifications of the schema(s) in the following chart(s):\n<<>>"]
+  InvalidValues:
+    - "{repo} {template} values don't meet the specifications of the schema(s) in the following chart(s):\n<<>>"
+    - "{repo} `helm template .` failed exit status 1: coalesce.go:1: warning: a\nError: values don't meet the specifications of the schema<<>>"
   PluginFailed:
     - "{repo} `sh -c <<>>` failed exit status 1: no"
     - 'Failed to load target state: failed to generate manifest for source 1 of 1: rpc error: code = Unavailable desc = CMP processing failed for application "a": <<>>'
@@ -149,6 +156,7 @@ Argo CD:
     - "Failed to load target state: failed to get cluster version for cluster \"https://k.example\": failed to get cluster info for \"https://k.example\": error synchronizing cache state : failed to load open api schema while syncing cluster cache: error getting openapi resources: Get \"https://k.example/openapi/v2\": {refused}"
   null:
     - "{repo} failed to list refs: EOF"
+    - "failed to load initial state of resource PodMetrics.metrics.k8s.io: the server is currently unable to handle the request"
     - "{repo} `helm dependency build` failed signal: killed"
     - "{live} the server could not find the requested resource"
     - "{repo} failed to list refs: unknown error: remote: <<>>"
@@ -163,6 +171,7 @@ Flux:
     - "HelmChart 'a/b' is not ready: {chart} failed to authorize: failed to fetch anonymous token: unexpected status: 403 <<>>"
   SourceUnreachable:
     - "{chart} failed to get 'oci://h.example/web:1': failed to do request: Head \"https://h.example\": {refused}"
+    - 'failed to download repository index: Get "https://h.example/<<q>>": {refused}'
     - "{clone} dial tcp: lookup h.example on 192.0.2.1:53: no such host"
     - "{index} failed to fetch https://h.example/index.yaml : 503 <<>>"
     - "{digest} unexpected status code 502 Bad Gateway: <<>>"
@@ -185,6 +194,7 @@ Flux:
     - "{chart} failed to fetch https://h.example/web-9.tgz : 404 Not Found"
   VerificationFailed: ["signature verification of commit '1234567' failed: <<>>"]
   RenderFailed:
+    - "error decrypting sources: no kustomization file found"
     - "kustomize build failed: accumulating resources: <<>>"
     - "{helm} execution error at (web/templates/a.yaml:1:3): <<>>"
     - "{helm} web/templates/a.yaml:3:14\n  executing \"web/templates/a.yaml\" at <.Values.a.b>:\n    <<>>"
@@ -199,7 +209,9 @@ Flux:
   Forbidden:
     - "can't access 'GitRepository/a/b', cross-namespace references have been blocked"
     - "failed to get secret 'a/b': secrets \"b\" is forbidden: User \"u\" cannot get resource \"secrets\""
-  DecryptionFailed: ["Secret/lab/db is SOPS encrypted, configuring decryption is required for this secret to be reconciled"]
+  DecryptionFailed:
+    - "Secret/lab/db is SOPS encrypted, configuring decryption is required for this secret to be reconciled"
+    - "error decrypting env sources: cannot get sops data key: <<>>"
   MissingNamespace: ["ConfigMap/a namespace not specified: the server could not find the requested resource"]
   ReleaseLocked: ["{helm} another operation (install/upgrade/rollback) is in progress"]
   OwnedElsewhere:
