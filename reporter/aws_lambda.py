@@ -1,9 +1,8 @@
 """The AWS Lambda entry point: one run per invocation."""
 
 import os
+from dataclasses import replace
 from typing import Any
-
-from msgspec.structs import replace
 
 from reporter import logs
 from reporter.app.publish import run_and_publish, time_to_publish

@@ -4,6 +4,8 @@ import os
 import time
 from collections.abc import Callable, Iterator
 
+from reporter.app.metrics import measure
+from reporter.app.metrics_targets import push, write
 from reporter.app.outcome import Outcome
 from reporter.app.wiring import Wiring
 from reporter.config.settings import Settings
@@ -51,9 +53,6 @@ def _publish(wiring: Wiring, outcome: Outcome | None, seconds: float) -> Iterato
     url, path = settings.metrics.pushgateway, settings.metrics.textfile
     if not (url or path):
         return
-    from reporter.app.metrics import measure
-    from reporter.app.metrics_targets import push, write
-
     gauges, deadline = measure(outcome, seconds, settings), Deadline(PUSH_SECONDS)
     try:
         if path:

@@ -12,6 +12,7 @@ from cron.schedule import Schedule
 from reporter.app.scan import Progress, Scanner
 from reporter.cluster.api import Api
 from reporter.cluster.api_source import ApiSource
+from reporter.cluster.eks import eks_target
 from reporter.cluster.file_source import FileSource
 from reporter.cluster.source import Source
 from reporter.cluster.target import find_target
@@ -59,8 +60,6 @@ class Wiring:
     @cached_property
     def api(self) -> Api:
         if self.settings.eks_cluster:
-            from reporter.cluster.eks import eks_target
-
             target = eks_target(self.settings.eks_cluster)
         else:
             target = find_target(self.settings.kubeconfig, self.settings.context)

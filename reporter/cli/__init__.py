@@ -1,7 +1,6 @@
-"""The command line. Each command is a module, imported only when it is called."""
+"""The command line. Each command is a module."""
 
 import gc
-import importlib
 import os
 import sys
 from collections.abc import Sequence
@@ -10,49 +9,61 @@ from typing import NoReturn
 import click
 
 from reporter import __version__, logs
-from reporter.cli import streams
+from reporter.cli import (
+    ack,
+    audit,
+    check,
+    demo,
+    diff,
+    digest,
+    fleet,
+    history,
+    run,
+    scan,
+    serve,
+    silence,
+    state,
+    status,
+    streams,
+)
 from reporter.errors import ReporterError, describe
 from reporter.plain import WITHHELD, is_plain_path
 
 COMMANDS = {
-    "scan": "Print the drift report. Stores nothing.",
-    "run": "Scan, compare with the last run and post what is new.",
-    "digest": "Send the digest now.",
-    "history": "List past episodes, or sum them up.",
-    "status": "Show the stored state, and why an alert was or was not sent.",
-    "silence": "Add, list or remove a silence.",
-    "ack": "Say that someone is on it, which stops reminders for a while.",
-    "state": "Reset the stored state, or carry it over to a new cluster name.",
-    "serve": "Run on a schedule, in one process.",
-    "check": "Check config, templates, cluster access, RBAC, state and sinks.",
-    "fleet": "One report or digest over many clusters' stored states.",
-    "demo": "Try it on a bundled sample estate, with no cluster.",
-    "diff": "Compare manifests with live objects, and explain each difference.",
-    "audit": "Review Argo CD's ignore rules and what they hide.",
+    "scan": (scan.command, "Print the drift report. Stores nothing."),
+    "run": (run.command, "Scan, compare with the last run and post what is new."),
+    "digest": (digest.command, "Send the digest now."),
+    "history": (history.command, "List past episodes, or sum them up."),
+    "status": (status.command, "Show the stored state, and why an alert was or was not sent."),
+    "silence": (silence.command, "Add, list or remove a silence."),
+    "ack": (ack.command, "Say that someone is on it, which stops reminders for a while."),
+    "state": (state.command, "Reset the stored state, or carry it over to a new cluster name."),
+    "serve": (serve.command, "Run on a schedule, in one process."),
+    "check": (check.command, "Check config, templates, cluster access, RBAC, state and sinks."),
+    "fleet": (fleet.command, "One report or digest over many clusters' stored states."),
+    "demo": (demo.command, "Try it on a bundled sample estate, with no cluster."),
+    "diff": (diff.command, "Compare manifests with live objects, and explain each difference."),
+    "audit": (audit.command, "Review Argo CD's ignore rules and what they hide."),
 }
 INTERRUPTED = 130
 SHORTEST_SECRET = 6
 ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 
 
-class _LazyGroup(click.Group):
+class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        # Imported deep in the stack, its regular expressions cost CPython a tenth of a second.
-        importlib.import_module("urllib3")
-        command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
-        return command
-
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
-            formatter.write_dl(list(COMMANDS.items()))
+            formatter.write_dl([(name, text) for name, (_, text) in COMMANDS.items()])
 
 
-@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands,
+    commands={name: command for name, (command, _) in COMMANDS.items()},
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(__version__, prog_name="drift-reporter")
 def cli() -> None:
     """Is the cluster still converging on Git, and if not, who needs to hear about it?"""
@@ -96,7 +107,7 @@ def _without_secrets(error: click.ClickException, arguments: Sequence[str] | Non
 
 def main() -> NoReturn:
     streams.prepare()
-    # Start-up makes many objects and almost no garbage, and what is left at exit needs no sweep.
+    # A run makes many objects and almost no garbage, and what is left at exit needs no sweep.
     gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
     code = invoke()
     gc.freeze()

@@ -10,6 +10,9 @@ from contextlib import contextmanager
 from typing import Any
 
 import click
+from rich.console import Console
+from rich.live import Live
+from rich.spinner import Spinner
 
 from reporter.app.wiring import Wiring
 from reporter.config.loading import load_settings
@@ -51,10 +54,6 @@ def progress(wiring: Wiring) -> Iterator[None]:
     def show() -> None:
         if done.wait(PROGRESS_DELAY_SECONDS):
             return
-        from rich.console import Console
-        from rich.live import Live
-        from rich.spinner import Spinner
-
         spinner = Spinner("dots", "Scanning")
         with Live(spinner, console=Console(stderr=True), transient=True, redirect_stdout=False):
             while not (done.wait(PROGRESS_STEP_SECONDS) or wiring.progress.finished):

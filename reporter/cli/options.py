@@ -127,7 +127,7 @@ scan_options = combine(
         metavar="WORDS",
         multiple=True,
         callback=comma_separated,
-        help="Also print some of diagnosis, resources, destination and versions.",
+        help="Also print: diagnosis, resources, destination, versions and so on, or all.",
     ),
     click.option("--deadline", metavar="DURATION", help="Time limit for a run.  [default: 4m]"),
 )

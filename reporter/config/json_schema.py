@@ -47,7 +47,8 @@ class _AsPeopleWriteYaml(GenerateJsonSchema):
 
 
 def config_schema() -> Schema:
-    sections = {name: sink.settings_type for name, sink in SINK_TYPES.items()} | {"": Settings}
+    sections: dict[str, Any] = {name: sink.settings_type for name, sink in SINK_TYPES.items()}
+    sections[""] = Settings
     references, generated = TypeAdapter.json_schemas(
         [(name, "validation", adapter(section)) for name, section in sections.items()],
         ref_template=f"#/definitions/{PREFIX}{{model}}",

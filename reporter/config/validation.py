@@ -1,11 +1,11 @@
 """Runs pydantic over a config. What it refuses is noted and left out, so the rest is checked."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import fields, is_dataclass
 from functools import cache
 from pathlib import Path
 from types import UnionType
-from typing import Annotated, Any, TypeVar, Union, get_args, get_origin
+from typing import Annotated, Any, TypeVar, Union, cast, get_args, get_origin
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
@@ -46,11 +46,12 @@ class Validation:
 
     def read(self, section: type[T], values: Any, path: KeyPath = ()) -> T | None:
         """None if the section cannot stand without what is wrong in it."""
+        validate = adapter(cast(Hashable, section)).validate_python
         self._left_out.discard(path)
         while path not in self._left_out:
             spelled_out = self._spelled_out(section, values, path)
             try:
-                valid: T = adapter(section).validate_python(spelled_out, context=self._folder)
+                valid: T = validate(spelled_out, context=self._folder)
                 return valid
             except ValidationError as failure:
                 earlier = set(self._left_out)

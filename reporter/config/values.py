@@ -146,6 +146,9 @@ class SecretSource:
         return [(name, str(one)) for name, one in sources.items() if one is not None]
 
 
+_WrittenSecret = PlainOrMapping[str, SecretSource]
+
+
 @dataclass(frozen=True)
 class Secret:
     """Says where a secret is. It is read at each run, so a rotated one is picked up."""
@@ -161,9 +164,10 @@ class Secret:
             setting, written = placed[0], validate(placed[1])
             if isinstance(written, str):
                 return cls(setting, "plain", written)
-            return cls(setting, *written.given()[0], written.key)
+            [(source, reference)] = written.given()
+            return cls(setting, source, reference, written.key)
 
-        written = handler.generate_schema(PlainOrMapping[str, SecretSource])
+        written = handler.generate_schema(_WrittenSecret)
         return core_schema.no_info_wrap_validator_function(of, written)
 
     def mistake(self, fix: str) -> UsageError:

@@ -131,8 +131,6 @@ class Messages:
         else:
             view = views.event_view(event, outbox.now, self._guides.of(outbox.cluster))
             view = {"cluster": outbox.cluster} | view
-            if "destination" not in self._guides.show:
-                view.pop("destination", None)
             text = self._templates.render("event.j2", PLAIN, view)[:MAX_JSON_TEXT_CHARS]
             data = {
                 key: value

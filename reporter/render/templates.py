@@ -5,14 +5,13 @@ from collections.abc import Callable
 from functools import cache
 from importlib import resources
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import jinja2.sandbox
 
 from reporter.errors import ReporterError
 from reporter.logs import log
 from reporter.render.styles import Style
-
-if TYPE_CHECKING:
-    import jinja2
 
 MESSAGE_TEMPLATES = ("alert.j2", "event.j2", "digest.j2", "fleet.j2")
 MAX_OUTPUT_CHARS = 32 * 1024**2
@@ -34,9 +33,7 @@ def _json_string(value: Any) -> Any:
     return value
 
 
-def _environment(read: Callable[[str], str | None], style: Style) -> "jinja2.Environment":
-    import jinja2.sandbox
-
+def _environment(read: Callable[[str], str | None], style: Style) -> jinja2.Environment:
     environment = jinja2.sandbox.ImmutableSandboxedEnvironment(
         loader=jinja2.FunctionLoader(read),
         undefined=jinja2.StrictUndefined,
@@ -50,7 +47,7 @@ def _environment(read: Callable[[str], str | None], style: Style) -> "jinja2.Env
 
 
 @cache
-def bundled(style: Style) -> "jinja2.Environment":
+def bundled(style: Style) -> jinja2.Environment:
     return _environment(bundled_text, style)
 
 
@@ -76,8 +73,7 @@ class Templates:
         return data.decode("utf-16" if is_utf16 else "utf-8-sig", errors="replace")
 
     def render(self, name: str, style: Style, variables: dict[str, Any]) -> str:
-        # In event.j2, `show: [destination]` gives the older of these two names to the object's.
-        variables = {"destination": style.name, "medium": style.name} | variables
+        variables = {"medium": style.name} | variables
         if name in self.overridden:
             source = f'{{% include "{name}" %}}'
             if text := self.try_render(name, source, style, variables, check=_not_empty):
@@ -122,8 +118,6 @@ def _not_empty(text: str) -> None:
 
 
 def _why(error: Exception) -> str:
-    import jinja2
-
     if isinstance(error, jinja2.TemplateSyntaxError):
         return f"syntax error on line {error.lineno}"
     if isinstance(error, TemplateError | jinja2.UndefinedError):

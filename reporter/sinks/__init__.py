@@ -1,4 +1,4 @@
-"""Destinations. A new one is a module and a line here; it imports its SDK only when it sends."""
+"""Destinations. A new one is a module and a line here."""
 
 from reporter.sinks.alertmanager import AlertmanagerSink
 from reporter.sinks.amazon import SnsSink, SqsSink

@@ -2,6 +2,7 @@
 
 import dataclasses
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -62,16 +63,16 @@ class AlertmanagerSink(HttpSink):
         )
 
     def parcels(self, outbox: Outbox) -> Iterator[Parcel]:
+        news = defaultdict(list)
+        for event in outbox.alerts:
+            news[_identity(event)].append(event)
         # An alert is its labels, so of several events for one object only the last is sent.
-        by_alert: dict[tuple[str, str, str], list[ObjectEvent | BlindEvent]] = {}
-        for event in [*outbox.alerts, *outbox.firing]:
-            identity = event.origin, event.subject, str(_own_labels(event))
-            by_alert.setdefault(identity, []).append(event)
-        groups, news = list(by_alert.values()), set(map(id, outbox.alerts))
-        for start in range(0, len(groups), BATCH_ALERTS):
-            batch = groups[start : start + BATCH_ALERTS]
-            body = msgspec.json.encode([self._alert(group[-1], outbox) for group in batch])
-            events = [event for group in batch for event in group if id(event) in news]
+        latest = {_identity(event): event for event in [*outbox.alerts, *outbox.firing]}
+        alerts = list(latest.items())
+        for start in range(0, len(alerts), BATCH_ALERTS):
+            batch = dict(alerts[start : start + BATCH_ALERTS])
+            body = msgspec.json.encode([self._alert(event, outbox) for event in batch.values()])
+            events = [event for identity in batch for event in news[identity]]
             yield Parcel(events, body.decode(), partial(self._post, body))
 
     def _alert(self, event: ObjectEvent | BlindEvent, outbox: Outbox) -> dict[str, Any]:
@@ -104,6 +105,10 @@ class AlertmanagerSink(HttpSink):
 
 def _is_template(value: str) -> bool:
     return "{{" in value or "{%" in value
+
+
+def _identity(event: ObjectEvent | BlindEvent) -> tuple[str, str, str]:
+    return event.origin, event.subject, str(_own_labels(event))
 
 
 def _own_labels(event: ObjectEvent | BlindEvent) -> dict[str, str]:

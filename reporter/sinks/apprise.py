@@ -47,7 +47,7 @@ class AppriseSink(Sink):
 
     @cached_property
     def _apprise(self) -> Any:
-        import apprise
+        import apprise  # An optional extra.
 
         asset = apprise.AppriseAsset(
             app_id="drift-reporter", http_redirects=False, async_mode=False

@@ -23,6 +23,7 @@ from reporter.render.messages import MAX_ROWS
 from reporter.render.styles import SLACK
 from reporter.rules.findings import STUCK
 from reporter.rules.times import DAY
+from reporter.sinks import slack_api, slack_blocks
 from reporter.sinks.base import CHAT_EVENTS, Parcel, RejectedError, Sink
 from reporter.sinks.http import HttpSink, header_value
 from reporter.transport.deadline import Deadline
@@ -111,8 +112,6 @@ class SlackSink(HttpSink):
 
     def reactors(self, thread: str, deadline: Deadline) -> list[str]:
         """The users who have put `ack_reaction` on the message that began this thread."""
-        from reporter.sinks import slack_api
-
         self.open(deadline)
         whole, reaction = self._whole or self, (self.settings.ack_reaction or "").strip(":")
         read = partial(slack_api.reactors, whole._reactions, thread, reaction, deadline)
@@ -189,8 +188,6 @@ class SlackSink(HttpSink):
         deadline: Deadline,
         shorter: Callable[[int], str] | None = None,
     ) -> str | None:
-        from reporter.sinks import slack_blocks
-
         try:
             blocks = slack_blocks.blocks(text, by_entry=self._by_entry and shorter is not None)
             message = {"text": _cut(text, FALLBACK_CHARS), "blocks": blocks}
@@ -203,8 +200,6 @@ class SlackSink(HttpSink):
     def _post_message(
         self, message: dict[str, Any], thread: str | None, deadline: Deadline
     ) -> str | None:
-        from reporter.sinks import slack_api, slack_blocks
-
         def post(**more: Any) -> str | None:
             with self._turns.take(deadline):
                 return slack_api.post_as_bot(self.endpoint, message | more, deadline)

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from reporter.cluster.api import Api
 from reporter.documents.text import expand_home
-
-if TYPE_CHECKING:
-    from reporter.cluster.api import Api
-    from reporter.state.store import StateStore
+from reporter.state.configmap import ConfigMapStore
+from reporter.state.file import FileStore
+from reporter.state.s3 import S3Store
+from reporter.state.store import StateStore
 
 _CONFIGMAP = re.compile(r"([a-z0-9][-a-z0-9]*)/([a-z0-9][-a-z0-9.]*)")
 _S3 = re.compile(r"([a-z0-9][-a-z0-9.]*)/?(.*)")
@@ -40,15 +41,9 @@ def parse_location(url: str) -> Location:
     return Location(scheme, *found.groups())
 
 
-def open_store(location: Location, connect: "Callable[[], Api]") -> "StateStore":
+def open_store(location: Location, connect: Callable[[], Api]) -> StateStore:
     if location.scheme == "configmap":
-        from reporter.state.configmap import ConfigMapStore
-
         return ConfigMapStore(connect(), location.container, location.name)
     if location.scheme == "s3":
-        from reporter.state.s3 import S3Store
-
         return S3Store(location.container, location.name)
-    from reporter.state.file import FileStore
-
     return FileStore(Path(location.name))

@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-import sys
 from contextlib import suppress
 from types import SimpleNamespace
 
@@ -160,9 +159,3 @@ def test_a_dry_run_publishes_nothing(world):
     world.config["metrics"] = {"textfile": "drift.prom"}
     world.run("--dry-run")
     assert not (world.folder / "drift.prom").exists()
-
-
-def test_a_run_without_metrics_does_not_import_the_library(world):
-    command = [sys.executable, "-X", "importtime", "-m", "reporter", *world.arguments("run")]
-    imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    assert ("reporter.app.publish" in imported, "prometheus_client" in imported) == (True, False)

@@ -168,8 +168,7 @@ def test_jq_is_needed_only_for_a_jq_rule(offline, save, monkeypatch):
     assert "needs the 'diff' extra" in result.err
 
 
-def test_the_commands_load_neither_jq_nor_the_scheduled_job():
+def test_the_commands_load_without_jq():
     code = "import sys, reporter.cli.diff, reporter.cli.audit; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    unwanted = {"jq", "reporter.sinks", "reporter.state", "reporter.app.run", "reporter.render"}
-    assert unwanted.isdisjoint(loaded)
+    assert "jq" not in loaded

@@ -56,7 +56,7 @@ def test_every_key_is_documented():
     assert [
         key for key in vars(Settings()) if f"`{key}`" not in page("docs/configuration.md")
     ] == []
-    text = page("docs/sinks.md") + page("docs/routing.md")
+    text = page("docs/sinks.md") + page("docs/routing.md") + page("docs/configuration.md")
     keys = {key for sink in SINK_TYPES.values() for key in sink.settings_type.__dataclass_fields__}
     assert [key for key in keys if not re.search(rf"`{key}`|\b{key}:", text)] == []
 

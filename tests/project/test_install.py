@@ -71,10 +71,8 @@ def imported(*arguments):
     return set(call(sys.executable, "-c", program, *arguments).splitlines()[-1].split())
 
 
-def test_heavy_libraries_load_only_where_they_are_used(live, cluster, slack):
-    heavy = {"jinja2", "slack_sdk", "boto3", "apprise", "rich", "apscheduler", "reporter.diff"}
-    assert imported("--help").isdisjoint(heavy | {"kubernetes", "msgspec", "yaml"})
-    assert imported(*live.arguments("run")) & heavy == set()
+def test_a_run_loads_no_optional_extra(live, cluster, slack):
+    assert imported(*live.arguments("run")).isdisjoint({"boto3", "apprise", "jq"})
 
 
 def test_a_long_scan_shows_progress_on_a_terminal_and_only_there(live, proxy):

@@ -161,8 +161,8 @@ def test_mention_on(world, slack):
     assert ["<!here>" in text for text in slack.texts()] == [False, True]
 
 
-@pytest.mark.parametrize(("show", "expected"), [([], "text"), (["destination"], "prod-us")])
-def test_an_event_template_keeps_the_older_meaning_of_destination(world, hook, show, expected):
+@pytest.mark.parametrize(("show", "expected"), [([], "None"), (["destination"], "prod-us")])
+def test_in_an_event_template_destination_is_the_objects(world, hook, show, expected):
     (world.folder / "event.j2").write_text("{{ medium }} {{ destination }}")
     world.config |= {"templates": world.folder, "show": show}
     world.put(blocked_app("x", spec={"destination": {"name": "prod-us"}}))
