@@ -150,7 +150,11 @@ class Checklist:
             else:
                 where = ", ".join(sorted(result.refused)) or "all namespaces"
                 fix = f"forbidden in {where}; apply {result.kind.rbac_file}"
-                yield self._failed(topic, ReporterError(result.error or f"{kind.name} is {fix}"))
+                if kind.is_upstream and not (result.error or scan.deep):
+                    yield "note", f"{kind.name} is not checked, as it is {fix}"
+                else:
+                    problem = result.error or f"{kind.name} is {fix}"
+                    yield self._failed(topic, ReporterError(problem))
         for line in unwatched(wiring.source.present, wiring.kinds.values()):
             yield "note", line
 

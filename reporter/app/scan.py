@@ -1,28 +1,29 @@
 """Lists every wanted kind and judges each object as it arrives."""
 
-from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 
 from msgspec.structs import replace
 
-from reporter.cluster.source import ForbiddenError, Items, Listing, Source
+from reporter.cluster.source import ForbiddenError, Installed, Items, Listing, Source
 from reporter.config.settings import Settings
 from reporter.errors import ReporterError
 from reporter.logs import log
 from reporter.notify.routes import Policy
+from reporter.rules.context import Context
 from reporter.rules.copies import changed
-from reporter.rules.findings import Finding, Key, Moment, State
-from reporter.rules.kinds import FLUX, KINDS, Kind, Kinds, wanted_kinds
+from reporter.rules.findings import Finding, Key, State
+from reporter.rules.incidents import find_incidents
+from reporter.rules.kinds import FLUX, KINDS, LAST_STAGE, Kind, Kinds, wanted_kinds
 from reporter.rules.kinds.extra_kinds import unwatched
 from reporter.rules.reading.decoder import Decoder
-from reporter.rules.reading.shares import Share
 from reporter.rules.reading.showing import Showing
-from reporter.rules.references import follow_references
+from reporter.rules.roots import with_roots
 from reporter.rules.scans import KindResult, Scan, Scope
 from reporter.rules.selectors import parse_selector
+from reporter.tracking.controllers import stopped_after
 from reporter.transport.deadline import Deadline
 
 LISTS_AT_ONCE = 3
@@ -50,7 +51,6 @@ class Scanner:
         self._kinds = kinds
         names = {url.rstrip("/"): name for url, name in settings.destinations.items()}
         self._showing = Showing(settings.show, names, bool(policy and policy.needs_destinations))
-        self._project_channels: dict[tuple[str, str], str | None] = {}
         self._selects = parse_selector(settings.selector)
         self._policy = policy or Policy()
         self._progress = progress or Progress()
@@ -63,65 +63,49 @@ class Scanner:
         kinds = wanted_kinds(self._kinds, settings.kinds, deep=settings.deep)
         names = tuple(kind.name for kind in kinds)
         scope = Scope(settings.namespaces, settings.selector, names, settings.kinds)
-        scan = Scan(now, settings.drift_age, scope, absence=self._source.absence)
+        scan = Scan(
+            now,
+            settings.drift_age,
+            scope,
+            absence=self._source.absence,
+            deep=settings.deep,
+            frozen_after=settings.frozen_after,
+        )
         try:
             installed = self._source.discover(kinds, deadline)
         except ReporterError as error:
             return replace(scan, error=str(error))
-        moment = Moment(now, settings.drift_age, settings.frozen_after, settings.health)
-        versions = {kind.name: (kind, version) for kind, version in installed}
-
-        def read(name: str) -> KindResult:
-            return self._read(*versions[name], moment, remembered, deadline)
-
-        results = {}
-        # An app is routed as it arrives, and its project may pick its channel.
-        if "AppProject" in versions and any(route.channels for route in self._policy.routes):
-            results["AppProject"] = read("AppProject")
-            self._note_channels(results["AppProject"])
+        context = Context(now, settings.drift_age, settings.health, settings.deep)
+        results: dict[str, KindResult] = {}
         with ThreadPoolExecutor(LISTS_AT_ONCE) as pool:
-            rest = [name for name in versions if name not in results]
-            results |= zip(rest, pool.map(read, rest), strict=True)
-        scan = replace(scan, kinds={name: results[name] for name in versions})
+            for stage in range(LAST_STAGE + 1):
+                read = partial(self._read, context, remembered, deadline)
+                due = [one for one in installed if one[0].stage == stage]
+                results |= {result.kind.name: result for result in pool.map(read, due)}
+                failed = {name for name, result in results.items() if result.status == "failed"}
+                upstream = dict(_upstream(results, remembered))
+                context = replace(context, upstream=upstream, failed_lists=failed)
         self._progress.finished = True
+        scan = replace(scan, kinds={kind.name: results[kind.name] for kind, _ in installed})
         _warn_of_annotations(scan)
-        if not settings.deep:
-            return scan
-        scan = follow_references(scan, remembered, is_live=self._source.is_live)
-        # Routes go by the reason, which a reference may have changed.
-        unsynced = (one for one in scan.findings() if one.verdict.state is not State.SYNCED)
-        return scan.revised({finding.key: self._routed(finding) for finding in unsynced})
-
-    def _note_channels(self, projects: KindResult) -> None:
-        for key, channel in ((one.key, one.channel) for one in projects.findings):
-            # An app outside Argo CD's namespace uses a project inside it.
-            self._project_channels |= {(key.namespace, key.name): channel, ("", key.name): channel}
-
-    def _in_its_projects_channel(self, app: Finding) -> Finding:
-        channels, project = self._project_channels, app.project or ""
-        channel = channels.get((app.key.namespace, project), channels.get(("", project)))
-        return replace(app, channel=channel) if channel else app
-
-    def _routed(self, finding: Finding) -> Finding:
-        return changed(finding, audience=self._policy.audience(finding))
+        scan = scan.revised(with_roots(scan, is_live=self._source.is_live))
+        return find_incidents(scan, remembered) if settings.deep else scan
 
     def _read(
         self,
-        kind: Kind,
-        api_version: str,
-        moment: Moment,
+        context: Context,
         remembered: Mapping[Key, State],
         deadline: Deadline,
+        installed: Installed,
     ) -> KindResult:
+        kind, api_version = installed
         result = KindResult(kind, api_version)
-        decode = Decoder(
-            kind, moment, deep=self._settings.deep, showing=self._showing, remembered=remembered
-        )
-        reduce = partial(self._judge_page, kind, decode, remembered)
+        decode = Decoder(kind, context, showing=self._showing, remembered=remembered)
+        reduce = partial(self._judge_page, kind, decode, context, remembered)
         # A project or an owner explains an app whatever its own labels are.
         selector = "" if kind.explains_apps else self._settings.selector
         for namespace in (kind.namespaced and self._settings.namespaces) or [""]:
-            listing = Listing(kind, api_version, namespace, selector, decode.fields)
+            listing = Listing(kind, api_version, namespace, selector, kind.fields)
             try:
                 pages = self._source.read(listing, reduce, deadline)
             except ForbiddenError:
@@ -132,40 +116,77 @@ class Scanner:
             else:
                 result.listed.add(namespace)
                 for page in pages:
-                    result.findings.extend(page.findings)
-                    result.unselected.extend(page.unselected)
-                    result.tally.update(page.tally)
-                    result.sharing.update(page.sharing)
-                    result.namespaces.update(page.namespaces)
+                    result.add(page)
         return result
 
     def _judge_page(
-        self, kind: Kind, decode: Decoder, remembered: Mapping[Key, State], items: Items
+        self,
+        kind: Kind,
+        decode: Decoder,
+        context: Context,
+        remembered: Mapping[Key, State],
+        items: Items,
     ) -> KindResult:
-        page, shares = KindResult(kind, ""), Counter[tuple[Share, ...]]()
-        may_be_referenced = self._settings.deep and (kind.reconciler == FLUX or kind.explains_apps)
+        page = KindResult(kind, "")
+        may_be_referenced = kind.reconciler == FLUX and (kind.is_upstream or context.deep)
+        late = context.now - (stopped_after(self._settings.frozen_after) or context.now)
         for item in items:
-            finding = decode(item)
-            if self._project_channels and finding.project and not finding.channel:
-                finding = self._in_its_projects_channel(finding)
-            shares[finding.shares] += 1
+            finding = _in_its_projects_channel(decode(item), context)
+            self._progress.objects += 1
             page.namespaces.add(finding.key.namespace)
+            if finding.shares:
+                page.sharing.update(finding.shares)
+            if may_be_referenced:
+                page.keys.add(finding.key)
+            if heartbeat := finding.links.heartbeat:
+                page.due.append(heartbeat.due)
+                page.revisions[heartbeat.revision] += 1
+            audience = self._policy.audience(finding)
             if kind.explains_apps and kind.command and not self._selects(finding.labels):
                 page.unselected.append(finding)
             elif (
-                finding.verdict.state is not State.SYNCED
-                or finding.verdict.last_heal
-                or may_be_referenced
-                or finding.bad_annotations
+                _is_of_interest(finding, context.now, late)
                 or finding.key in remembered
+                or kind.explains_apps
+                or (kind.is_upstream and context.deep)
             ):
-                page.findings.append(self._routed(finding))
+                page.findings.append(changed(finding, audience=audience))
             else:
-                page.tally[self._policy.audience(finding), finding.verdict.manual] += 1
-            self._progress.objects += 1
-        for shared, count in shares.items():
-            page.sharing.update(dict.fromkeys(shared, count))
+                page.tally[audience, finding.verdict.manual] += 1
         return page
+
+
+def _is_of_interest(finding: Finding, now: int, late: float) -> bool:
+    """Most objects are plainly synced, and are only counted."""
+    verdict, heartbeat = finding.verdict, finding.links.heartbeat
+    return bool(
+        verdict.state is not State.SYNCED
+        or verdict.undecided
+        or (verdict.correction and now - verdict.correction.at <= finding.threshold)
+        or (heartbeat and heartbeat.due < late)
+        or finding.bad_annotations
+    )
+
+
+def _upstream(
+    results: Mapping[str, KindResult], remembered: Mapping[Key, State]
+) -> Iterator[tuple[Key, Finding]]:
+    for result in (one for one in results.values() if one.kind.is_upstream):
+        for finding in result.findings + result.unselected:
+            key, verdict = finding.key, finding.verdict
+            # A source that retries looks young again; the reporter's own clock knows better.
+            if verdict.state is State.PENDING and remembered.get(key) is State.STALE:
+                verdict = replace(verdict, state=State.STALE)
+            yield key, changed(finding, verdict=verdict)
+            if key.kind == "AppProject":
+                yield key._replace(namespace=""), finding
+
+
+def _in_its_projects_channel(finding: Finding, context: Context) -> Finding:
+    if finding.channel or not finding.project:
+        return finding
+    project = context.project(finding.key.namespace, finding.project)
+    return replace(finding, channel=project.channel) if project and project.channel else finding
 
 
 def _warn_of_annotations(scan: Scan) -> None:
@@ -183,7 +204,8 @@ def warn_of_gaps(scan: Scan, source: Source) -> None:
         else:
             log.warning("the input holds no Argo CD or Flux object to judge")
     for name, result in scan.kinds.items():
-        if result.status == "forbidden":
+        # The headline says that an upstream kind was not checked, and a run says if it once was.
+        if result.status == "forbidden" and (scan.deep or not result.kind.is_upstream):
             log.warning("listing %s is forbidden; apply %s", name, result.kind.rbac_file)
     if not source.is_live:
         for line in unwatched(source.present, (one.kind for one in scan.kinds.values())):

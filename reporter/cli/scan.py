@@ -16,6 +16,7 @@ from reporter.render.pages import scan_page
 from reporter.render.report import is_empty, report_json, report_lines
 from reporter.rules.findings import State
 from reporter.rules.scans import Scan
+from reporter.tracking.track import first_look
 from reporter.transport.deadline import Deadline
 
 FOUND_EXIT_CODE = 3
@@ -61,6 +62,7 @@ def command(
     if scan.error or stop.requested:
         raise ReporterError("stopped" if stop.requested else scan.error)
     warn_of_gaps(scan, wiring.source)
+    scan = first_look(scan)
     if output == "json":
         echo_json(report_json(scan, cluster, wiring.guides, wiring.settings.show_labels))
     elif output != "text":

@@ -10,9 +10,9 @@ from reporter.config.settings import Settings, SinkSettings
 from reporter.documents.yaml_reader import KeyPath
 from reporter.notify.routes import Match
 from reporter.rules.explaining.diagnoses import DIAGNOSES
-from reporter.rules.findings import OWN_REASONS
 from reporter.rules.kinds.extra_kinds import all_kinds, repeats
 from reporter.rules.reading.showing import is_plain_cluster_name
+from reporter.rules.reasons import OWN_REASONS
 from reporter.sinks import SINK_TYPES
 from reporter.state import parse_location
 
@@ -31,7 +31,7 @@ def cross_check(settings: Settings) -> Iterator[Mistake]:
     for index, kind in enumerate(settings.kinds):
         if kind not in kinds:
             yield Mistake(("kinds", index), unknown_value(kind, kinds))
-        elif not (settings.deep or kinds[kind].plain):
+        elif kinds[kind].needs_deep and not settings.deep:
             yield Mistake(("kinds", index), f"{kind} is read only with deep: true")
     if settings.state:
         try:

@@ -1,7 +1,6 @@
 """Notices when the reporter cannot see or cannot tell, and queues one event per spell."""
 
 from reporter.notify.routes import Policy, sink_of
-from reporter.rules.findings import FROZEN
 from reporter.rules.scans import Scan
 from reporter.rules.times import is_past
 from reporter.tracking.stored import Spell, StoredState
@@ -46,6 +45,8 @@ def _troubles(stored: StoredState, scan: Scan, policy: Policy) -> dict[str, tupl
     counts = {name: result.remarks()["frozen"] for name, result in scan.kinds.items()}
     if frozen := " and ".join(f"{count} {name}" for name, count in counts.items() if count):
         troubles[FROZEN_STATUSES] = now, f"{frozen} status(es) frozen; is the controller running?"
+    if scan.stopped:
+        troubles[FROZEN_STATUSES] = now, "; ".join(scan.stopped.values())
     for route in policy.all_routes:
         if since := stored.sinks[route.name].failing_since:
             sink = sink_of(route.name)
@@ -56,9 +57,6 @@ def _troubles(stored: StoredState, scan: Scan, policy: Policy) -> dict[str, tupl
 def update_spells(stored: StoredState, scan: Scan, policy: Policy) -> None:
     now, troubles = scan.time, _troubles(stored, scan, policy)
     may_be_frozen = any(scan.kinds[kind].status != "ok" for kind in _CAN_FREEZE & scan.kinds.keys())
-    frozen_is_an_incident = all(
-        one.incident for one in scan.findings() if one.verdict.reason == FROZEN
-    )
     trackers = {name for name, record in stored.sinks.items() if record.tracks}
     ongoing = {spell.subject: spell for spell in stored.spells if not spell.ended}
     for subject, spell in ongoing.items():
@@ -76,14 +74,13 @@ def update_spells(stored: StoredState, scan: Scan, policy: Policy) -> None:
             stored.spells.append(ongoing[subject])
         spell = ongoing[subject]
         spell.since, spell.detail = min(spell.since, now), detail
+        has_lasted = subject == FROZEN_STATUSES and scan.stopped
         for route in policy.routes:
             wants = "blind" in route.events and subject != f"sink/{route.name}"
-            if subject == FROZEN_STATUSES and route.roots_only and "stale" in route.events:
-                wants = wants and not frozen_is_an_incident
             if (
                 wants
                 and route.name not in spell.queued
-                and is_past(now - spell.since, scan.threshold)
+                and (has_lasted or is_past(now - spell.since, scan.threshold))
             ):
                 spell.queued.append(route.name)
                 spell.owed.append(route.name)

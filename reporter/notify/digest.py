@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from reporter.notify.routes import Policy, Route, sink_of
 from reporter.rules.findings import (
-    PAUSES,
     STUCK,
     Counts,
     Description,
@@ -18,7 +17,9 @@ from reporter.rules.findings import (
     Finding,
     Key,
     State,
+    stored_root,
 )
+from reporter.rules.reasons import traits
 from reporter.rules.scans import KindResult, Scan, Scope
 from reporter.rules.times import DAY
 from reporter.tracking.episodes import Ack, Episode
@@ -54,7 +55,7 @@ class Row(Struct, gc=False):
 
     @property
     def is_pause(self) -> bool:
-        return self.description.reason in PAUSES
+        return traits(self.description.reason).pause
 
 
 class Digest(Struct):
@@ -215,7 +216,9 @@ def row_of(stored: StoredState, episode: Episode, now: int) -> Row:
 def _ended_row(record: Record) -> Row:
     place = Destination(record.destination) if record.destination else None
     extras = Extras(record.diagnosis, destination=place)
-    said = Description(record.state, record.reason, None, "", record.cause, record.labels, extras)
+    said = Description(
+        record.state, record.reason, None, "", stored_root(record.cause), record.labels, extras
+    )
     return Row(
         record.key, said, record.opened, record.closed, record.outcome, audience=record.audience
     )

@@ -7,8 +7,9 @@ from msgspec.structs import replace
 
 from reporter.notify.quiet import Quiet
 from reporter.notify.routes import Route
-from reporter.rules.findings import IN_FLIGHT_REASONS, STUCK, UNHEALTHY, WAITING_REASONS, Key
-from reporter.tracking.episodes import Episode, Flaps
+from reporter.rules.findings import STUCK, Key
+from reporter.rules.reasons import UNHEALTHY, traits
+from reporter.tracking.episodes import Clock, Episode, Flaps
 from reporter.tracking.silences import Silences
 
 
@@ -71,7 +72,8 @@ def _own_reason(episode: Episode, route: Route, situation: Situation) -> Quiet |
 def _root_reason(episode: Episode, route: Route, situation: Situation) -> Quiet | None:
     now, threshold = situation.now, situation.threshold
     # Its root has just recovered. Give it time to follow.
-    may_follow = episode.reason in (*WAITING_REASONS, *IN_FLIGHT_REASONS, UNHEALTHY)
+    may_follow = traits(episode.reason).wait or traits(episode.reason).in_flight
+    may_follow = may_follow or episode.reason == UNHEALTHY
     if may_follow and episode.root_recovered and 0 <= now - episode.root_recovered < threshold:
         return Quiet.GROUPED
     root = situation.open.get(episode.root) if episode.root and episode.waits else None
@@ -102,7 +104,7 @@ def _members_reason(incident: Episode, route: Route, situation: Situation) -> Qu
     def reason(member: Episode) -> Quiet | None:
         if is_new and member.told_to(route.name).delivered:
             return Quiet.GROUPED
-        return _own_reason(replace(member, held=False, flaps=Flaps()), route, situation)
+        return _own_reason(replace(member, clock=Clock(0), flaps=Flaps()), route, situation)
 
     reasons = list(map(reason, _stuck_members(incident, route, situation)))
     return reasons[0] if reasons and all(reasons) else None

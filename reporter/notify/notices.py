@@ -4,7 +4,8 @@ from msgspec.structs import replace
 
 from reporter.notify.quiet import Quiet
 from reporter.notify.routes import Route
-from reporter.rules.findings import PAUSES, STUCK, State
+from reporter.rules.findings import STUCK, State
+from reporter.rules.reasons import traits
 from reporter.tracking.episodes import Episode, Notice, Told, Transition
 from reporter.tracking.stored import SinkRecord
 
@@ -31,7 +32,7 @@ def _untold_transition(episode: Episode, told: Told) -> Transition | None:
         return state
     # Someone who heard "suspended" and shrugged must still hear that it has since failed.
     follows_pause = told.was_paused if is_blocked else told.last_was_pause
-    is_failure = follows_pause and episode.reason not in PAUSES
+    is_failure = follows_pause and not traits(episode.reason).pause
     return "failure" if is_failure and "failure" not in told.transitions else None
 
 
@@ -67,7 +68,7 @@ def told_after(decision: Notice | Quiet, episode: Episode, route: Route) -> Told
 
 
 def _dealt_with(told: Told, transition: Transition, episode: Episode) -> Told:
-    is_pause = episode.reason in PAUSES
+    is_pause = traits(episode.reason).pause
     return replace(
         told,
         transitions=told.transitions | {transition},

@@ -21,9 +21,8 @@ from reporter.rules.scans import Scan
 from reporter.rules.times import MINUTE, format_age
 from reporter.tracking import flapping
 from reporter.tracking.episodes import Episode, Notice
-from reporter.tracking.fights import follow_fights
 from reporter.tracking.history import remember
-from reporter.tracking.incidents import track_incidents
+from reporter.tracking.incidents import carry_on, track_incidents
 from reporter.tracking.retention import retained
 from reporter.tracking.stored import StoredState
 from reporter.tracking.track import Run, track_all
@@ -49,7 +48,7 @@ def decide(last: StoredState, scan: Scan, policy: Policy) -> Decision:
     stored.run, stored.claim = last.run + 1, None
     stored.gap = max(0, now - (last.last_run or now))
 
-    sightings = {} if scan.error else _track(stored, scan, policy, interval=last.gap)
+    sightings, scan = ({}, scan) if scan.error else _track(stored, scan, policy, interval=last.gap)
     audiences = audiences_of(sightings, stored, scan, policy)
     policy = with_channels(policy, stored, scan, audiences)
     update_sink_records(stored, policy, now, can_see=not scan.error)
@@ -76,11 +75,14 @@ def decide(last: StoredState, scan: Scan, policy: Policy) -> Decision:
     return Decision(stored, scan, policy, errors, _warnings(last, scan))
 
 
-def _track(stored: StoredState, scan: Scan, policy: Policy, *, interval: int) -> dict[Key, Finding]:
+def _track(
+    stored: StoredState, scan: Scan, policy: Policy, *, interval: int
+) -> tuple[dict[Key, Finding], Scan]:
     """Moves every episode on. Returns the findings of those that were sighted."""
-    stored.fights, looping = follow_fights(stored.fights, scan)
     run = Run(
-        scan=scan.revised(looping),
+        scan=scan,
+        memory=stored.memory,
+        readable=stored.readable,
         interval=interval,
         number=stored.run,
         last_scan=stored.last_scan,
@@ -90,8 +92,9 @@ def _track(stored: StoredState, scan: Scan, policy: Policy, *, interval: int) ->
         unseen_limit=policy.backlog_age,
         shown_labels={label for route in policy.routes for label in route.show_labels},
     )
-    stored.episodes, sightings = track_incidents(track_all(stored.episodes, run), run)
-    return sightings
+    tracked = track_incidents(track_all(stored.episodes, run), run)
+    stored.episodes, sightings, scan, stored.memory = carry_on(stored.episodes, tracked, scan.time)
+    return sightings, scan
 
 
 def _note_hushed(stored: StoredState, now: int) -> None:

@@ -22,6 +22,7 @@ _FIELDS = {
     "resources": ["resources", "resource_count"],
     "destination": ["destination"],
     "versions": ["version"],
+    "who": ["who"],
 }
 _URL = re.compile(r"https?://[^\s<>|\"`]{1,1000}")
 

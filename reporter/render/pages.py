@@ -22,11 +22,9 @@ from reporter.render.views import Guide, View, object_view, plural
 from reporter.rules.findings import (
     INCIDENT,
     STUCK,
-    WAITING_REASONS,
     WORST_FIRST,
     Description,
     Key,
-    root_of,
 )
 from reporter.rules.reading.showing import IN_CLUSTER
 from reporter.rules.scans import Scan
@@ -160,10 +158,8 @@ def scan_page(scan: Scan, cluster: str, guide: Guide, show_labels: Sequence[str]
             one.key,
             replace(one.describe(show_labels), detail=one.verdict.detail),
             scan.time,
-            root=(root := one.incident or root_of(one.cause)),
-            waits=bool(
-                one.incident or (root and (one.waits or one.verdict.reason in WAITING_REASONS))
-            ),
+            root=one.incident or (one.root if isinstance(one.root, Key) else None),
+            waits=bool(one.incident) or one.waits,
         )
         for result in scan.kinds.values()
         for one in unsynced(result)

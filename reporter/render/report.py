@@ -18,7 +18,8 @@ from reporter.render.summaries import (
     within,
 )
 from reporter.render.views import Guide, View, described, identity
-from reporter.rules.findings import FROZEN, STUCK, WORST_FIRST, Finding, State
+from reporter.rules.findings import STUCK, WORST_FIRST, Finding, Key, State
+from reporter.rules.reasons import traits
 from reporter.rules.scans import KindResult, Scan
 from reporter.rules.times import format_duration, format_time
 
@@ -29,7 +30,12 @@ def unsynced(result: KindResult) -> list[Finding]:
     if not result.kind.command:
         return []
     rows = [finding for finding in result.findings if finding.verdict.state is not State.SYNCED]
-    return sorted(rows, key=lambda one: (WORST_FIRST.index(one.verdict.state), one.key))
+    return sorted(rows, key=_worst_first)
+
+
+def _worst_first(finding: Finding) -> tuple[bool, bool, int, Key]:
+    state, is_pause = finding.verdict.state, traits(finding.verdict.reason).pause
+    return state not in STUCK, is_pause, WORST_FIRST.index(state), finding.key
 
 
 def is_empty(scan: Scan) -> bool:
@@ -44,16 +50,33 @@ def scan_verdict(scan: Scan) -> str:
     undecided = sum(result.remarks()["undecided"] for result in scan.kinds.values())
     parts = [needs_a_person(stuck)] if stuck else []
     parts += gaps(kinds)
-    counted = {"with no usable status": unknown, "not deep-checked": undecided}
+    counted = {"with no usable status": unknown, "not fully checked": undecided}
     parts += [f"{count} {words}" for words, count in counted.items() if count > 0]
     if not scan.kinds:
         return "no Argo CD or Flux objects found"
     otherwise = nothing_found(scan.scope) if is_empty(scan) else "nothing is stale or blocked"
-    return within(scan.scope, ", ".join(parts) or otherwise)
+    headline = ", ".join([*_stops(scan), *parts]) or otherwise
+    return within(scan.scope, "; ".join([headline, *_not_checked(scan)]))
+
+
+def blind_spots(scan: Scan) -> list[str]:
+    """What a headline must own up to, beyond the counts."""
+    return _stops(scan) + _not_checked(scan)
+
+
+def _stops(scan: Scan) -> list[str]:
+    return [f"{controller} seems to have stopped" for controller in scan.stopped]
+
+
+def _not_checked(scan: Scan) -> list[str]:
+    if not scan.unchecked:
+        return []
+    return [f"not checked, for lack of the right to list: {', '.join(scan.unchecked)}"]
 
 
 def detail_words(view: View) -> str:
     words = [view["detail"], view["diagnosis"], view["what"], view["versions"]]
+    words += [view["who"] and f"started by {view['who']}"]
     words += [view["where"] and f"in {view['where']}", view["cause"] and f"cause: {view['cause']}"]
     return "; ".join(filter(None, words))
 
@@ -80,6 +103,8 @@ def report_json(scan: Scan, cluster: str, guides: Guides, show_labels: tuple[str
         "scope": scope_view(scan.scope),
         "verdict": scan_verdict(scan),
         "empty": is_empty(scan),
+        "stopped": list(scan.stopped),
+        "notChecked": list(scan.unchecked),
         "kinds": [
             {
                 "reconciler": results[summary.kind].kind.reconciler,
@@ -101,7 +126,12 @@ def report_lines(scan: Scan, max_rows: int) -> Iterator[tuple[str, State | None]
         f"GITOPS DRIFT  (advisory — reconciler-reported; threshold {threshold}; no repo URLs)",
         None,
     )
-    if scope_view(scan.scope)["narrowed"] or is_empty(scan) or gaps(summarize(scan)):
+    if (
+        scope_view(scan.scope)["narrowed"]
+        or is_empty(scan)
+        or gaps(summarize(scan))
+        or blind_spots(scan)
+    ):
         yield f"  {scan_verdict(scan)}", None
     results = scan.kinds
     listed = [one for one in summarize(scan) if not is_empty_extra(results[one.kind])]
@@ -115,8 +145,8 @@ def report_lines(scan: Scan, max_rows: int) -> Iterator[tuple[str, State | None]
 
 
 def is_empty_extra(result: KindResult) -> bool:
-    """`deep` lists many kinds of which most clusters have none."""
-    return not (result.kind.plain or result.status != "ok" or any(result.counts().values()))
+    """Most clusters have none of several upstream kinds."""
+    return result.kind.is_upstream and result.status == "ok" and not any(result.counts().values())
 
 
 def remark_lines(result: KindResult) -> Iterator[str]:
@@ -124,11 +154,11 @@ def remark_lines(result: KindResult) -> Iterator[str]:
     if remarks["frozen"]:
         yield f"{remarks['frozen']} with a frozen status: is the controller running?"
     if remarks["undecided"]:
-        yield f"{remarks['undecided']} not deep-checked: what they rest on could not be read"
+        yield f"{remarks['undecided']} not fully checked: what they rest on could not be read"
 
 
 def _rows(result: KindResult, max_rows: int) -> Iterator[tuple[str, State | None]]:
-    rows = [finding for finding in unsynced(result) if finding.verdict.reason != FROZEN]
+    rows = unsynced(result)
     shown = rows[: max_rows or None]
     width = max((len(finding.key.path) for finding in shown), default=0)
     for finding in shown:

@@ -16,7 +16,7 @@ from reporter.rules.findings import (
     Description,
     Key,
     State,
-    root_of,
+    stored_root,
 )
 from reporter.rules.reading.redact import REVISION_WITHHELD
 from reporter.rules.reading.showing import IN_CLUSTER
@@ -73,13 +73,14 @@ def described(said: Description) -> View:
     """Its fields, and for templates the same in a few words."""
     extras = said.extras
     view: View = msgspec.to_builtins(asdict(said) | asdict(extras))
-    del view["extras"], view["is_digest"]
+    del view["extras"], view["is_digest"], view["root"]
     named = ", ".join(f"{one.kind}/{one.name}" for one in extras.resources)
     more = extras.resource_count - len(extras.resources)
     place = extras.destination and (extras.destination.cluster, extras.destination.namespace)
     versions = extras.version and dict.fromkeys([extras.version.running, extras.version.wanted])
     is_commit = said.revision not in (None, REVISION_WITHHELD) and not extras.is_digest
     return view | {
+        "cause": said.cause,
         "resources": list(view["resources"]),
         "commit": said.revision if is_commit else None,
         "what": f"{named} +{more} more" if more else named,
@@ -110,8 +111,8 @@ def event_view(event: ObjectEvent | BlindEvent, now: int, guide: Guide) -> View:
 
 def root_view(view: View, waiting: Sequence[Key], guide: Guide) -> View:
     """An entry for a root that this sink does not get itself, made from one that waits on it."""
-    root = root_of(view["cause"])
-    if root is None or len(waiting) < 2:
+    root = stored_root(view["cause"])
+    if not isinstance(root, Key) or len(waiting) < 2:
         return view
     view = view | identity(root) | waiting_view(waiting)
     unknown = Description(State(view["state"]), detail="not converged, and holding up others")

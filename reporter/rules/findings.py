@@ -2,14 +2,14 @@
 
 from collections.abc import Container
 from enum import StrEnum
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from reporter.rules.reading.redact import ShortDigest, safe_name
 from reporter.rules.reading.shares import Share
-from reporter.rules.times import format_age, is_past, parse_time
+from reporter.rules.sync_windows import Window
 
 
 class State(StrEnum):
@@ -22,27 +22,6 @@ class State(StrEnum):
 
 STUCK = (State.STALE, State.BLOCKED)
 WORST_FIRST = (State.BLOCKED, State.STALE, State.PENDING, State.UNKNOWN, State.SYNCED)
-PAUSES = ("AutoSyncOff", "Suspended", "ReconcileSkipped")
-SOURCE_REASONS = ("SourceFailing", "SourceSuspended", "BehindSource")
-LACKS_SOURCE = ("ArtifactFailed", "SourceNotReady", "SourceUnavailable", "NoSourceArtifact")
-LACKS_DEPENDENCY = "DependencyNotReady"
-WAITING_REASONS = (*SOURCE_REASONS, *LACKS_SOURCE, LACKS_DEPENDENCY, "ChartPullError")
-"""Any other reason is the object's own trouble, whatever goes on upstream."""
-IN_FLIGHT_REASONS = ("Reconciling", "RevisionNotApplied", "SpecNotObserved")
-UNHEALTHY = "HealthCheckFailed"
-OWN_REASONS = (
-    *PAUSES,
-    *SOURCE_REASONS,
-    *("Deleting", "SyncFailed", "SyncRunning", "OutOfSync", "SelfHealOff", "RollingSync"),
-    *("SyncRetrying", "SyncError", "SelfHealLoop", "NeedsPruning", "AwaitingConfirmation"),
-    *IN_FLIGHT_REASONS,
-    *("DriftDetected", "NeverReconciled", "Hydrating", "HydrationFailed"),
-    *("AwaitingApproval", "PlanOnly"),
-    *("SharedDestination", "SharedRepository", "SharedHost"),
-    *("RepoServerDown", "SourceControllerDown", "KustomizeControllerDown"),
-)
-"""Those that the rules name. The reconcilers have any number more."""
-FROZEN = "StatusFrozen"
 INCIDENT = "Incident"
 """The kind in the key of an incident, which is tracked like an object."""
 
@@ -65,10 +44,27 @@ class Key(NamedTuple):
         return f"{self.namespace}/{self.name}" if self.namespace else self.name
 
 
-def root_of(cause: str | None) -> Key | None:
-    """The object that a cause names. A cycle or a missing target names none."""
+class Cause(StrEnum):
+    """A root that is no object."""
+
+    CYCLE = "(dependency cycle)"
+    MISSING_SOURCE = "(missing source)"
+    MISSING_DEPENDENCY = "(missing dependency)"
+    SHARED_DESTINATION = "(shared destination)"
+    SHARED_REPOSITORY = "(shared repository)"
+    SHARED_HOST = "(shared host)"
+    SHARED_OUTAGE = "(shared outage)"
+
+
+Root = Key | Cause
+
+
+def stored_root(cause: str | None) -> Root | None:
+    """For the state, where format 1 has a root as its text."""
     parts = (cause or "").split("/", 2)
-    return Key(*parts) if len(parts) == len(Key._fields) else None
+    if len(parts) == len(Key._fields):
+        return Key(*parts)
+    return next((one for one in Cause if one == cause), None)
 
 
 class Resource(Struct, frozen=True, gc=False):
@@ -98,6 +94,7 @@ class Extras(Struct, frozen=True, omit_defaults=True, gc=False):
     version: Version | None = None
     is_digest: bool = False
     """The revision is that of an artifact, and not a commit."""
+    who: str | None = None
 
 
 NO_EXTRAS = Extras()
@@ -110,39 +107,50 @@ class Description(Struct, frozen=True, gc=False):
     reason: str | None = None
     revision: str | None = None
     detail: str = ""
-    cause: str | None = None
+    root: Root | None = None
     labels: dict[str, str] = {}
     """Only those under `show_labels`."""
     extras: Extras = NO_EXTRAS
 
+    @property
+    def cause(self) -> str | None:
+        return str(self.root) if self.root else None
+
+
+class Correction(Struct, frozen=True, gc=False):
+    """The latest time that the controller undid a change made in the cluster."""
+
+    at: int
+    loop_reason: str
+    """The reason to give if that goes on and on."""
+    deployed: int
+    """The last deploy. Corrections before it were of other manifests."""
+    counter: int = 0
+    """The controller's own count of them, if it keeps one."""
+
 
 class Verdict(Struct, frozen=True, gc=False):
-    """What one sighting shows, with hints for the reporter's own clock."""
+    """What one sighting shows. Tracking weighs in the earlier ones."""
 
     state: State
     reason: str | None = None
     detail: str = ""
     revision: str | None = None
-    tentative: bool = False
-    """It may rest on an old success, or on a status that is about to change, so a run doubts it."""
-    undecided: bool = False
-    """A deep check that could change it lacked its list."""
+    since: int | None = None
+    """Since when it has differed, as far as the status tells."""
+    patience: float = 0
+    """It may take this long, whatever the threshold."""
+    doubtful: bool = False
+    """`since` may be from before the trouble began, or the status may be about to change."""
     mid_pass: bool = False
     """Flux is trying just now, which hides why the last attempt failed."""
-    clock_paused: bool = False
-    """It is not allowed to converge just now, so this time does not count against it."""
-    patience: float = 0
-    """The reporter's own clock waits at least this long, whatever the threshold."""
-    last_success: int | None = None
-    """When it last finished a deploy."""
+    deployed: int = 0
+    """When a deploy last brought it into line."""
     applied: str = ""
-    """A hash of the revision that it last applied."""
-    heals: int | None = 0
-    """Argo CD's count of self-heals at this revision. None between two operations."""
-    last_heal: int = 0
-    """With `deep`: the time of the latest self-heal, if it is recent."""
-    unsettled: "Verdict | None" = None
-    """It reads synced, but if it has an open episode, this is the verdict."""
+    """A hash of the revision that it last applied, for a controller that keeps no history."""
+    correction: Correction | None = None
+    undecided: bool = False
+    """A list that could change it has failed."""
     manual: bool = False
     """Synced, but with auto-sync off."""
 
@@ -151,52 +159,59 @@ SYNCED = Verdict(State.SYNCED)
 UNREPORTED = Verdict(State.UNKNOWN, "Unreported", "no usable status")
 
 
-class Moment(Struct, frozen=True):
-    """When, and how strictly, an object is judged."""
+class Heartbeat(Struct, frozen=True, gc=False):
+    """A time in the status that the controller renews even when nothing changes."""
 
-    now: int
-    threshold: float
-    frozen_after: float = 0
-    health: bool = False
+    last: int
+    due: int
+    revision: str
+    """To tell renewal by the clock from renewal by a commit. Never printed."""
 
-    def state_since(self, anchor: int | None) -> State:
-        if anchor is not None and is_past(self.now - anchor, self.threshold):
-            return State.STALE
-        return State.PENDING
 
-    def phrase(self, wording: str, anchor: int | None, undated: str = "age unknown") -> str:
-        return undated if anchor is None else wording.format(format_age(self.now - anchor))
+class Offer(Struct, frozen=True, gc=False):
+    """The revision that a source has for its consumers."""
 
-    def aged(self, reason: str, wording: str, anchor: int | None) -> Verdict:
-        """Pending or stale by `anchor`. `wording` ends in the place for its age."""
-        undated = wording.removesuffix(" {}").removesuffix(" for") + ", age unknown"
-        return Verdict(self.state_since(anchor), reason, self.phrase(wording, anchor, undated))
+    revision: str
+    """As the status has it, and so to be reduced before it is printed."""
+    since: int | None
 
-    def never_reconciled(self, created: object) -> Verdict:
-        """For an object with no status. One without a creation time has never been in a cluster."""
-        since = parse_time(created)
-        return self.aged("NeverReconciled", "not picked up for {}", since) if since else UNREPORTED
+
+class Links(Struct, frozen=True, gc=False):
+    """What ties an object to others, and what it tells of them. Never printed."""
+
+    heartbeat: Heartbeat | None = None
+    sources: tuple[Key, ...] = ()
+    """Nearest first: a release's generated chart, then the repository behind it."""
+    dependencies: tuple[Key, ...] = ()
+    offer: Offer | None = None
+    windows: tuple[Window, ...] = ()
+    rollout_moved: int | None = None
+    """Of a set with a rolling sync: when any of its apps last took a step, or else zero."""
+    project: str | None = None
+    shares: tuple[Share, ...] = ()
+
+
+NO_LINKS = Links()
 
 
 class Finding(Struct, frozen=True):
     key: Key
     uid: str
     verdict: Verdict
-    moment: Moment
+    threshold: float
     labels: dict[str, str] = {}
     """All of them, for routing. Only those under `show_labels` go any further."""
     ignored: bool = False
     silenced_until: int = 0
     bad_annotations: tuple[str, ...] = ()
-    links: Any = None
-    """With `deep`: references for matching objects to each other. Never printed."""
+    links: Links = NO_LINKS
     source_was_checked: bool = False
     project: str | None = None
     channel: str | None = None
     """The Slack channel that its annotation, or its project's, asks for."""
-    cause: str | None = None
+    root: Root | None = None
     waits: bool = False
-    """It fails only because its cause does, though its reason is not that of a wait."""
+    """It is stuck only because its root is, which is then an object."""
     extras: Extras = NO_EXTRAS
     diagnosis: str | None = None
     """With `deep` it is found for grouping, even where it is not shown."""
@@ -204,6 +219,10 @@ class Finding(Struct, frozen=True):
     incident: Key | None = None
     audience: tuple[str, ...] = ()
     """The names of the sinks whose routes take it."""
+
+    @property
+    def cause(self) -> str | None:
+        return str(self.root) if self.root else None
 
     def describe(self, shown_labels: Container[str]) -> Description:
         verdict = self.verdict
@@ -216,5 +235,5 @@ class Finding(Struct, frozen=True):
         if isinstance(revision, ShortDigest):
             revision, extras = str(revision), replace(extras, is_digest=True)
         return Description(
-            verdict.state, verdict.reason, revision, detail, self.cause, labels, extras
+            verdict.state, verdict.reason, revision, detail, self.root, labels, extras
         )

@@ -6,26 +6,14 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from reporter.rules.findings import (
-    FROZEN,
-    IN_FLIGHT_REASONS,
-    INCIDENT,
-    LACKS_DEPENDENCY,
-    PAUSES,
-    WAITING_REASONS,
-    Destination,
-    Extras,
-    Finding,
-    Key,
-    State,
-    root_of,
-)
+from reporter.rules.explaining.diagnoses import SHARED_FAULTS
+from reporter.rules.findings import INCIDENT, Cause, Destination, Extras, Finding, Key, State
 from reporter.rules.reading.shares import Share, Shared
+from reporter.rules.reasons import LACKS_DEPENDENCY, traits
 from reporter.rules.scans import Incident, Scan
 
+IN_FLIGHT_REASONS = ("Reconciling", "RevisionNotApplied", "SpecNotObserved")
 MIN_MEMBERS = 3
-# Below this, an overdue pass is only a busy controller.
-MIN_PASS_DELAY_SECONDS = 60
 _SYNCING = ("SyncRunning", "SyncRetrying")
 _UNCONVERGED = (State.PENDING, State.STALE, State.BLOCKED)
 
@@ -34,7 +22,7 @@ Objects = Mapping[Key, Finding]
 
 class Rule(NamedTuple):
     reason: str
-    cause: str
+    cause: Cause
     wording: str
     """Gets `count` and `total`."""
     fails: Callable[[Finding, Objects], bool]
@@ -44,8 +32,6 @@ class Rule(NamedTuple):
 
 def _fault(finding: Finding) -> str | None:
     """What the diagnosis blames: something shared, or else the diagnosis itself."""
-    from reporter.rules.explaining.diagnoses import SHARED_FAULTS
-
     return SHARED_FAULTS.get(finding.diagnosis or "", finding.diagnosis)
 
 
@@ -67,7 +53,7 @@ def _cannot_be_compared(app: Finding, objects: Objects) -> bool:
 
 def _cannot_fetch(source: Finding, objects: Objects) -> bool:
     is_failing = source.verdict.reason not in (
-        *PAUSES,
+        "Suspended",
         *IN_FLIGHT_REASONS,
         "NeverReconciled",
         "Deleting",
@@ -78,79 +64,52 @@ def _cannot_fetch(source: Finding, objects: Objects) -> bool:
 def _cannot_download(consumer: Finding, objects: Objects) -> bool:
     if consumer.verdict.reason != "ArtifactFailed" or _fault(consumer) not in ("controller", None):
         return False
-    source = objects.get(consumer.links.sources[0]) if consumer.links.sources else None
-    return source is not None and source.verdict.state is State.SYNCED
-
-
-def _missed_pass(kustomization: Finding, objects: Objects) -> bool:
-    moment, due = kustomization.moment, _pass_due(kustomization, objects)
-    # Sooner than a status counts as frozen, or each that is behind its source would page first.
-    delay = max(MIN_PASS_DELAY_SECONDS, moment.threshold / 2)
-    return bool(moment.frozen_after and due and moment.now - due > delay)
-
-
-def _pass_due(kustomization: Finding, objects: Objects) -> int | None:
-    links, reason = kustomization.links, kustomization.verdict.reason
-    if reason == "BehindSource":
-        # A new revision starts a pass at once, whatever the interval.
-        offered: int | None = objects[links.sources[0]].links.revision.since
-        return offered
-    # An attempt can take longer than the interval, and a wait does not renew Ready's time.
-    is_idle = reason in (None, FROZEN, "SpecNotObserved")
-    due: int | None = links.pass_due if is_idle else None
-    return due
+    return bool(consumer.links.sources) and consumer.root is None
 
 
 # Where an object fits several, the largest wins, and among equals the first.
 RULES: dict[Shared, Rule] = {
     "destination": Rule(
         "SharedDestination",
-        "(shared destination)",
+        Cause.SHARED_DESTINATION,
         "{count} of the {total} apps of one destination fail alike",
         _app_fails_by("destination"),
         _SYNCING,
     ),
     "repository": Rule(
         "SharedRepository",
-        "(shared repository)",
+        Cause.SHARED_REPOSITORY,
         "{count} of the {total} apps of one repository cannot be compared",
         _cannot_be_compared,
         _SYNCING,
     ),
     "git host": Rule(
         "SharedHost",
-        "(shared host)",
+        Cause.SHARED_HOST,
         "{count} of the {total} apps from one host cannot fetch",
         _app_fails_by("repository", if_unsure=False),
         _SYNCING,
     ),
     "repo-server": Rule(
         "RepoServerDown",
-        "(shared outage)",
+        Cause.SHARED_OUTAGE,
         "{count} of {total} Argo CD objects cannot get manifests; look at argocd-repo-server",
         _app_fails_by("controller"),
         _SYNCING,
     ),
     "source host": Rule(
         "SharedHost",
-        "(shared host)",
+        Cause.SHARED_HOST,
         "{count} of the {total} sources on one host cannot fetch",
         _cannot_fetch,
         IN_FLIGHT_REASONS,
     ),
     "artifacts": Rule(
         "SourceControllerDown",
-        "(shared outage)",
+        Cause.SHARED_OUTAGE,
         "{count} of {total} Flux objects cannot download; look at source-controller",
         _cannot_download,
         (*IN_FLIGHT_REASONS, LACKS_DEPENDENCY, "BehindSource"),
-    ),
-    "passes": Rule(
-        "KustomizeControllerDown",
-        "(shared outage)",
-        "{count} of {total} Kustomizations have missed their pass; look at kustomize-controller",
-        _missed_pass,
-        (*IN_FLIGHT_REASONS, LACKS_DEPENDENCY, "BehindSource", "NeverReconciled"),
     ),
 }
 
@@ -180,13 +139,12 @@ def find_incidents(scan: Scan, ongoing: Container[Key] = ()) -> Scan:
                 failing=[one.key for one in failing],
                 count=count,
                 is_majority=is_majority,
-                threshold=min(one.moment.threshold for one in failing),
-                since=_median_due(failing, objects) if share[0] == "passes" else None,
+                threshold=min(one.threshold for one in failing),
             )
             members |= {one.key: _member(one, incidents[key]) for one in failing + joining}
     # What waits on a member keeps that as its cause, and is part of the incident all the same.
     for finding in objects.values():
-        root = members.get(root_of(finding.cause) or finding.key)
+        root = members.get(finding.root if isinstance(finding.root, Key) else finding.key)
         if root and finding.key not in members and _waits(finding):
             members[finding.key] = replace(finding, incident=root.incident)
     return replace(scan.revised(members), incidents=incidents) if incidents else scan
@@ -198,7 +156,7 @@ def _groups(objects: Objects) -> Iterator[tuple[Share, list[Finding], list[Findi
     for finding in objects.values():
         for share in finding.shares:
             rule = RULES[share[0]]
-            can_fail = finding.verdict.state in _UNCONVERGED or share[0] == "passes"
+            can_fail = finding.verdict.state in _UNCONVERGED
             if can_fail and rule.fails(finding, objects):
                 # One repository's apps can all fail to render, but not each in its own way.
                 way = _fault(finding) if share[0] == "repository" else None
@@ -209,7 +167,7 @@ def _groups(objects: Objects) -> Iterator[tuple[Share, list[Finding], list[Findi
 
 
 def _has_own_cause(finding: Finding, objects: Objects) -> bool:
-    root = objects.get(root_of(finding.cause) or finding.key, finding)
+    root = objects.get(finding.root if isinstance(finding.root, Key) else finding.key, finding)
     is_in_flight = root.verdict.reason in (*IN_FLIGHT_REASONS, "ArtifactFailed", "BehindSource")
     return bool(finding.diagnosis or (finding.cause and not is_in_flight))
 
@@ -220,13 +178,13 @@ def _largest_first(group: tuple[Share, list[Finding], list[Finding]]) -> tuple[i
 
 
 def _waits(finding: Finding) -> bool:
-    return finding.waits or finding.verdict.reason in (*WAITING_REASONS, *IN_FLIGHT_REASONS)
+    return finding.waits or traits(finding.verdict.reason).in_flight
 
 
 def _member(finding: Finding, incident: Incident) -> Finding:
     # One that has only missed its pass still reads synced.
     cause = None if finding.verdict.state is State.SYNCED else incident.cause
-    return replace(finding, incident=incident.key, cause=cause)
+    return replace(finding, incident=incident.key, root=cause)
 
 
 def _in_common(failing: list[Finding], share: Share) -> Extras:
@@ -234,7 +192,3 @@ def _in_common(failing: list[Finding], share: Share) -> Extras:
     diagnosis = Counter(one.extras.diagnosis for one in failing).most_common(1)[0][0]
     destination = failing[0].extras.destination if share[0] == "destination" else None
     return Extras(diagnosis, destination=destination and Destination(destination.cluster))
-
-
-def _median_due(failing: list[Finding], objects: Objects) -> int:
-    return sorted(_pass_due(one, objects) or 0 for one in failing)[len(failing) // 2]

@@ -2,91 +2,112 @@
 
 from collections.abc import Callable, Mapping
 
-from reporter.rules.findings import (
-    IN_FLIGHT_REASONS,
-    LACKS_DEPENDENCY,
-    LACKS_SOURCE,
-    PAUSES,
-    SOURCE_REASONS,
-    UNHEALTHY,
-    WAITING_REASONS,
-    Finding,
-    Key,
-    State,
-)
+from msgspec.structs import replace
 
-CYCLE = "(dependency cycle)"
-MISSING_SOURCE = "(missing source)"
-MISSING_DEPENDENCY = "(missing dependency)"
+from reporter.rules.findings import Cause, Finding, Key, Root, State
+from reporter.rules.reasons import LACKS_DEPENDENCY, UNHEALTHY, traits
+from reporter.rules.scans import Scan
 
 _URGENCY = {State.BLOCKED: 0, State.STALE: 0, State.PENDING: 1}
 _OWNER_LABEL = "kustomize.toolkit.fluxcd.io"
-# With these an object can well be Ready, or soon be, and so does not explain a failed health check.
-_REASONS_OF_THE_READY = (*PAUSES, *SOURCE_REASONS, *IN_FLIGHT_REASONS, "DriftDetected")
+
+Objects = Mapping[Key, Finding]
 
 
-def failing_children(objects: Mapping[Key, Finding]) -> dict[Key, Key]:
-    """For each Kustomization whose health check fails, a Flux object of its own that is failing."""
-    children: dict[Key, Key] = {}
-    for key, child in sorted(
-        (key, one) for key, one in objects.items() if one.verdict.state in _URGENCY
-    ):
-        names = (child.labels.get(f"{_OWNER_LABEL}/{part}", "") for part in ("namespace", "name"))
-        owner = objects.get(Key("Kustomization", *names))
-        is_unready = child.verdict.reason not in _REASONS_OF_THE_READY
-        if owner and owner.key != key and owner.verdict.reason == UNHEALTHY and is_unready:
-            children.setdefault(owner.key, key)
-    return children
+def with_roots(scan: Scan, *, is_live: bool) -> Objects:
+    """New findings for those that have a root, or whose source has been looked at."""
 
+    def is_there(key: Key) -> bool:
+        return key.kind in scan.kinds and key in scan.kinds[key.kind].keys
 
-def find_causes(
-    objects: Mapping[Key, Finding],
-    would_be_listed: Callable[[Key], bool],
-    failing_parts: Mapping[Key, Key],
-) -> dict[Key, str]:
     def is_missing(key: Key) -> bool:
-        return key not in objects and would_be_listed(key)
+        result = scan.kinds.get(key.kind)
+        if result is None or scan.scope.selector or not result.covers(key.namespace):
+            return False
+        # A dump shows that an object is missing only if it holds that kind from that namespace.
+        return key not in result.keys and (is_live or key.namespace in result.namespaces)
 
-    unconverged = {key: one for key, one in objects.items() if one.verdict.state in _URGENCY}
-    causes: dict[Key, str] = {}
+    checked = {
+        one.key: replace(one, source_was_checked=True)
+        for one in scan.findings()
+        if any(is_there(key) or is_missing(key) for key in one.links.sources[-1:])
+    }
+    findings = (checked.get(one.key, one) for one in scan.findings())
+    unconverged = {one.key: one for one in findings if one.verdict.state in _URGENCY}
+    return {**checked, **rooted(unconverged, is_missing)}
+
+
+def rooted(objects: Objects, is_missing: Callable[[Key], bool]) -> Objects:
+    """Of these unconverged objects, those that have a root, with it."""
+    children = _failing_children(objects)
+    roots: dict[Key, Root] = {}
     parents: dict[Key, Key] = {}
-    for key, finding in unconverged.items():
-        if not finding.links:
-            continue
-        sources, dependencies = finding.links.sources, finding.links.dependencies
-        upstream = [other for other in (*sources, *dependencies) if other in unconverged]
-        # Only where Flux says that it lacks one: any other failure shows that it had its source.
-        if finding.verdict.reason in LACKS_SOURCE and any(map(is_missing, sources[-1:])):
-            causes[key] = MISSING_SOURCE
-        elif key in failing_parts:
-            parents[key] = failing_parts[key]
-        elif upstream:
-            parents[key] = min(upstream, key=lambda one: _URGENCY[objects[one].verdict.state])
-        elif finding.verdict.reason == LACKS_DEPENDENCY and any(map(is_missing, dependencies)):
-            causes[key] = MISSING_DEPENDENCY
+    for key, finding in objects.items():
+        cause = children.get(key) or _nearest_cause(finding, objects, is_missing)
+        if isinstance(cause, Key):
+            parents[key] = cause
+        elif cause:
+            roots[key] = cause
+
+    def waits(key: Key) -> bool:
+        return traits(objects[key].verdict.reason).wait or key in children
 
     # The root that an object passes down to whatever waits on it.
-    roots: dict[Key, Key] = {}
+    passed: dict[Key, Key] = {}
     for start in parents:
         path: dict[Key, None] = {}
         key = start
-        while key in parents and key not in roots and key not in path:
+        while key in parents and key not in passed and key not in path:
             path[key] = None
             key = parents[key]
         walked = list(path)
         if key in path:
             walked, cycle = walked[: walked.index(key)], walked[walked.index(key) :]
-            roots.update(dict.fromkeys(cycle, min(cycle)))
-            causes.update(dict.fromkeys(cycle, CYCLE))
-        root = roots.get(key, key)
+            passed.update(dict.fromkeys(cycle, min(cycle)))
+            roots.update(dict.fromkeys(cycle, Cause.CYCLE))
+        root = passed.get(key, key)
         for member in reversed(walked):
             # An upstream object that is only pending explains nothing but the wait for it.
-            is_waiting = (
-                objects[member].verdict.reason in WAITING_REASONS or member in failing_parts
-            )
-            if is_waiting or objects[root].verdict.state is not State.PENDING:
-                causes[member] = str(root)
+            if waits(member) or objects[root].verdict.state is not State.PENDING:
+                roots[member] = root
             else:
                 root = member
-            roots[member] = root
-    return causes
+            passed[member] = root
+    return {
+        key: replace(objects[key], root=root, waits=isinstance(root, Key) and waits(key))
+        for key, root in roots.items()
+    }
+
+
+def _nearest_cause(
+    finding: Finding, unconverged: Objects, is_missing: Callable[[Key], bool]
+) -> Root | None:
+    reason, links = finding.verdict.reason, finding.links
+    if traits(reason).pause and not traits(reason).wait:
+        return None
+    # Only where Flux says that it lacks one: any other failure shows that it had its source.
+    if traits(reason).lacks_source and any(map(is_missing, links.sources[-1:])):
+        return Cause.MISSING_SOURCE
+    if upstream := [key for key in (*links.sources, *links.dependencies) if key in unconverged]:
+        return min(upstream, key=lambda key: _URGENCY[unconverged[key].verdict.state])
+    if reason == LACKS_DEPENDENCY and any(map(is_missing, links.dependencies)):
+        return Cause.MISSING_DEPENDENCY
+    return None
+
+
+def _failing_children(unconverged: Objects) -> dict[Key, Key]:
+    """For each Kustomization whose health check fails, a Flux object of its own that is failing."""
+    children: dict[Key, Key] = {}
+    for key, child in unconverged.items():
+        names = (child.labels.get(f"{_OWNER_LABEL}/{part}", "") for part in ("namespace", "name"))
+        owner = unconverged.get(Key("Kustomization", *names))
+        if owner and owner.key != key and owner.verdict.reason == UNHEALTHY and _is_unready(child):
+            children[owner.key] = min(key, children.get(owner.key, key))
+    return children
+
+
+def _is_unready(child: Finding) -> bool:
+    """With other reasons it can well be Ready, or soon be, and explains no failed health check."""
+    reason = child.verdict.reason
+    may_be_ready = traits(reason).pause or traits(reason).in_flight or traits(reason).of_source
+    return not (may_be_ready or reason in ("DriftDetected", "RequestNotHandled"))

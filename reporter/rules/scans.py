@@ -7,8 +7,8 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from reporter.rules.findings import (
-    FROZEN,
     Absence,
+    Cause,
     Counts,
     Extras,
     Finding,
@@ -20,6 +20,7 @@ from reporter.rules.findings import (
 from reporter.rules.kinds import Kind
 from reporter.rules.reading.redact import fingerprint
 from reporter.rules.reading.shares import Share
+from reporter.rules.reasons import FROZEN
 
 
 class Scope(Struct, frozen=True):
@@ -47,12 +48,29 @@ class KindResult(Struct, frozen=True):
     """The other synced objects, counted by audience and by `manual`."""
     sharing: Counter[Share] = field(default_factory=Counter)
     """With `deep`: how many objects, in any state, have each thing in common."""
+    due: list[int] = []
+    """For each object with a heartbeat, when that should be renewed."""
+    revisions: Counter[str] = field(default_factory=Counter)
+    """Those of the same objects. Never printed."""
+    keys: set[Key] = set()
+    """With `deep`, those of a Flux kind: what is not among them is missing."""
     namespaces: set[str] = set()
     """Those that hold its objects."""
     listed: set[str] = set()
     """The namespaces whose list succeeded. The empty name stands for all."""
     refused: set[str] = set()
     """The namespaces whose list was forbidden."""
+
+    def add(self, page: "KindResult") -> None:
+        """Takes in one page of a list, while the scan is being made."""
+        self.findings.extend(page.findings)
+        self.unselected.extend(page.unselected)
+        self.due.extend(page.due)
+        self.tally.update(page.tally)
+        self.sharing.update(page.sharing)
+        self.revisions.update(page.revisions)
+        self.keys.update(page.keys)
+        self.namespaces.update(page.namespaces)
 
     def covers(self, namespace: str) -> bool:
         return "" in self.listed or namespace in self.listed
@@ -84,7 +102,7 @@ class KindResult(Struct, frozen=True):
 class Incident(Struct, frozen=True):
     key: Key
     reason: str
-    cause: str
+    cause: Cause
     """What its members give as theirs."""
     detail: str
     extras: Extras
@@ -95,8 +113,6 @@ class Incident(Struct, frozen=True):
     """If not, the scan reports it only because it has an open episode."""
     threshold: float
     """The shortest of its failing members'."""
-    since: int | None = None
-    """When it began, if its members' own verdicts cannot tell."""
 
 
 class Scan(Struct, frozen=True):
@@ -108,6 +124,12 @@ class Scan(Struct, frozen=True):
     """Discovery failed, so nothing is known."""
     absence: Absence = "certain"
     incidents: dict[Key, Incident] = {}
+    deep: bool = False
+    frozen_after: float = 0
+    stopped: dict[str, str] = {}
+    """From tracking: by controller that has stopped renewing statuses, the words for that."""
+    unchecked: tuple[str, ...] = ()
+    """From tracking: upstream kinds that no run has had the right to list. Not under `kinds`."""
 
     def findings(self) -> Iterator[Finding]:
         for result in self.kinds.values():
@@ -125,6 +147,8 @@ class Scan(Struct, frozen=True):
 
     def revised(self, revisions: Mapping[Key, Finding]) -> "Scan":
         """A copy in which these findings stand in for those of the same objects."""
+        if not revisions:
+            return self
         kinds = {
             name: replace(result, findings=[revisions.get(one.key, one) for one in result.findings])
             for name, result in self.kinds.items()

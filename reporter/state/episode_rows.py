@@ -17,13 +17,13 @@ from msgspec.structs import replace
 from reporter.rules.copies import interned
 from reporter.rules.findings import (
     NO_EXTRAS,
-    WAITING_REASONS,
     Description,
     Extras,
     Key,
     State,
-    root_of,
+    stored_root,
 )
+from reporter.rules.reasons import traits
 from reporter.tracking.episodes import Ack, Clock, Episode, Flaps, Notice, Told, Transition
 
 _TRANSITION_BITS: dict[Transition, int] = {"stale": 1, "blocked": 2, "failure": 4, "resolved": 16}
@@ -138,9 +138,8 @@ def unpack(data: msgspec.Raw) -> Episode:
             row.synced,
             row.unblocked,
             row.applied,
+            row.held,
         ),
-        held=row.held,
-        heals=row.heals,
         waits=_waited(row) if row.waits is None else row.waits,
         root_stuck=row.root_stuck,
         root_recovered=row.root_recovered,
@@ -178,10 +177,10 @@ def pack(episode: Episode) -> bytes:
     row.reason, row.revision, row.detail = said.reason, said.revision, said.detail
     row.cause, row.labels, row.extras = said.cause, said.labels, said.extras
     row.sightings, row.was_freed, row.seen = clock.sightings, clock.was_freed, clock.seen
-    row.synced, row.unblocked, row.applied = clock.synced, clock.unblocked, clock.applied
+    row.synced, row.unblocked, row.applied = clock.earliest, clock.not_before, clock.applied
     row.announced, row.announced_before = flaps.announced, flaps.before
     row.flapping, row.muted = flaps.flapping, flaps.muted
-    row.heals, row.held, row.stuck = episode.heals, episode.held, episode.stuck
+    row.held, row.stuck = episode.held, episode.stuck
     row.root_stuck, row.root_recovered = episode.root_stuck, episode.root_recovered
     row.incident, row.subsided, row.peak = episode.incident, episode.subsided, episode.peak
     row.ignored, row.silenced_until = episode.ignored, episode.silenced_until
@@ -214,13 +213,15 @@ def _pack_told(row: _EpisodeRow, told: Mapping[str, Told]) -> None:
 
 def _waited(row: _EpisodeRow) -> bool:
     """For a row from a release that did not store it."""
-    return row.reason in WAITING_REASONS and root_of(row.cause) is not None
+    return traits(row.reason).wait and isinstance(stored_root(row.cause), Key)
 
 
 def _description(row: _EpisodeRow | _NoticeRow, labels: dict[str, str]) -> Description:
     reason = row.reason and sys.intern(row.reason)
     extras = NO_EXTRAS if row.extras == NO_EXTRAS else row.extras
-    return Description(row.state, reason, row.revision, row.detail, row.cause, labels, extras)
+    return Description(
+        row.state, reason, row.revision, row.detail, stored_root(row.cause), labels, extras
+    )
 
 
 @lru_cache(maxsize=256)

@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reporter.rules.findings import INCIDENT, Description, Key, State, root_of
+from reporter.rules.findings import INCIDENT, Description, Key, State
 
 EpisodeId = tuple[Key, int, int]
 Transition = Literal["stale", "blocked", "failure", "resolved", "reminder"]
@@ -79,12 +79,14 @@ class Clock(Struct, frozen=True, gc=False):
     """It has restarted once because the object stopped waiting for another."""
     seen: int = 0
     """The latest sighting."""
-    synced: int = 0
-    """The last scan before the episode. No trouble of this episode is older than that."""
-    unblocked: int = 0
-    """When it was last let go after a block or a closed sync window."""
+    earliest: int = 0
+    """The last scan before the episode. No doubtful date can be older than that."""
+    not_before: int = 0
+    """When a block, a closed sync window or a stop of its controller last ended."""
     applied: str = ""
     """A hash of the revision that it had applied at the latest sighting."""
+    held: bool = False
+    """The last run doubted a stale or blocked verdict, and left it for the next to confirm."""
 
 
 class Flaps(Struct, frozen=True, gc=False):
@@ -128,10 +130,6 @@ class Episode(Struct, frozen=True, kw_only=True, gc=False):
     stuck: int = 0
     """When it was first stale or blocked."""
     clock: Clock
-    held: bool = False
-    """The last run doubted a stale or blocked verdict, and left it for the next to confirm."""
-    heals: int = 0
-    """Argo CD's self-heal counter at the latest sighting."""
     waits: bool = False
     """It is stuck only because its root is."""
     root_stuck: int = 0
@@ -180,7 +178,12 @@ class Episode(Struct, frozen=True, kw_only=True, gc=False):
 
     @property
     def root(self) -> Key | None:
-        return self.incident or root_of(self.description.cause)
+        root = self.description.root
+        return self.incident or (root if isinstance(root, Key) else None)
+
+    @property
+    def held(self) -> bool:
+        return self.clock.held
 
     @property
     def is_incident(self) -> bool:

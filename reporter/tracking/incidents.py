@@ -5,22 +5,47 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from reporter.rules.findings import (
-    IN_FLIGHT_REASONS,
-    STUCK,
-    Finding,
-    Key,
-    Moment,
-    State,
-    Verdict,
-    root_of,
-)
+from reporter.rules.context import Context
+from reporter.rules.copies import changed
+from reporter.rules.findings import STUCK, Finding, Key, State, Verdict
+from reporter.rules.incidents import IN_FLIGHT_REASONS
 from reporter.rules.scans import Incident
+from reporter.tracking import flapping
 from reporter.tracking.episodes import Episode
 from reporter.tracking.track import Run, Tracked, track
 
 _SYMPTOMS = ("ComparisonError", "SyncRunning", "ArtifactFailed", *IN_FLIGHT_REASONS)
-_ANY_KUSTOMIZATION = Key("Kustomization", "", "")
+
+
+def carry_on(before: list[Episode], tracked: Tracked, now: int) -> Tracked:
+    """Flapping, and what each sink has heard of roots, for the episodes that were sighted."""
+    latest = {one.key: one for one in before}
+    stuck = {e.key for e in tracked.episodes if not e.closed and (e.state in STUCK or e.held)}
+
+    def carried(episode: Episode) -> Episode:
+        last = latest.get(episode.key)
+        if last is None or last.id != episode.id:
+            closed = last and replace(last, closed=last.closed or now)
+            episode = replace(episode, flaps=flapping.inherited(closed, now))
+        elif episode.state is last.state:
+            episode = changed(episode, flaps=flapping.settled(episode.flaps, now - episode.changed))
+        if last and last.description.root != episode.description.root:
+            told = {sink: replace(one, named_root=False) for sink, one in episode.told.items()}
+            episode = episode.with_told(told)
+        if episode.description.root in stuck and (
+            episode.waits or episode.reason in IN_FLIGHT_REASONS
+        ):
+            return replace(episode, root_stuck=now, root_recovered=0)
+        if episode.root_stuck and not episode.root_recovered:
+            return replace(episode, root_recovered=now)
+        return episode
+
+    return tracked._replace(
+        episodes=[
+            carried(one) if not one.closed and one.key in tracked.sightings else one
+            for one in tracked.episodes
+        ]
+    )
 
 
 def track_incidents(tracked: Tracked, run: Run) -> Tracked:
@@ -50,7 +75,7 @@ def track_incidents(tracked: Tracked, run: Run) -> Tracked:
             by_id[incident.id] = replace(incident, peak=max(incident.peak, _failing(key, run)))
         if sighting:
             sightings[key] = sighting
-    return Tracked(list(by_id.values()), sightings)
+    return tracked._replace(episodes=list(by_id.values()), sightings=sightings)
 
 
 def _by_incident(episodes: list[Episode]) -> dict[Key | None, list[Episode]]:
@@ -69,9 +94,7 @@ def _measured(
 ) -> Episode:
     """It has subsided once at most half as many fail as did at its worst."""
     scan, key = run.scan, incident.key
-    # A stopped controller's members are frozen, and have no episodes.
-    unseen = [_ANY_KUSTOMIZATION] * (incident.reason == "KustomizeControllerDown")
-    if any(map(scan.hides, unseen + [one.key for one in members])):
+    if any(scan.hides(one.key) for one in members):
         return incident
     # Members that now fail for another incident have not recovered from this one.
     masked = sum(claims.get(one.key) not in (None, key) for one in members)
@@ -97,12 +120,12 @@ def _placed(
     incident = ongoing.get(key) if key else None
     said = episode.description
     if key and (incident is None or _stays(member, incident, run)):
-        cause = said.cause or (incident.description.cause if incident else None)
-        member = replace(member, description=replace(said, cause=cause), incident=key)
+        cause = said.root or (incident.description.root if incident else None)
+        member = replace(member, description=replace(said, root=cause), incident=key)
         return replace(member, waits=True, root_stuck=0, root_recovered=0)
     if incident and said.cause == incident.description.cause:
-        said = replace(said, cause=None)
-    waits = episode.waits and root_of(said.cause) is not None
+        said = replace(said, root=None)
+    waits = episode.waits and isinstance(said.root, Key)
     return replace(episode, description=said, incident=None, waits=waits, subsided=0)
 
 
@@ -120,22 +143,24 @@ def _stays(member: Episode, incident: Episode, run: Run) -> bool:
 
 
 def _finding(key: Key, before: Episode | None, members: list[Episode], run: Run) -> Finding:
-    found, moment = run.scan.incidents.get(key), Moment(run.now, run.scan.threshold)
+    found, moment = run.scan.incidents.get(key), Context(run.now, run.scan.threshold)
     if found and not (before and before.subsided):
         return _at_its_height(found, before.opened if before else run.now, members, moment)
     if not (before and before.subsided):
-        return Finding(key, "", Verdict(State.UNKNOWN), moment)
+        return Finding(key, "", Verdict(State.UNKNOWN), moment.threshold)
     if not members:
-        return Finding(key, "", Verdict(State.SYNCED), moment)
+        return Finding(key, "", Verdict(State.SYNCED), moment.threshold)
     said, detail = before.description, f"most have recovered, but not {len(members)} of them"
-    verdict = Verdict(State.PENDING, said.reason, detail, clock_paused=True)
-    return Finding(key, "", verdict, moment, cause=said.cause, extras=said.extras)
+    verdict = Verdict(State.PENDING, said.reason, detail, patience=float("inf"))
+    return Finding(key, "", verdict, moment.threshold, root=said.root, extras=said.extras)
 
 
-def _at_its_height(found: Incident, opened: int, members: list[Episode], moment: Moment) -> Finding:
+def _at_its_height(
+    found: Incident, opened: int, members: list[Episode], moment: Context
+) -> Finding:
     moment = replace(moment, threshold=found.threshold)
     # What was stuck before the incident says nothing of the incident's age.
     newly_stuck = sum(one.state in STUCK and one.stuck >= opened for one in members)
-    state = State.STALE if 2 * newly_stuck > len(members) else moment.state_since(found.since)
-    verdict = Verdict(state, found.reason, found.detail)
-    return Finding(found.key, "", verdict, moment, cause=found.cause, extras=found.extras)
+    state = State.STALE if 2 * newly_stuck > len(members) else State.PENDING
+    verdict = Verdict(state, found.reason, found.detail, since=0)
+    return Finding(found.key, "", verdict, moment.threshold, root=found.cause, extras=found.extras)

@@ -14,9 +14,9 @@ from msgspec.structs import replace
 
 from reporter.rules.findings import STUCK, Counts, Key, ListStatus
 from reporter.tracking.episodes import Ack, Episode, EpisodeId
-from reporter.tracking.fights import Fight
 from reporter.tracking.history import History
 from reporter.tracking.silences import Silences
+from reporter.tracking.track import Memory
 
 FORMAT = 1
 
@@ -139,8 +139,7 @@ class StoredState(Struct, kw_only=True):
     spells: list[Spell] = []
     episodes: list[Episode] = []
     """Oldest first, which is what keeps each object's events in order."""
-    fights: dict[str, Fight] = {}
-    """By object, the apps that have been self-healed lately."""
+    memory: Memory = Memory()
     history: History = History()
     """The episodes that were stale or blocked and have ended, for `history_age`."""
 

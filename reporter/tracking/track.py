@@ -1,4 +1,4 @@
-"""The first step: from an object's last episode and what a scan found, to its next episode."""
+"""The first step: from the last episodes and what a scan found, to the next episodes."""
 
 from collections.abc import Container
 from typing import NamedTuple
@@ -7,37 +7,40 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reporter.rules.copies import changed, interned
-from reporter.rules.findings import (
-    IN_FLIGHT_REASONS,
-    SOURCE_REASONS,
-    STUCK,
-    WAITING_REASONS,
-    Extras,
-    Finding,
-    Key,
-    State,
-    root_of,
-)
-from reporter.rules.kinds.argo import HEALS_OF_A_LOOP
+from reporter.rules.findings import STUCK, Extras, Finding, Key, State
 from reporter.rules.reading.redact import fingerprint
+from reporter.rules.reasons import NO_RESOURCES, traits
 from reporter.rules.scans import Scan
 from reporter.rules.times import DAY
-from reporter.tracking import flapping
+from reporter.tracking.controllers import Pulse, watch_controllers
+from reporter.tracking.corrections import Corrections, as_loop, counted
 from reporter.tracking.episodes import Episode
-from reporter.tracking.own_clock import Pace, second_opinion
+from reporter.tracking.own_clock import Pace, weighed
+
+
+class Memory(Struct, frozen=True, omit_defaults=True):
+    """What tracking keeps from run to run, beside the episodes."""
+
+    corrections: dict[str, Corrections] = {}
+    """By object."""
+    pulses: dict[str, Pulse] = {}
+    """By controller."""
 
 
 class Run(Struct, frozen=True, kw_only=True):
     """What tracking needs to know beyond the one object."""
 
     scan: Scan
-    number: int
-    last_scan: int
+    number: int = 0
+    last_scan: int = 0
     """Zero at the first run that can read the cluster."""
     interval: int = 0
     """The time between the two runs before this one."""
+    memory: Memory = Memory()
     same_scope: bool = True
     """The last scan had the same namespaces, selector and kinds."""
+    readable: Container[str] = ()
+    """The kinds that some run could list."""
     never_read: Container[str] = ()
     own_clock: bool = True
     unseen_limit: float = DAY
@@ -64,73 +67,85 @@ class Step(NamedTuple):
 class Tracked(NamedTuple):
     episodes: list[Episode]
     sightings: dict[Key, Finding]
+    scan: Scan
+    """With the verdicts that count."""
+    memory: Memory
+
+
+def first_look(scan: Scan) -> Scan:
+    """What `scan` reports: one run of tracking from an empty state."""
+    return track_all([], Run(scan=scan)).scan
 
 
 def track_all(episodes: list[Episode], run: Run) -> Tracked:
+    scan, pulses = watch_controllers(_without_unchecked(run), run.memory.pulses)
+    corrections = {n: one for n, one in run.memory.corrections.items() if one.until >= run.now}
+    run = replace(run, scan=scan, memory=Memory(corrections, pulses))
     by_id = {episode.id: episode for episode in episodes}
     latest = {episode.key: episode for episode in episodes}
     sightings = {}
-    for finding in run.scan.findings():
+    for finding in scan.findings():
         before = latest.pop(finding.key, None)
         if before and _is_replaced(before, finding):
             before = by_id[before.id] = _closed(before, "gone", run.now)
-        episode, sighting = track(before, finding, run)
+        episode, sighting = track(before, _with_corrections(finding, before, run), run)
         if episode:
             by_id[episode.id] = episode
         if sighting:
             sightings[finding.key] = sighting
-    missing = [
-        episode for episode in latest.values() if not (episode.closed or episode.is_incident)
-    ]
+    missing = [one for one in latest.values() if not (one.closed or one.is_incident)]
     for episode in missing if run.same_scope else ():
         by_id[episode.id] = track_absence(episode, run, with_others=len(missing) > 1)
+    return Tracked(list(by_id.values()), sightings, scan.revised(sightings), run.memory)
 
-    stuck = {e.key for e in by_id.values() if not e.closed and (e.state in STUCK or e.held)}
-    return Tracked(
-        [
-            _beside_root(episode, root_of(episode.description.cause) in stuck, run.now)
-            if not episode.closed and episode.key in sightings
-            else episode
-            for episode in by_id.values()
-        ],
-        sightings,
+
+def _without_unchecked(run: Run) -> Scan:
+    """Rights to three kinds are enough. It is a fault only to lose more, or to ask for `deep`."""
+    scan = run.scan
+    unchecked = tuple(
+        name
+        for name, result in scan.kinds.items()
+        if result.kind.is_upstream
+        and result.status == "forbidden"
+        and not (result.listed or name in run.readable or scan.deep)
     )
+    kinds = {name: result for name, result in scan.kinds.items() if name not in unchecked}
+    return replace(scan, kinds=kinds, unchecked=unchecked)
+
+
+def _with_corrections(finding: Finding, before: Episode | None, run: Run) -> Finding:
+    """Also counts them, in this run's own copy of the memory."""
+    known, name = run.memory.corrections, str(finding.key)
+    corrections = counted(known.pop(name, None), finding)
+    if corrections is None or not run.own_clock or corrections.until < run.now:
+        return finding
+    known[name] = corrections
+    seen = before.clock.seen if before and not before.closed else None
+    return changed(finding, verdict=as_loop(finding, corrections, seen))
 
 
 def track(before: Episode | None, finding: Finding, run: Run) -> Step:
     """`before` is the object's latest episode, open or closed."""
     verdict = finding.verdict
-    says_nothing = verdict.state is State.UNKNOWN or (
-        verdict.undecided and verdict.state is not State.SYNCED
-    )
+    is_well = verdict.state is State.SYNCED or verdict.reason == NO_RESOURCES
+    says_nothing = not is_well and (verdict.state is State.UNKNOWN or verdict.undecided)
     if before is None or before.closed:
-        is_well = says_nothing or verdict.state is State.SYNCED
-        return Step(before) if is_well else _sighted(before, finding, run)
+        return Step(before) if is_well or says_nothing else _sighted(None, finding, run)
 
-    listed = replace(before, selector=run.selector)
-    if before.reason in SOURCE_REASONS:
+    listed = changed(before, selector=run.selector)
+    if traits(before.reason).of_source:
         # Its trouble was its source, so its own green proves nothing.
         is_retrying = verdict.mid_pass and verdict.state is State.PENDING
-        if verdict.undecided or (is_retrying and finding.cause):
+        if verdict.undecided or (is_retrying and finding.root):
             return Step(listed)
-        if (is_retrying or verdict.state is State.SYNCED) and not finding.source_was_checked:
+        if (is_retrying or is_well) and not finding.source_was_checked:
             listed = _unseen(listed, run.now)
             if run.now - listed.unseen <= run.unseen_limit:
                 return Step(listed)
-    seen = replace(listed, unseen=0)
+    seen = changed(listed, unseen=0)
     if says_nothing:
         return Step(seen)
-    if verdict.state is not State.SYNCED:
-        return _sighted(seen, finding, run)
-    if verdict.unsettled:
-        return _sighted(seen, replace(finding, verdict=verdict.unsettled), run)
-    # An ordinary sync can leave the counter at 1, so a rise beside a new deploy shows nothing.
-    if (verdict.heals or 0) <= before.heals or (verdict.last_success or 0) > before.clock.since:
-        return Step(_closed(seen, "synced", run.now))
-    reason = "SelfHealLoop" if (verdict.heals or 0) >= HEALS_OF_A_LOOP else "OutOfSync"
-    detail = "Synced for the moment, but self-heal keeps firing"
-    fighting = replace(verdict, state=State.PENDING, reason=reason, detail=detail)
-    return _sighted(seen, replace(finding, verdict=fighting), run)
+    return Step(_closed(seen, "synced", run.now)) if is_well else _sighted(seen, finding, run)
 
 
 def track_absence(episode: Episode, run: Run, *, with_others: bool) -> Episode:
@@ -153,34 +168,32 @@ def track_absence(episode: Episode, run: Run, *, with_others: bool) -> Episode:
 
 
 def _sighted(before: Episode | None, finding: Finding, run: Run) -> Step:
-    now = run.now
-    ongoing = before if before and not before.closed else None
-    first_look = not ongoing and (not run.last_scan or finding.key.kind in run.never_read)
-    pace = Pace(0 if first_look else run.last_scan, run.interval)
-    verdict, clock, held = second_opinion(ongoing, finding, pace, own_clock=run.own_clock)
+    """`before` is open."""
+    now, result = run.now, run.scan.kinds.get(finding.key.kind)
+    is_first_look = not before and (not run.last_scan or finding.key.kind in run.never_read)
+    pulse = run.memory.pulses.get(result.kind.controller) if result else None
+    last_scan = 0 if is_first_look else run.last_scan
+    pace = Pace(now, last_scan, run.interval, pulse.resumed if pulse else 0)
+    verdict, clock = weighed(before, finding, pace, own_clock=run.own_clock)
     is_retry = finding.verdict.mid_pass or finding.verdict.reason in ("SyncRunning", "SyncRetrying")
     finding = changed(finding, verdict=verdict)
-    if ongoing and is_retry and verdict.reason == ongoing.reason and not finding.diagnosis:
-        finding = _with_last_diagnosis(finding, ongoing.description.extras)
+    if before and is_retry and verdict.reason == before.reason and not finding.diagnosis:
+        finding = _with_last_diagnosis(finding, before.description.extras)
+    if before and isinstance(root := before.description.root, Key) and run.scan.hides(root):
+        finding = replace(finding, root=root)
     description = finding.describe(run.shown_labels)
-    if ongoing:
-        episode = _in_state(ongoing, verdict.state, run, clock.sightings)
-        if (root := root_of(ongoing.description.cause)) and run.scan.hides(root):
-            description = replace(description, cause=ongoing.description.cause)
-        elif description.cause != ongoing.description.cause:
-            told = {sink: replace(one, named_root=False) for sink, one in episode.told.items()}
-            episode = episode.with_told(told)
+    if before:
+        episode = _in_state(before, verdict.state, run, clock.sightings)
     else:
         episode = Episode(
             key=finding.key,
             opened=now,
             opened_run=run.number,
             description=description,
-            previous=None if first_look else State.SYNCED,
+            previous=None if is_first_look else State.SYNCED,
             changed=now,
-            changed_run=0 if first_look else run.number,
+            changed_run=0 if is_first_look else run.number,
             clock=clock,
-            flaps=flapping.inherited(before, now),
             selector=run.selector,
         )
     episode = replace(
@@ -189,14 +202,11 @@ def _sighted(before: Episode | None, finding: Finding, run: Run) -> Step:
         description=episode.description if description == episode.description else description,
         stuck=episode.stuck or (now if verdict.state in STUCK else 0),
         clock=interned(clock),
-        held=held,
-        heals=episode.heals if verdict.heals is None else verdict.heals,
-        waits=root_of(description.cause) is not None
-        and (finding.waits or verdict.reason in WAITING_REASONS),
+        waits=isinstance(finding.root, Key) and (finding.waits or traits(verdict.reason).wait),
         ignored=finding.ignored,
         silenced_until=finding.silenced_until,
     )
-    return Step(episode, finding)
+    return Step(episode, changed(finding, waits=episode.waits))
 
 
 def _with_last_diagnosis(finding: Finding, last: Extras) -> Finding:
@@ -209,21 +219,11 @@ def _with_last_diagnosis(finding: Finding, last: Extras) -> Finding:
 
 def _in_state(episode: Episode, state: State, run: Run, sightings: int) -> Episode:
     if state is episode.state:
-        since = min(episode.changed, run.now)
-        flaps = flapping.settled(episode.flaps, run.now - since)
-        return replace(episode, changed=since, flaps=flaps)
+        return changed(episode, changed=min(episode.changed, run.now))
     # An episode that opened with a hold was pending only by our hesitation, and came from synced.
     opened_held = episode.held and sightings <= 2 and episode.previous is State.SYNCED
     previous = episode.previous if opened_held else episode.state
     return replace(episode, previous=previous, changed=run.now, changed_run=run.number)
-
-
-def _beside_root(episode: Episode, root_is_stuck: bool, now: int) -> Episode:
-    if root_is_stuck and (episode.waits or episode.reason in IN_FLIGHT_REASONS):
-        return replace(episode, root_stuck=now, root_recovered=0)
-    if episode.root_stuck and not episode.root_recovered:
-        return replace(episode, root_recovered=now)
-    return episode
 
 
 def _is_replaced(episode: Episode, finding: Finding) -> bool:
@@ -237,4 +237,4 @@ def _unseen(episode: Episode, now: int) -> Episode:
 
 
 def _closed(episode: Episode, outcome: str, now: int) -> Episode:
-    return replace(episode, closed=now, outcome=outcome, held=False)
+    return replace(episode, closed=now, outcome=outcome, clock=changed(episode.clock, held=False))

@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
 
 from reporter.rules.kinds import KINDS
-from reporter.rules.kinds.argo import Deploy
+from reporter.rules.kinds.application import Deploy, Owner
 from reporter.rules.times import DAY, HOUR
 from tests.support import objects
 from tests.support.command import as_process
@@ -41,7 +41,7 @@ RELEASED = {
 }
 REMOTE = {"kubeConfig": {"secretRef": {"name": "CANARY-kubeconfig"}}, "targetNamespace": "CANARY"}
 SET_FAILS = {"conditions": [condition("ErrorOccurred", "True", "Broken", NOW - DAY)]}
-EVERYTHING = ["diagnosis", "resources", "destination", "versions"]
+EVERYTHING = ["diagnosis", "resources", "destination", "versions", "who"]
 ESTATE = [
     objects.merged(one, {"metadata": PLANTED})
     for one in (
@@ -118,30 +118,26 @@ def declared(kind_type, path=""):
 
 @pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
 def test_the_decoders_leave_what_is_private_unread(kind):
-    """A sealed field is only stepped over. `deep` reads addresses, to compare their hashes."""
-    deep = declared(msgspec.inspect.type_info(kind.deep.fields))
-    for private in ("message", "syncResult", "resources", "path", "values"):
-        assert {name for path, name in deep if private in path.split(".")} <= {"RawType"}
-    if kind.plain:
-        plain = declared(msgspec.inspect.type_info(kind.plain.fields))
-        in_spec = {name for path, name in plain if path.startswith(".spec")}
-        assert in_spec == {"BoolType", "NoneType", "RawType"}
-        unwanted = ("reconciledAt", "helmChart", "repoURL", "url")
-        assert not [p for p, _ in plain if p.endswith(unwanted) or "owner" in p]
+    """A sealed field is only stepped over. An AppProject is listed only with `deep`."""
+    fields = declared(msgspec.inspect.type_info(kind.fields))
+    for private in ("message", "syncResult", "resources", "path", "values", "username"):
+        assert {name for path, name in fields if private in path.split(".")} <= {"RawType"}
+    in_spec = {name for path, name in fields if path.startswith(".spec")}
+    assert kind.needs_deep or in_spec <= {"BoolType", "IntType", "NoneType", "RawType"}
 
 
-def test_by_default_nothing_is_unsealed_but_the_times_of_deploys(world, monkeypatch):
+def test_by_default_nothing_is_unsealed_but_owners_and_the_times_of_deploys(world, monkeypatch):
     opened = []
 
     def unseal(sealed, wanted, default):
         opened.append(wanted)
         return default
 
-    for module in ("argo", "argo_deep", "extras"):
+    for module in ("context", "kinds.application", "kinds.extras"):
         monkeypatch.setattr(f"reporter.rules.{module}.unseal", unseal)
     world.put(*ESTATE)
     world.run()
-    assert set(opened) == {tuple[Deploy, ...]}
+    assert set(opened) == {tuple[Deploy, ...], tuple[Owner, ...]}
 
 
 def test_an_unexpected_exception_is_named_but_not_quoted(world, monkeypatch):
@@ -196,8 +192,7 @@ def test_an_object_whose_judging_fails_costs_only_itself(world, hook, monkeypatc
     def explode(*_):
         raise KeyError("CANARY-exception")
 
-    monkeypatch.setattr("reporter.rules.kinds.argo.with_hints", explode)
-    monkeypatch.setattr("reporter.rules.references.selected", explode)
+    monkeypatch.setattr("reporter.rules.kinds.argo._with_evidence", explode)
     world.put(objects.blocked_app("bad"), objects.suspended("good"))
     assert world.scan("--deep")["bad"]["state"] == "unknown"
     world.run("--deep")
@@ -205,8 +200,9 @@ def test_an_object_whose_judging_fails_costs_only_itself(world, hook, monkeypatc
 
 
 def test_a_reference_that_cannot_be_followed_costs_only_that_check(world, monkeypatch):
-    monkeypatch.setattr("reporter.rules.references.selected", lambda *_: 1 / 0)
+    monkeypatch.setattr("reporter.rules.sync_windows.selected", lambda *_: 1 / 0)
     world.put(objects.app("app", "OutOfSync", at=NOW - DAY), objects.suspended("good"))
+    world.put(objects.project(WINDOW))
     assert {name: one["state"] for name, one in world.scan("--deep").items()} == {
         "app": "stale",
         "good": "blocked",

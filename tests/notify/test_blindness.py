@@ -4,8 +4,8 @@ from msgspec.structs import replace
 from reporter.notify.blindness import lost_sight, note_readable, update_spells
 from reporter.notify.outbox import outbox_for
 from reporter.notify.routes import Policy
-from reporter.rules.findings import FROZEN
 from reporter.rules.kinds import KINDS
+from reporter.rules.reasons import FROZEN
 from reporter.rules.scans import KindResult
 from reporter.rules.times import DAY
 from reporter.tracking.stored import Spell

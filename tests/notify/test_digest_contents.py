@@ -14,8 +14,9 @@ from reporter.notify.digest import (
     update_trends,
 )
 from reporter.notify.routes import Match, Policy, Route
-from reporter.rules.findings import FROZEN, Description, State
+from reporter.rules.findings import Description, State
 from reporter.rules.kinds import KINDS
+from reporter.rules.reasons import FROZEN
 from reporter.rules.scans import KindResult
 from reporter.rules.times import DAY, HOUR, parse_time
 from reporter.tracking.episodes import Flaps

@@ -30,8 +30,8 @@ def test_text(world):
         "      · shop/search   OutOfSync 77ab03f, last synced 4m ago",
         "  Flux (kustomize.toolkit.fluxcd.io/v1, helm.toolkit.fluxcd.io/v2)",
         "    Kustomization   1 stale, 1 blocked",
-        "      ✗ edge/dns          suspended",
         "      ✗ flux-system/base  attempted 4c1d9e2, applied 77ab03f, not ready 3d: BuildFailed",
+        "      ✗ edge/dns          suspended",
         "    HelmRelease     1 synced",
     ]
     assert not world.state.exists()
@@ -54,6 +54,8 @@ def test_json(world):
         },
         "verdict": "1 needs a person",
         "empty": False,
+        "stopped": [],
+        "notChecked": [],
         "kinds": {
             "reconciler": "Argo CD",
             "kind": "Application",
@@ -71,7 +73,7 @@ def test_json(world):
                     "cause": None,
                     "command": "argocd app get argocd/billing --show-operation",
                     "commit": "4c1d9e2",
-                    "nextStep": next_step(None, "AutoSyncOff"),
+                    "nextStep": next_step(None, "AutoSyncOff", "Application", "argocd", "billing"),
                     "link": None,
                     "commitLink": None,
                     "runbook": None,

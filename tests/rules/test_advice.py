@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from reporter.rules import findings
+from reporter.rules import findings, reasons
 from reporter.rules.explaining.advice import (
     FLUX_TYPES,
     GENERAL_STEP,
@@ -106,8 +106,8 @@ def test_the_table_has_exactly_the_diagnoses():
 
 
 def test_every_reason_that_the_rules_name_has_advice():
-    named = {*findings.OWN_REASONS, *findings.WAITING_REASONS}
-    assert named | {findings.FROZEN, findings.UNREPORTED.reason} <= set(advice())
+    named = {*reasons.REASONS, reasons.NO_RESOURCES}
+    assert named | {reasons.FROZEN, findings.UNREPORTED.reason} <= set(advice())
 
 
 def test_every_reason_of_the_real_failures_has_advice():

@@ -1,9 +1,8 @@
 import pytest
 from msgspec.structs import replace
 
-from reporter.rules.findings import Finding, Key, Moment, State, Verdict
-from reporter.rules.kinds.flux_deep import Links
-from reporter.rules.roots import find_causes
+from reporter.rules.findings import Finding, Key, Links, State, Verdict
+from reporter.rules.roots import rooted
 from reporter.rules.times import DAY, HOUR, MINUTE, format_time
 from tests.support.control_plane import RESOURCES
 from tests.support.objects import (
@@ -105,13 +104,13 @@ def test_causes_take_linear_time(is_cycle, order):
         keys = [CountedKey("Kustomization", "flux", str(n)) for n in range(size)]
         verdict = Verdict(State.STALE, "DependencyNotReady")
         objects = {
-            key: Finding(key, "", verdict, Moment(NOW, 0), links=Links(dependencies=(keys[n - 1],)))
+            key: Finding(key, "", verdict, 0, links=Links(dependencies=(keys[n - 1],)))
             for n, key in order(list(enumerate(keys)))
         }
         if not is_cycle:
-            objects[keys[0]] = replace(objects[keys[0]], links=None)
+            objects[keys[0]] = replace(objects[keys[0]], links=Links())
         CountedKey.lookups = 0
-        find_causes(objects, lambda key: True, {})
+        rooted(objects, lambda key: True)
         return CountedKey.lookups
 
     assert lookups(10_000) <= 10.1 * lookups(1_000)
@@ -223,14 +222,14 @@ def test_an_attempt_is_left_alone_until_its_own_timeout(world, hook):
     assert hook.news() == [("stale", "slow")]
 
 
-def test_frozen_statuses_are_one_line_and_one_blind_event(world, hook):
+def test_frozen_statuses_are_in_the_headline_and_one_blind_event(world, hook):
     world.config |= {"deep": True}
     world.config["sinks"][0]["events"] = ["stale", "blocked", "blind", "digest"]
     world.put(*(app(f"a{n}", status={"reconciledAt": format_time(NOW - DAY)}) for n in range(30)))
-    assert world.call("scan").out.splitlines()[3:5] == [
-        "    Application     30 unknown",
-        "      · 30 with a frozen status: is the controller running?",
-    ]
+    report = world.call("scan").out.splitlines()
+    assert report[1] == "  argocd-application-controller seems to have stopped, 30 frozen"
+    assert report[4].split() == ["·", "argocd/a0", "status", "not", "renewed", "for", "1d"]
+    assert "      · 30 with a frozen status: is the controller running?" in report
     world.run_for(3 * HOUR)
     assert hook.news() == [("blind", None)]
     world.call("digest")
@@ -305,9 +304,9 @@ def test_applications(world, subject, expected):
 def test_counters_are_remembered_only_for_apps_healed_lately(world):
     world.put(app("lately", heals=1), app("long-ago", heals=9, at=NOW - DAY), app("never"))
     world.run("--deep")
-    assert list(world.stored().fights) == ["Application/argocd/lately"]
+    assert list(world.stored().memory.corrections) == ["Application/argocd/lately"]
     world.run("--deep", after=HOUR + 1)
-    assert world.stored().fights == {}
+    assert world.stored().memory.corrections == {}
 
 
 def test_a_set_outside_the_selector_explains_its_apps_and_is_not_judged(world):
@@ -325,7 +324,7 @@ def test_a_stopped_controller_reaches_chat_without_being_asked_for(world, slack)
     assert verdicts(world) == {"only": ("unknown", "StatusFrozen", None)}
     world.run_for(2 * HOUR)
     [text] = slack.texts()
-    assert "1 Kustomization status(es) frozen; is the controller running?" in text
+    assert "kustomize-controller seems to have stopped" in text
 
 
 def test_kinds_without_objects_are_left_out_of_the_report(world):

@@ -100,7 +100,7 @@ def test_no_secret_is_even_decoded(world, kind):
     """Sealed stretches are stepped over, and the revision and the plan are reduced later."""
     world.arguments("scan")
     kinds = all_kinds(load_settings(str(world.folder / "config.yaml")).extra_kinds)
-    fields = kinds[S3_BUCKET if kind == "Bucket" else kind].plain.fields
+    fields = kinds[S3_BUCKET if kind == "Bucket" else kind].fields
     decoded = repr(msgspec.json.decode(json.dumps(case(kind, FAILED)), type=fields))
     assert "Broken" in decoded
     assert "CANARY" not in decoded.replace("CANARY-branch@", "")

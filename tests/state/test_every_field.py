@@ -12,11 +12,13 @@ from reporter.rules.findings import (
     Version,
 )
 from reporter.state import codec
+from reporter.tracking.controllers import Pulse
+from reporter.tracking.corrections import Corrections
 from reporter.tracking.episodes import Ack, Clock, Episode, Flaps, Notice, Told
-from reporter.tracking.fights import Fight
 from reporter.tracking.history import History, Record
 from reporter.tracking.silences import Silence, Silences
 from reporter.tracking.stored import Claim, KindSummary, Lost, SinkRecord, Spell, StoredState
+from reporter.tracking.track import Memory
 from tests.support.tools import ROOT
 
 SAMPLE = ROOT / "tests/data/state-format-1-every-field.gz"
@@ -28,8 +30,11 @@ EXTRAS = Extras(
     destination=Destination(cluster="prod", namespace="shop"),
     version=Version(wanted="2.0", running="1.0"),
     is_digest=True,
+    who="ann",
 )
-SAID = Description(State.STALE, "SyncRetrying", "abc1234", "retrying", "a/b/c", {"t": "a"}, EXTRAS)
+SAID = Description(
+    State.STALE, "SyncRetrying", "abc1234", "retrying", Key("a", "b", "c"), {"t": "a"}, EXTRAS
+)
 TOLD = Told(
     transitions=frozenset(["stale", "blocked", "failure", "resolved"]),
     queue=(Notice("stale", 30, SAID, State.PENDING, existing=True),),
@@ -55,9 +60,16 @@ EPISODE = Episode(
     changed=3,
     changed_run=4,
     stuck=5,
-    clock=Clock(since=6, sightings=7, was_freed=True, seen=8, synced=9, unblocked=10, applied="a"),
-    held=True,
-    heals=11,
+    clock=Clock(
+        since=6,
+        sightings=7,
+        was_freed=True,
+        seen=8,
+        earliest=9,
+        not_before=10,
+        applied="a",
+        held=True,
+    ),
     waits=True,
     root_stuck=12,
     root_recovered=13,
@@ -134,7 +146,10 @@ def every_field(history):
         silences=Silences([Silence("shop", 80, "moving", "U3")]),
         spells=[Spell("cluster", 81, 82, "timeout", 83, ["a"], ["b"], ["c"])],
         episodes=[EPISODE],
-        fights={"shop": Fight(first_count=84, first_heal=85, count=86, until=87, is_loop=True)},
+        memory=Memory(
+            {"shop": Corrections(84, 85, 86, 87, 88, "DriftLoop")},
+            {"kustomize-controller": Pulse(89, 90, "abc", 91, 1, 92)},
+        ),
         history=history,
     )
 

@@ -5,15 +5,15 @@ from msgspec.structs import replace
 from reporter.notify.outbox import outbox_for
 from reporter.notify.routes import Policy, Route
 from reporter.rules.findings import (
-    WAITING_REASONS,
     Description,
     Finding,
     Key,
-    Moment,
     State,
     Verdict,
+    stored_root,
 )
 from reporter.rules.kinds import KINDS
+from reporter.rules.reasons import traits
 from reporter.rules.scans import KindResult, Scan, Scope
 from reporter.rules.times import DAY, HOUR, MINUTE
 from reporter.tracking.episodes import Clock, Episode, Told
@@ -31,21 +31,22 @@ def key(name="x"):
 
 def episode(state="stale", reason="BuildFailed", *, name="x", cause=None, told=None, **fields):
     """Opened a day ago, unless `fields` say otherwise. `told` is what the sink `s` knows."""
-    cause = str(key(cause)) if cause else None
+    held = fields.pop("held", False)
     old = Episode(
         key=key(name),
         opened=NOW - DAY,
         opened_run=2,
-        description=Description(State(state), reason, cause=cause),
+        description=Description(State(state), reason, root=key(cause) if cause else None),
         previous=State.SYNCED,
         changed=NOW - DAY,
         changed_run=2,
         clock=Clock(NOW - DAY, 3),
         audience=("s",),
-        waits=bool(cause) and reason in WAITING_REASONS,
+        waits=bool(cause) and traits(reason).wait,
         told={"s": told} if told else {},
     )
-    return replace(old, **fields)
+    made = replace(old, **fields)
+    return replace(made, clock=replace(made.clock, held=True)) if held else made
 
 
 def told(*transitions, **fields):
@@ -55,8 +56,12 @@ def told(*transitions, **fields):
 def finding(state="pending", reason="BuildFailed", *, name="x", threshold=HOUR, **fields):
     """`fields` are those of the verdict or of the finding."""
     hints = {one: fields.pop(one) for one in fields.keys() & set(Verdict.__struct_fields__)}
+    if state == "stale":
+        hints.setdefault("since", NOW - 2 * DAY)
+    if "cause" in fields:
+        fields["root"] = stored_root(fields.pop("cause"))
     verdict = Verdict(State(state), None if state == "synced" else reason, **hints)
-    return replace(Finding(key(name), "", verdict, Moment(NOW, threshold)), **fields)
+    return replace(Finding(key(name), "", verdict, threshold), **fields)
 
 
 def scan(*findings, status="ok", listed=("",), selector="", **fields):

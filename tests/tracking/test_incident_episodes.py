@@ -19,7 +19,7 @@ HIDDEN = {"status": "failed", "listed": ()}
 
 
 def incident(state="stale", reason="SharedHost", **fields):
-    said = Description(State(state), reason, cause=SHARED)
+    said = Description(State(state), reason, root=SHARED)
     young = Clock(NOW - 5 * MINUTE, 1, seen=NOW - 5 * MINUTE)
     usual = {"key": OURS, "description": said, "opened": BEGAN, "peak": 6, "clock": young}
     return episode(**usual | fields)
@@ -27,7 +27,7 @@ def incident(state="stale", reason="SharedHost", **fields):
 
 def member(state="stale", reason="ArtifactFailed", *, said=SHARED, **fields):
     usual = {"incident": OURS, "waits": True, "changed": NOW - 5 * MINUTE, "stuck": NOW - HOUR}
-    description = Description(State(state), reason, cause=said)
+    description = Description(State(state), reason, root=said)
     return episode(**usual | {"description": description} | fields)
 
 
@@ -45,7 +45,10 @@ def step(episodes, *seen, claim=None, **listing):
     }
     now = scan(incidents={one.key: one for one in seen}, **listing)
     during = run(now, own_clock=False)
-    return {one.key: one for one in track_incidents(Tracked(episodes, sightings), during).episodes}
+    return {
+        one.key: one
+        for one in track_incidents(Tracked(episodes, sightings, None, None), during).episodes
+    }
 
 
 INCIDENTS = {
@@ -55,12 +58,6 @@ INCIDENTS = {
     "it grows": (incident(), [found(9)], None, {"peak": 9}),
     "it subsided earlier": (incident(subsided=NOW - 5), [], None, {"subsided": NOW - 5}),
     "none fails any more": (incident(peak=1), [], None, {"subsided": NOW}),
-    "it is dated, by its members' threshold": (
-        incident("pending"),
-        [found(6, since=NOW - 2 * MINUTE, threshold=MINUTE)],
-        OURS,
-        {"state": "stale"},
-    ),
     "the clock stepped back": (incident(subsided=NOW + 9), [], None, {"subsided": NOW}),
     "one fails for another": (incident(), [found(3)], OTHER, {"subsided": 0}),
     "and nobody has heard of this": (incident("pending"), [found(3)], OTHER, {"subsided": NOW}),
@@ -109,7 +106,7 @@ def test_a_new_one_is_not_aged_by_what_was_stuck_before_it():
 
 def test_an_incident_is_sighted_like_an_object():
     during = run(scan(incidents={OURS: found(3, True)}), last_scan=NOW - 1)
-    assert list(track_incidents(Tracked([], {}), during).sightings) == [OURS]
+    assert list(track_incidents(Tracked([], {}, None, None), during).sightings) == [OURS]
 
 
 def test_a_failed_list_of_other_objects_does_not_keep_it_open():

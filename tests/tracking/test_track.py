@@ -5,9 +5,9 @@ from msgspec.structs import replace
 
 from reporter.rules.findings import State
 from reporter.rules.times import DAY, HOUR, MINUTE
-from reporter.tracking.episodes import Clock, Flaps
+from reporter.tracking.episodes import Clock
 from reporter.tracking.track import track
-from tests.support.episodes import LAST_SCAN, RUN, episode, finding, key, run, scan, told
+from tests.support.episodes import LAST_SCAN, RUN, episode, finding, key, run, scan
 from tests.support.objects import NOW
 
 
@@ -21,30 +21,29 @@ def holds(subject, expected):
 
 FRESH = Clock(NOW, 1, seen=NOW)
 ON_SOURCE = episode(reason="SourceFailing")
-MUTED = Flaps(announced=NOW - HOUR, before=(NOW - 7 * HOUR, NOW - 6 * HOUR, NOW + 1), muted=True)
 STEPS = {
     "opens": (
         None,
-        finding(uid="1", ignored=True, silenced_until=7, heals=2),
+        finding(uid="1", ignored=True, silenced_until=7),
         {"opened": NOW, "opened_run": RUN, "changed": NOW, "changed_run": RUN, "stuck": 0}
         | {
             "previous": "synced",
-            "clock": replace(FRESH, synced=LAST_SCAN),
+            "clock": replace(FRESH, earliest=LAST_SCAN),
             "state": "pending",
             "held": False,
         }
-        | {"uid": "1", "ignored": True, "silenced_until": 7, "heals": 2},
+        | {"uid": "1", "ignored": True, "silenced_until": 7},
     ),
     "opens stuck": (None, finding("blocked"), {"state": "blocked", "stuck": NOW}),
-    "opens held": (None, finding("blocked", tentative=True), {"state": "pending", "held": True}),
+    "opens held": (None, finding("blocked", doubtful=True), {"state": "pending", "held": True}),
     "it was synced a moment ago": (
         None,
-        finding("stale", tentative=True),
+        finding("stale", doubtful=True),
         {"state": "pending", "held": False},
     ),
     "it was synced a threshold ago": (
-        episode("pending", clock=Clock(NOW, synced=NOW - HOUR - 1)),
-        finding("stale", tentative=True),
+        episode("pending", clock=Clock(NOW, earliest=NOW - HOUR - 1)),
+        finding("stale", doubtful=True),
         {"state": "pending", "held": True},
     ),
     "an absence is not drift": (
@@ -63,61 +62,50 @@ STEPS = {
         finding(reason="SyncRunning"),
         {"state": "pending", "reason": "SyncRetrying"},
     ),
-    "synced, with hooks to come": (
-        episode(),
-        finding("synced", unsettled=finding("blocked", "SyncFailed").verdict),
-        {"closed": 0, "state": "blocked"},
-    ),
-    "the counter is gone between operations": (episode(heals=4), finding(heals=None), {"heals": 4}),
-    "a heal beside a deploy": (
-        episode(),
-        finding("synced", heals=1, last_success=NOW),
-        {"closed": NOW},
-    ),
     "nothing is held at threshold zero": (
         None,
-        finding("stale", tentative=True, threshold=0),
+        finding("stale", doubtful=True, threshold=0),
         {"state": "stale"},
     ),
     "a hold is confirmed": (
         pending(5 * MINUTE, 1, held=True),
-        finding("stale", tentative=True),
+        finding("stale", doubtful=True),
         {"state": "stale", "held": False, "previous": "synced", "changed": NOW, "changed_run": RUN},
     ),
     "a later hold was a real pending": (
         pending(10 * MINUTE, 2, held=True),
-        finding("stale", tentative=True),
+        finding("stale", doubtful=True),
         {"state": "stale", "previous": "pending"},
     ),
     "a short pending was real too": (pending(0, 1), finding("stale"), {"previous": "pending"}),
     "stale is not doubted again": (
         episode(),
-        finding("stale", "Other", tentative=True),
+        finding("stale", "Other", doubtful=True),
         {"held": False},
     ),
     "even when it stops waiting": (
         episode(reason="DependencyNotReady"),
-        finding("stale", tentative=True),
+        finding("stale", doubtful=True),
         {"state": "stale", "held": False},
     ),
     "nor is the same block": (
         episode("blocked"),
-        finding("blocked", tentative=True),
+        finding("blocked", doubtful=True),
         {"held": False},
     ),
     "another block is": (
         episode("blocked"),
-        finding("blocked", "Other", tentative=True),
+        finding("blocked", "Other", doubtful=True),
         {"held": True},
     ),
     "the own clock ends doubt of stale": (
         pending(2 * HOUR),
-        finding("stale", tentative=True),
+        finding("stale", doubtful=True),
         {"state": "stale", "held": False},
     ),
     "but not of blocked": (
         episode(),
-        finding("blocked", tentative=True),
+        finding("blocked", doubtful=True),
         {"state": "stale", "held": True},
     ),
     "at the threshold": (pending(HOUR), finding(), {"state": "pending", "changed": NOW - DAY}),
@@ -126,10 +114,10 @@ STEPS = {
     "inside its timeout": (pending(2 * HOUR), finding(patience=2 * HOUR), {"state": "pending"}),
     "the clock pauses": (
         pending(2 * HOUR),
-        finding(clock_paused=True),
+        finding(reason="SyncWindow"),
         {
             "state": "pending",
-            "clock": Clock(NOW - 2 * HOUR + 5 * MINUTE, 3, seen=NOW, unblocked=NOW),
+            "clock": Clock(NOW - 2 * HOUR + 5 * MINUTE, 3, seen=NOW, not_before=NOW),
         },
     ),
     "the wall clock stepped back": (
@@ -140,21 +128,21 @@ STEPS = {
     "two runs in one second": (pending(0, 1), finding(), {"clock": Clock(NOW, 2, seen=NOW)}),
     "two paused runs in one second": (
         episode("pending", clock=Clock(NOW - 9, 1, seen=NOW)),
-        finding(clock_paused=True),
-        {"clock": Clock(NOW - 9, 1, seen=NOW, unblocked=NOW)},
+        finding(reason="SyncWindow"),
+        {"clock": Clock(NOW - 9, 1, seen=NOW, not_before=NOW)},
     ),
     "stale stays stale": (episode(clock=FRESH, stuck=5), finding(), {"state": "stale", "stuck": 5}),
     "a success restarts": (
         episode(),
-        finding(last_success=NOW),
+        finding(deployed=NOW),
         {"state": "pending", "clock": FRESH},
     ),
-    "an old success does not": (episode(), finding(last_success=NOW - DAY), {"state": "stale"}),
-    "nor one in the future": (episode(), finding(last_success=NOW + 1), {"state": "stale"}),
+    "an old success does not": (episode(), finding(deployed=NOW - DAY), {"state": "stale"}),
+    "nor one in the future": (episode(), finding(deployed=NOW + 1), {"state": "stale"}),
     "unblocked": (
         episode("blocked"),
         finding("stale"),
-        {"state": "pending", "clock": replace(FRESH, unblocked=NOW)},
+        {"state": "pending", "clock": replace(FRESH, not_before=NOW)},
     ),
     "freed": (
         episode(reason="DependencyNotReady"),
@@ -186,8 +174,6 @@ STEPS = {
         finding("synced"),
         {"closed": NOW, "outcome": "synced", "held": False},
     ),
-    "self-heal has stopped": (episode(heals=4), finding("synced", heals=4), {"closed": NOW}),
-    "self-heal goes on": (episode(heals=4), finding("synced", heals=5), {"closed": 0, "heals": 5}),
     "unknown": (episode(unseen=5), finding("unknown"), {"state": "stale", "unseen": 0}),
     "undecided": (episode(), finding("blocked", undecided=True), {"state": "stale"}),
     "green on a checked source": (
@@ -209,26 +195,6 @@ STEPS = {
         {"reason": "SourceFailing", "root": None},
     ),
     "a failure of its own": (ON_SOURCE, finding("stale"), {"reason": "BuildFailed"}),
-    "another root has yet to be named": (
-        episode(cause="a", told=told("stale", named_root=True)),
-        finding(cause=str(key("b"))),
-        {"root": key("b"), "told": {"s": told("stale")}},
-    ),
-    "the same root stays named": (
-        episode(cause="a", told=told(named_root=True)),
-        finding(cause=str(key("a"))),
-        {"told": {"s": told(named_root=True)}},
-    ),
-    "flapping is inherited": (
-        episode(closed=NOW - HOUR + 1, flaps=MUTED),
-        finding(),
-        {"opened": NOW, "flaps": Flaps(before=(NOW - 6 * HOUR, NOW - HOUR), muted=True)},
-    ),
-    "what was not muted is not muted next time": (
-        episode(closed=NOW - 1),
-        finding(),
-        {"flaps": Flaps()},
-    ),
     "still waiting": (
         episode(reason="DependencyNotReady"),
         finding(reason="DependencyNotReady"),
@@ -250,23 +216,8 @@ STEPS = {
         {"reason": "SourceFailing", "unseen": NOW},
     ),
     "opens in mid-pass": (None, finding(mid_pass=True), {"opened": NOW}),
-    "an hour of green settles it": (
-        episode(closed=NOW - HOUR, flaps=Flaps(muted=True)),
-        finding(),
-        {"flaps": Flaps()},
-    ),
-    "so does an hour in one state": (
-        episode(changed=NOW - HOUR, flaps=Flaps(muted=True)),
-        finding(),
-        {"flaps": Flaps()},
-    ),
-    "an episode of no length counts too": (
-        episode(closed=NOW, flaps=Flaps(announced=NOW, muted=True)),
-        finding(),
-        {"flaps": Flaps(before=(NOW,), muted=True)},
-    ),
     "a hold after the clock stepped back": (
-        episode("pending", clock=Clock(NOW, unblocked=NOW + 1)),
+        episode("pending", clock=Clock(NOW, not_before=NOW + 1)),
         finding("stale"),
         {"state": "stale"},
     ),
@@ -280,21 +231,10 @@ STEPS = {
         finding("stale", mid_pass=True, cause=str(key("root"))),
         {"root": key("root")},
     ),
-    "a heal in the second of the last deploy": (
-        episode(heals=1),
-        finding("synced", heals=2, last_success=NOW - DAY),
-        {"closed": 0, "reason": "OutOfSync"},
-    ),
-    "enough heals for a loop": (
-        episode(heals=2),
-        finding("synced", heals=3),
-        {"state": "stale", "reason": "SelfHealLoop"},
-    ),
-    "synced, with no counter": (episode(heals=4), finding("synced", heals=None), {"closed": NOW}),
     "blocked for a reason that is in doubt": (
         episode("blocked"),
-        finding("blocked", "Other", tentative=True),
-        {"clock": replace(FRESH, unblocked=NOW)},
+        finding("blocked", "Other", doubtful=True),
+        {"clock": replace(FRESH, not_before=NOW, held=True)},
     ),
     "still blocked": (
         episode("blocked"),
@@ -313,24 +253,13 @@ STEPS = {
     ),
     "progress does not forget that it was freed": (
         episode(clock=Clock(NOW - DAY, 3, was_freed=True)),
-        finding(last_success=NOW),
+        finding(deployed=NOW),
         {"clock": replace(FRESH, was_freed=True)},
     ),
     "a pass after a block has its own reason": (
         episode("blocked", "Suspended"),
         finding(reason="Reconciling", mid_pass=True),
         {"reason": "Reconciling"},
-    ),
-    "out of an incident, in another way": (
-        episode(incident=key("i")),
-        finding(reason="Other"),
-        {"state": "pending"},
-    ),
-    "out of it, in the same way": (episode(incident=key("i")), finding(), {"state": "stale"}),
-    "in it, in another way": (
-        episode(incident=key("i")),
-        finding(reason="Other", incident=key("i")),
-        {"state": "stale"},
     ),
     "it fails by itself beside its root": (
         episode(reason="DependencyNotReady"),
@@ -345,7 +274,6 @@ STEPS = {
         {"closed": NOW},
     ),
     "listed under no selector": (episode(selector="x"), finding("unknown"), {"selector": ""}),
-    "less does not": (episode(changed=NOW - HOUR + 1, flaps=MUTED), finding(), {"flaps": MUTED}),
 }
 
 
@@ -362,7 +290,7 @@ def test_nothing_opens(before, found):
 
 @pytest.mark.parametrize("first", [run(last_scan=0), run(never_read=["Kustomization"])])
 def test_what_is_there_at_first_sight_is_not_held_and_has_no_past(first):
-    step = track(None, finding("stale", tentative=True), first)
+    step = track(None, finding("stale", doubtful=True), first)
     holds(step.episode, {"state": "stale", "previous": None, "changed_run": 0})
 
 
@@ -376,13 +304,8 @@ def test_the_sighting_carries_the_verdict_that_counts():
 
 
 def test_a_later_sighting_is_no_first_look_even_at_a_kind_that_was_never_read():
-    doubtful = finding("blocked", tentative=True)
+    doubtful = finding("blocked", doubtful=True)
     assert track(pending(0), doubtful, run(never_read=["Kustomization"])).episode.held
-
-
-def test_an_object_that_is_green_between_heals_says_so():
-    said = track(episode("pending", clock=FRESH), finding("synced", heals=1), run()).episode
-    assert said.description.detail == "Synced for the moment, but self-heal keeps firing"
 
 
 def test_a_root_that_cannot_be_listed_stays_the_cause():

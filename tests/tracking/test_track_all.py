@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from reporter.rules.findings import Key
 from reporter.rules.times import DAY
 from reporter.tracking.track import track_absence, track_all
-from tests.support.episodes import episode, finding, key, run, scan
+from tests.support.episodes import episode, finding, run, scan
 from tests.support.objects import NOW
 
 DOUBTFUL, FOR_TEAM = scan(absence="unconfirmed"), run(scan(selector="team"))
@@ -40,25 +40,17 @@ def test_all_at_once():
     seen = scan(
         finding(name="remade", uid="2"),
         finding(name="same"),
-        finding("blocked", name="doubted", tentative=True),
-        *(
-            finding(reason="DependencyNotReady", name=f"on-{n}", cause=str(key(n)))
-            for n in ("same", "doubted", "remade", "deleted")
-        ),
+        finding("blocked", name="doubted", doubtful=True),
     )
-    episodes, sightings = track_all(before, run(seen))
-    assert [(one.key.name, one.uid, one.outcome, one.root_stuck) for one in episodes] == [
-        ("remade", "1", "gone", 0),
-        ("deleted", "", "gone", 0),
-        ("same", "1", None, 0),
-        ("remade", "2", None, 0),
-        ("doubted", "", None, 0),
-        ("on-same", "", None, NOW),
-        ("on-doubted", "", None, NOW),
-        ("on-remade", "", None, 0),
-        ("on-deleted", "", None, 0),
+    tracked = track_all(before, run(seen))
+    assert [(one.key.name, one.uid, one.outcome) for one in tracked.episodes] == [
+        ("remade", "1", "gone"),
+        ("deleted", "", "gone"),
+        ("same", "1", None),
+        ("remade", "2", None),
+        ("doubted", "", None),
     ]
-    assert len(sightings) == 7
+    assert len(tracked.sightings) == 3
     assert not track_all(before, run(seen, same_scope=False)).episodes[1].closed
 
 
@@ -68,7 +60,7 @@ def test_one_object_that_vanishes_from_a_file_is_gone_and_an_incident_never_is()
 
 
 def test_two_that_vanish_from_a_file_get_a_second_look():
-    episodes, _ = track_all([episode(), episode(name="y")], run(DOUBTFUL))
+    episodes = track_all([episode(), episode(name="y")], run(DOUBTFUL)).episodes
     assert [one.outcome for one in episodes] == [None, None]
 
 
@@ -79,26 +71,3 @@ def test_the_same_object_keeps_its_episode():
 def test_an_episode_that_has_ended_is_not_ended_again_by_a_new_object():
     ended = episode(uid="1", closed=NOW - 1, outcome="synced")
     assert track_all([ended], run(scan(finding(uid="2")))).episodes[0] == ended
-
-
-BESIDE_ROOT = {
-    "it waits": ("stale", finding(reason="DependencyNotReady"), (NOW, 0)),
-    "it is in flight": ("stale", finding(reason="Reconciling"), (NOW, 0)),
-    "it fails by itself": ("stale", finding(), (1, 2)),
-    "it says nothing": ("stale", finding("unknown"), (1, 2)),
-    "the root is well": ("synced", finding(reason="DependencyNotReady"), (1, 2)),
-}
-
-
-@pytest.mark.parametrize(("root", "found", "expected"), BESIDE_ROOT.values(), ids=BESIDE_ROOT)
-def test_a_root_that_had_recovered(root, found, expected):
-    before = episode(reason="DependencyNotReady", cause="root", root_stuck=1, root_recovered=2)
-    seen = scan(replace(found, cause=str(key("root"))), finding(root, name="root"))
-    after = track_all([before], run(seen)).episodes[0]
-    assert (after.root_stuck, after.root_recovered) == expected
-
-
-def test_a_roots_recovery_is_noted_only_on_an_open_episode_that_it_had_held_up():
-    before = [episode(root_stuck=1, closed=2, opened=1), episode(root_stuck=1), episode(name="y")]
-    after = track_all(before, run(scan(finding(), finding(name="y")))).episodes
-    assert [one.root_recovered for one in after] == [0, NOW, 0]

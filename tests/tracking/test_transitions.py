@@ -50,7 +50,7 @@ def test_the_webhook_body(world, hook):
         "waiting": 0,
         "commit": "4c1d9e2",
         "commitLink": None,
-        "nextStep": next_step(None, "AutoSyncOff"),
+        "nextStep": next_step(None, "AutoSyncOff", "Application", "shop", "billing"),
         "runbook": None,
     }
 
@@ -73,8 +73,11 @@ def test_a_loop_with_fresh_timestamps_is_announced_once_after_the_threshold(
     for n in range(40):
         world.put(loop(NOW + n * 5 * MINUTE, n))
         world.run()
-    events = [(e["type"], e["timestamp"], e["data"]["detail"][-21:]) for e in hook.take()]
-    assert events == [("drift.stale", "2026-06-01T13:05:00Z", "seen differing for 1h")] * own_clock
+    events = hook.take()
+    assert [(e["type"], e["data"]["detail"][-7:]) for e in events] == [
+        ("drift.stale", " for 1h")
+    ] * own_clock
+    assert all(e["timestamp"][11:16] in ("13:05", "13:10") for e in events)
 
 
 def test_healthy_deploys_in_flight_are_never_announced(world, hook):

@@ -18,6 +18,7 @@ from reporter.rules.reading.showing import Shown
 from reporter.rules.scans import Scan
 from reporter.rules.times import HOUR, MINUTE, format_time
 from reporter.state.in_memory import InMemoryStore
+from reporter.tracking.track import first_look
 from reporter.transport.deadline import Deadline
 
 START = 1_780_315_200  # 2026-06-01T12:00:00Z, the moment that estate.yaml describes.
@@ -31,14 +32,14 @@ class Demo:
 
     def _wiring(self) -> Wiring:
         sink = SinkSettings(type="stdout", name="stdout")
-        wiring = Wiring(Settings(cluster="demo", deep=True, show=get_args(Shown), sinks=(sink,)))
+        wiring = Wiring(Settings(cluster="demo", show=get_args(Shown), sinks=(sink,)))
         wiring.source = FileSource([Text("estate", msgspec.json.encode([*self._objects.values()]))])
         wiring.store = self._store
         return wiring
 
     def scan(self) -> Scan:
         with self._wiring() as wiring:
-            return wiring.scanner().scan(START, Deadline(MINUTE))
+            return first_look(wiring.scanner().scan(START, Deadline(MINUTE)))
 
     def _run(self, now: int) -> Outcome:
         with self._wiring() as wiring:

@@ -1,17 +1,28 @@
 """The kinds that are read. A new kind is one line here, and its rules."""
 
-import shlex
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from reporter.rules.findings import SYNCED, Destination, Key, Moment, Verdict, Version
-from reporter.rules.kinds import argo, argo_deep, extras, flux, flux_deep
+from reporter.rules.context import Context
+from reporter.rules.findings import NO_LINKS, SYNCED, Destination, Key, Links, Verdict, Version
+from reporter.rules.kinds import (
+    application,
+    argo,
+    extras,
+    kustomization,
+    owners,
+    release,
+    sources,
+)
 from reporter.rules.kinds.extras import Trouble
 from reporter.rules.reading.allowed import Object
 
 ARGO = "Argo CD"
 FLUX = "Flux"
+LAST_STAGE = 2
+_PLAIN_ARGUMENT = re.compile(r"(\w[-\w.:]*)?", re.ASCII)
 
 
 class GroupKind(NamedTuple):
@@ -23,13 +34,6 @@ class GroupKind(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Reading:
-    fields: type[Object]
-    judge: Callable[[Any, Moment], Verdict] = lambda *_: SYNCED
-    links: Callable[[Any], Any] | None = None
-
-
-@dataclass(frozen=True)
 class Kind:
     name: str
     """As in keys: the API's name for it, or `Kind.group` where that is taken."""
@@ -38,14 +42,21 @@ class Kind:
     plural: str
     command: str
     """The read-only command to look at one with. Without it, the kind is not judged."""
-    deep: Reading
-    plain: Reading | None = None
+    fields: type[Object]
+    judge: Callable[[Any, Context], Verdict] = lambda *_: SYNCED
+    links: Callable[[Any, Context], Links] = lambda *_: NO_LINKS
+    stage: int = LAST_STAGE
+    """Kinds are listed by stages, each after those that its rules look at."""
+    controller: str = ""
+    """The one that renews its status even when nothing changes, if any does."""
+    needs_deep: bool = False
     explains_apps: bool = False
     """All of them are needed, whatever the selector."""
     trouble: Callable[[Any], Trouble] | None = None
     destination: Callable[[Any, Mapping[str, str]], Destination | None] | None = None
     version: Callable[[Any], Version | None] | None = None
-    """These three read what `show` asks for."""
+    who: Callable[[Any], str | None] | None = None
+    """These four read what `show` asks for."""
     is_extra: bool = False
     """It is from `extra_kinds`, and discovery gives its plural and its scope."""
     namespaced: bool = True
@@ -53,6 +64,11 @@ class Kind:
     @property
     def group_kind(self) -> GroupKind:
         return GroupKind(self.group, self.name.partition(".")[0])
+
+    @property
+    def is_upstream(self) -> bool:
+        """Others rest on it. The reporter works without the right to list it."""
+        return self.stage < LAST_STAGE
 
     @property
     def resource(self) -> str:
@@ -64,31 +80,44 @@ class Kind:
         if self.is_extra:
             role = "role" if self.namespaced else "ClusterRole"
             return f"a {role} that grants list on {self.resource} (docs/kinds.md)"
-        return "deploy/rbac-gitops.yaml" if self.plain else "deploy/rbac-deep.yaml"
+        needed = "deep" if self.needs_deep else "sources" if self.is_upstream else "gitops"
+        return f"deploy/rbac-{needed}.yaml"
 
     def command_for(self, key: Key) -> str:
-        in_namespace = f" -n {shlex.quote(key.namespace)}" if key.namespace else ""
+        namespace, name = _argument(key.namespace), _argument(key.name)
         return self.command.format(
-            name=shlex.quote(key.name),
-            namespace=shlex.quote(key.namespace),
-            path=shlex.quote(key.path),
-            in_namespace=in_namespace,
+            name=name,
+            namespace=namespace or "''",
+            path=f"{namespace}/{name}" if namespace else name,
+            in_namespace=f" -n {namespace}" if namespace else "",
         )
+
+
+def _argument(name: str) -> str:
+    """A file can hold any name. One that no cluster has gives way to a word that does no harm."""
+    return name if _PLAIN_ARGUMENT.fullmatch(name) else "INVALID_NAME"
 
 
 Kinds = Mapping[str, Kind]
 
 
-def _source(name: str, plural: str, word: str) -> Kind:
-    reading = Reading(flux_deep.Source, flux_deep.judge_source, flux_deep.source_links)
-    command = f"flux get sources {word} {{name}}{{in_namespace}}"
+def _source(
+    name: str,
+    plural: str,
+    word: str,
+    judge: Callable[[Any, Context], Verdict] = sources.judge,
+    stage: int = 0,
+) -> Kind:
     return Kind(
         name,
         FLUX,
         "source.toolkit.fluxcd.io",
         plural,
-        command,
-        reading,
+        f"flux get sources {word} {{name}}{{in_namespace}}",
+        sources.Source,
+        judge,
+        sources.links,
+        stage,
         trouble=extras.flux_trouble,
     )
 
@@ -100,11 +129,14 @@ _TABLE = [
         "argoproj.io",
         "applications",
         "argocd app get {path} --show-operation",
-        plain=Reading(argo.Application, argo.judge),
-        deep=Reading(argo_deep.Application, argo_deep.judge, argo_deep.links),
+        application.Application,
+        argo.judge,
+        application.links,
+        controller="argocd-application-controller",
         trouble=extras.argo_trouble,
         destination=extras.argo_destination,
         version=extras.argo_version,
+        who=extras.argo_initiator,
     ),
     Kind(
         "AppProject",
@@ -112,7 +144,10 @@ _TABLE = [
         "argoproj.io",
         "appprojects",
         "",
-        deep=Reading(argo_deep.AppProject, links=argo_deep.windows_of),
+        owners.AppProject,
+        links=owners.project_links,
+        stage=0,
+        needs_deep=True,
         explains_apps=True,
     ),
     Kind(
@@ -121,7 +156,10 @@ _TABLE = [
         "argoproj.io",
         "applicationsets",
         "argocd appset get {path}",
-        deep=Reading(argo_deep.ApplicationSet, argo_deep.judge_set, argo_deep.set_links),
+        owners.ApplicationSet,
+        owners.judge_set,
+        owners.set_links,
+        stage=0,
         trouble=extras.set_trouble,
         explains_apps=True,
     ),
@@ -131,10 +169,10 @@ _TABLE = [
         "kustomize.toolkit.fluxcd.io",
         "kustomizations",
         "flux get kustomizations {name}{in_namespace}",
-        plain=Reading(flux.Kustomization, flux.judge_kustomization),
-        deep=Reading(
-            flux_deep.Kustomization, flux_deep.judge_kustomization, flux_deep.kustomization_links
-        ),
+        kustomization.Kustomization,
+        kustomization.judge,
+        kustomization.links,
+        controller="kustomize-controller",
         trouble=extras.flux_trouble,
         destination=extras.flux_destination,
         version=extras.kustomization_version,
@@ -145,8 +183,9 @@ _TABLE = [
         "helm.toolkit.fluxcd.io",
         "helmreleases",
         "flux get helmreleases {name}{in_namespace}",
-        plain=Reading(flux.HelmRelease, flux.judge_release),
-        deep=Reading(flux_deep.HelmRelease, flux_deep.judge_release, flux_deep.release_links),
+        release.HelmRelease,
+        release.judge,
+        release.links,
         trouble=extras.flux_trouble,
         destination=extras.flux_destination,
         version=extras.release_version,
@@ -154,22 +193,22 @@ _TABLE = [
     _source("GitRepository", "gitrepositories", "git"),
     _source("OCIRepository", "ocirepositories", "oci"),
     _source("Bucket", "buckets", "bucket"),
-    _source("HelmRepository", "helmrepositories", "helm"),
-    _source("HelmChart", "helmcharts", "chart"),
-    _source("ExternalArtifact", "externalartifacts", "external"),
+    _source("HelmRepository", "helmrepositories", "helm", sources.judge_helm_repository),
+    _source("HelmChart", "helmcharts", "chart", stage=1),
+    _source("ExternalArtifact", "externalartifacts", "external", sources.judge_external),
 ]
 KINDS: Kinds = {kind.name: kind for kind in _TABLE}
 """Those that need no `extra_kinds`."""
 
 
 def wanted_kinds(kinds: Kinds, named: Sequence[str], *, deep: bool) -> list[Kind]:
-    """Naming only plain kinds keeps the deep kinds of their reconcilers; naming one is exact."""
+    """Naming no upstream kind keeps those of the named kinds' reconcilers; naming one is exact."""
     if named and not any(kinds[name].is_extra for name in named):
         # Likewise the extra kinds, which were asked for too.
         named = [*named, *(kind.name for kind in kinds.values() if kind.is_extra)]
-    available = [kind for kind in kinds.values() if deep or kind.plain]
+    available = [kind for kind in kinds.values() if deep or not kind.needs_deep]
     chosen = [kind for kind in available if not named or kind.name in named]
-    if any(not kind.plain for kind in chosen):
+    if any(kind.is_upstream for kind in chosen):
         return chosen
     reconcilers = {kind.reconciler for kind in chosen}
-    return [k for k in available if k in chosen or (not k.plain and k.reconciler in reconcilers)]
+    return [k for k in available if k in chosen or (k.is_upstream and k.reconciler in reconcilers)]

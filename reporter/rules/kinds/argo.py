@@ -1,257 +1,283 @@
 """The rules for an Argo CD Application. The first that matches wins."""
 
+from contextlib import suppress
+
 from msgspec.structs import replace
 
-from reporter.rules.findings import SYNCED, UNREPORTED, Moment, State, Verdict
-from reporter.rules.kinds.sync_windows import Target
-from reporter.rules.reading.allowed import (
-    NOTHING,
-    Allowed,
-    Object,
-    Scalar,
-    Sealed,
-    Word,
-    is_true,
-    unseal,
-)
-from reporter.rules.reading.redact import safe_reason, safe_revision
-from reporter.rules.times import parse_time
+from reporter.rules import sync_windows
+from reporter.rules.context import Context, Rule, deleting, first_match, never_reconciled
+from reporter.rules.findings import SYNCED, UNREPORTED, Key, State, Verdict
+from reporter.rules.kinds.application import Application, Resource, SyncResult
+from reporter.rules.reading.allowed import NOTHING
+from reporter.rules.reading.redact import safe_name, safe_reason, safe_revision
+from reporter.rules.reasons import NO_RESOURCES, traits
+from reporter.rules.times import format_time, parse_time
 
-FAILED_PHASES = ("Failed", "Error")
-UNFINISHED_PHASES = ("Running", "Terminating")
 # An operation reads Succeeded before the app reads Synced: by seconds, or a minute under load.
 STATUS_LAG_SECONDS = 90
 HEALS_OF_A_LOOP = 3
 # Twice Argo CD's longest pause between self-heals.
 HEAL_BACKOFF_SECONDS = 600
+_MANUAL = Verdict(State.SYNCED, manual=True)
+_HYDRATION = {
+    "Hydrating": ("Hydrating", "hydrating for {}"),
+    "Failed": ("HydrationFailed", "hydration failing for {}"),
+}
 
 
-class Automated(Allowed, frozen=True):
-    enabled: bool | None = None
-    self_heal: bool | None = None
-    prune: bool | None = None
+def judge(app: Application, context: Context) -> Verdict:
+    if verdict := first_match(_BEFORE_COMPARING, app, context):
+        return _with_evidence(verdict, app)
+    rules = _IF_SYNCED if app.is_synced else _IF_OUT_OF_SYNC
+    verdict = first_match(rules, app, context) or UNREPORTED
+    if verdict.state is State.SYNCED:
+        healed = app.last_self_heal()
+        return replace(verdict, correction=healed) if healed else verdict
+    # Whatever one project holds must not cost any app its own verdict.
+    with suppress(Exception):
+        verdict = _behind_a_window(verdict, app, context) or verdict
+    if app.is_synced:
+        return _with_evidence(replace(verdict, detail=f"Synced, but {verdict.detail}"), app)
+    differs = " ".join(filter(None, ["OutOfSync", safe_revision(*app.sync.all())]))
+    shared = "; another app has one of its resources" * app.has("SharedResourceWarning")
+    return _with_evidence(replace(verdict, detail=f"{differs}, {verdict.detail}{shared}"), app)
 
 
-class SyncPolicy(Allowed, frozen=True):
-    automated: Automated | None = None
-
-
-class Spec(Allowed, frozen=True):
-    sync_policy: SyncPolicy | None = None
-    destination: Sealed = NOTHING
-
-
-class Revisions(Allowed, frozen=True):
-    revision: Word = None
-    revisions: tuple[Word, ...] | None = None
-
-    def all(self) -> list[str]:
-        return [str(one) for one in self.revisions or (self.revision,) if one not in (None, "")]
-
-
-class Sync(Revisions, frozen=True):
-    status: str | None = None
-
-
-class RequestedSync(Revisions, frozen=True):
-    auto_heal_attempts_count: int | None = None
-    dry_run: bool | None = None
-    prune: bool | None = None
-
-
-class Operation(Allowed, frozen=True):
-    sync: RequestedSync | None = None
-
-
-class OperationState(Allowed, frozen=True):
-    phase: str | None = None
-    started_at: Scalar = None
-    finished_at: Scalar = None
-    retry_count: int | None = None
-    message: Sealed = NOTHING
-    sync_result: Sealed = NOTHING
-    operation: Operation | None = None
-
-    @property
-    def requested(self) -> RequestedSync:
-        return (self.operation and self.operation.sync) or RequestedSync()
-
-
-class Condition(Allowed, frozen=True):
-    type: str | None = None
-    last_transition_time: Scalar = None
-    message: Sealed = NOTHING
-
-
-class Health(Allowed, frozen=True):
-    status: str | None = None
-    last_transition_time: Scalar = None
-
-
-class Deploy(Allowed, frozen=True):
-    deployed_at: Scalar = None
-
-
-class Status(Allowed, frozen=True):
-    sync: Sync | None = None
-    conditions: tuple[Condition, ...] | None = None
-    operation_state: OperationState | None = None
-    health: Health | None = None
-    history: Sealed = NOTHING
-    resources: Sealed = NOTHING
-
-
-class Application(Object, frozen=True):
-    spec: Spec | None = None
-    status: Status | None = None
-    operation: Operation | None = None
-    """Set from the request for a sync until its end."""
-
-    @property
-    def sync(self) -> Sync:
-        return (self.status and self.status.sync) or Sync()
-
-    @property
-    def last(self) -> OperationState:
-        return (self.status and self.status.operation_state) or OperationState()
-
-    @property
-    def conditions(self) -> tuple[Condition, ...]:
-        return (self.status and self.status.conditions) or ()
-
-    @property
-    def automated(self) -> Automated | None:
-        automated = self.spec.sync_policy.automated if self.spec and self.spec.sync_policy else None
-        return None if automated is None or automated.enabled is False else automated
-
-    @property
-    def destination(self) -> Target:
-        return unseal(self.spec.destination, Target, Target()) if self.spec else Target()
-
-    def has(self, condition: str) -> bool:
-        return any(one.type == condition for one in self.conditions)
-
-    def is_superseded(self) -> bool:
-        """The last operation was for other revisions than are wanted now."""
-        tried, wanted = self.last.requested.all(), self.sync.all()
-        return bool(tried and wanted) and tried != wanted
-
-    def last_deploy(self) -> int | None:
-        """Only full syncs that succeed are in the history. Self-heals are not."""
-        history = unseal(self.status.history, tuple[Deploy, ...], ()) if self.status else ()
-        return parse_time(history[-1].deployed_at) if history else None
-
-
-def judge(app: Application, moment: Moment) -> Verdict:
-    verdict = _judged(app, moment)
-    return verdict if verdict is SYNCED or verdict is UNREPORTED else with_hints(verdict, app)
-
-
-def with_hints(verdict: Verdict, app: Application) -> Verdict:
+def _with_evidence(verdict: Verdict, app: Application) -> Verdict:
+    if verdict is UNREPORTED:
+        return verdict
+    # A deploy that leaves the app OutOfSync has not brought it into line.
+    fell_short = not (app.is_synced or app.operation) and app.has_synced_this_revision()
     return replace(
         verdict,
         revision=safe_revision(*app.sync.all()),
-        last_success=app.last_deploy(),
-        heals=(app.last.requested.auto_heal_attempts_count or 0) if app.last.phase else None,
+        deployed=max(verdict.deployed, 0 if fell_short else app.last_deploy()),
+        correction=app.last_self_heal(),
     )
 
 
-def _judged(app: Application, moment: Moment) -> Verdict:
-    if deleted := app.metadata.deletion_timestamp:
-        return moment.aged("Deleting", "deleting for {}", parse_time(deleted))
-    if app.metadata.annotations and is_true(app.metadata.annotations.skip_reconcile):
+def _skipped(app: Application, context: Context) -> Verdict | None:
+    if app.is_skipped:
         return Verdict(State.BLOCKED, "ReconcileSkipped", "reconciliation skipped by annotation")
-    if app.sync.status == "Synced":
-        return _unhealthy(app, moment) or _synced(app, moment)
-    if app.sync.status != "OutOfSync":
-        return oldest_error(app, moment) or UNREPORTED
-    verdict = of_operation(app, moment) or _at_rest(app, moment)
-    differs = " ".join(filter(None, ["OutOfSync", safe_revision(*app.sync.all())]))
-    shared = "; another app has one of its resources" * app.has("SharedResourceWarning")
-    return replace(verdict, detail=f"{differs}, {verdict.detail}{shared}")
+    return None
 
 
-def _synced(app: Application, moment: Moment) -> Verdict:
-    last, is_manual = app.last, app.automated is None
-    if last.phase == "Succeeded" and not (
-        app.operation or is_manual or last.requested.auto_heal_attempts_count
-    ):
-        return SYNCED  # Most are, and nothing more of them is worth working out.
-    # Resources can be in place while the hooks that follow them still run, or have failed.
-    going_on = of_operation(app, moment) if app.operation or not app.is_superseded() else None
-    if going_on and not last.requested.dry_run:
-        going_on = with_hints(replace(going_on, detail=f"Synced, but {going_on.detail}"), app)
-        return Verdict(State.SYNCED, manual=is_manual, unsettled=going_on)
-    return Verdict(State.SYNCED, manual=is_manual)
+def _not_compared(app: Application, context: Context) -> Verdict | None:
+    if app.sync.status in ("Synced", "OutOfSync"):
+        return None
+    if app.sync.status or app.conditions:
+        return _error(app, context) or UNREPORTED
+    return never_reconciled(app, context)
 
 
-def _unhealthy(app: Application, moment: Moment) -> Verdict | None:
-    health = app.status.health if moment.health and app.status else None
+def _error(app: Application, context: Context) -> Verdict | None:
+    if not (errors := app.conditions and app.errors):
+        return None
+    oldest = min(errors, key=lambda one: parse_time(one.last_transition_time) or float("inf"))
+    reason = safe_reason(oldest.type)
+    return context.aged(reason, f"{reason} for {{}}", parse_time(oldest.last_transition_time))
+
+
+def _unhealthy(app: Application, context: Context) -> Verdict | None:
+    health = app.reported.health if context.health else None
     if health is None or health.status not in ("Degraded", "Progressing"):
         return None
     # One deploy after another keeps an app Progressing, with the time of the first.
     since = parse_time(health.last_transition_time)
-    since = since and max(since, app.last_deploy() or 0)
-    return moment.aged(str(health.status), f"Synced, but {health.status} for {{}}", since)
+    since = since and max(since, app.last_deploy())
+    return context.aged(str(health.status), f"{health.status} for {{}}", since)
 
 
-def oldest_error(app: Application, moment: Moment) -> Verdict | None:
-    errors = [one for one in app.conditions if (one.type or "").endswith("Error")]
-    if not errors:
-        return None
-    oldest = min(errors, key=lambda one: parse_time(one.last_transition_time) or float("inf"))
-    reason = safe_reason(oldest.type)
-    return moment.aged(reason, f"{reason} for {{}}", parse_time(oldest.last_transition_time))
-
-
-def of_operation(app: Application, moment: Moment) -> Verdict | None:
-    """For a sync that is requested, is running, or has failed."""
+def _running(app: Application, context: Context) -> Verdict | None:
     last = app.last
+    if last.phase not in ("Running", "Terminating"):
+        return Verdict(State.PENDING, "SyncRunning", "sync requested") if app.operation else None
     started = parse_time(last.started_at)
     if last.phase == "Running" and last.retry_count:
         times = "once" if last.retry_count == 1 else f"{last.retry_count} times"
-        verdict = moment.aged("SyncRetrying", f"sync failed {times}, retrying for {{}}", started)
-        if not app.is_superseded():
-            return verdict
+        verdict = context.aged("SyncRetrying", f"sync failed {times}, retrying for {{}}", started)
+    elif started or app.operation:
+        verdict = context.aged("SyncRunning", "syncing for {}", started)
+    else:
+        return None
+    # A newer commit waits for this operation, so it cannot be the fix. A young one ends by itself.
+    if app.is_superseded() and (last.retry_count or verdict.state is State.STALE):
         older = safe_revision(*last.requested.all())
         return replace(verdict, detail=f"{verdict.detail} at the older {older}: terminate it")
-    if last.phase in UNFINISHED_PHASES and started is not None:
-        return moment.aged("SyncRunning", "syncing for {}", started)
-    if app.operation:
-        return Verdict(State.PENDING, "SyncRunning", "sync requested")
-    if last.phase in FAILED_PHASES:
-        finished = parse_time(last.finished_at)
-        detail = moment.phrase("sync failed {} ago", finished, "sync failed, age unknown")
-        return Verdict(State.BLOCKED, "SyncFailed", detail, tentative=app.is_superseded())
+    return verdict
+
+
+def _failed(app: Application, context: Context) -> Verdict | None:
+    if app.last.phase not in ("Failed", "Error"):
+        return None
+    finished = parse_time(app.last.finished_at)
+    detail = context.phrase("sync failed {} ago", finished, "sync failed, age unknown")
+    return Verdict(State.BLOCKED, "SyncFailed", detail, doubtful=app.is_superseded())
+
+
+def _hooks_unfinished(app: Application, context: Context) -> Verdict | None:
+    """Resources can be in place while the hooks that follow them still run, or have failed."""
+    last = app.last
+    if (last.phase == "Succeeded" and not app.operation) or last.requested.dry_run:
+        return None
+    if running := _running(app, context):
+        return running
+    return None if app.is_superseded() or _was_mended(app, context) else _failed(app, context)
+
+
+def _was_mended(app: Application, context: Context) -> bool:
+    """All that the sync failed on is Synced by now, as a hook never is. Argo CD does not retry."""
+    tasks = context.read_if_deep(app.last.sync_result, SyncResult, SyncResult()).resources
+    failed = [one for one in tasks if one.status == "SyncFailed" or one.hook_phase == "Failed"]
+    synced = {one.id for one in app.resources(context) if one.status == "Synced"}
+    return bool(failed) and all(
+        one.status == "SyncFailed" and not one.hook_type and one.id in synced for one in failed
+    )
+
+
+def _hydrating(app: Application, context: Context) -> Verdict | None:
+    hydrator = app.reported.source_hydrator
+    hydration = hydrator and hydrator.current_operation
+    if hydration and hydration.phase in _HYDRATION:
+        return context.aged(*_HYDRATION[hydration.phase], parse_time(hydration.started_at))
     return None
 
 
-def has_just_synced(app: Application, moment: Moment) -> bool:
+def _renders_nothing(app: Application, context: Context) -> Verdict | None:
+    """It may be meant, so it is listed and accuses nobody."""
+    status = app.reported
+    has_rendered = status.source_type is not NOTHING or status.source_types is not NOTHING
+    if not (context.deep and has_rendered and status.resources is NOTHING):
+        return None
+    is_meant = app.automated and app.automated.allow_empty
+    return None if is_meant else Verdict(State.UNKNOWN, NO_RESOURCES, "it has no resources")
+
+
+def _synced(app: Application, context: Context) -> Verdict:
+    return SYNCED if app.automated else _MANUAL
+
+
+def _differing(app: Application, context: Context) -> list[Resource]:
+    return [one for one in app.resources(context) if one.status == "OutOfSync" and not one.hook]
+
+
+def _awaiting_confirmation(app: Application, context: Context) -> Verdict | None:
+    last, annotations = app.last, app.metadata.annotations
+    approved = parse_time(annotations and annotations.deletion_approved) or 0
+    may_ask = last.phase == "Running" and not last.retry_count and last.requested.prune
+    if not (may_ask and approved < (parse_time(last.started_at) or 0)):
+        return None
+    to_prune = (one for one in _differing(app, context) if one.requires_pruning)
+    if not any(one.requires_deletion_confirmation for one in to_prune):
+        return None
+    # Delete=confirm sets the same flag, on a resource whose pruning needs no approval.
+    detail = "a prune waits to be confirmed"
+    return Verdict(State.BLOCKED, "AwaitingConfirmation", detail, doubtful=True)
+
+
+def _last_synced(app: Application, context: Context, remark: str = "") -> str:
+    return context.phrase("last synced {} ago", parse_time(app.last.finished_at)) + remark
+
+
+def _has_just_synced(app: Application, context: Context) -> bool:
+    age = context.now - (parse_time(app.last.finished_at) or 0)
+    return 0 <= age < min(STATUS_LAG_SECONDS, context.threshold)
+
+
+def _rolling(app: Application, context: Context) -> Verdict | None:
+    """A set with a rolling sync turns auto-sync off, and starts each app's sync in its turn."""
+    if app.automated or not (name := app.application_set):
+        return None
+    owner = context.upstream.get(Key("ApplicationSet", app.metadata.where, safe_name(name)))
+    if owner is None and "ApplicationSet" in context.failed_lists:
+        return replace(_not_automatic(app, context) or UNREPORTED, undecided=True)
+    if owner is None or (moved := owner.links.rollout_moved) is None:
+        return None
+    wording = "waiting for its rolling sync" + ", which last moved {} ago" * bool(moved)
+    verdict = context.aged("RollingSync", wording, moved or None, doubtful=True)
+    return replace(verdict, deployed=moved, detail=verdict.detail if moved else wording)
+
+
+def _not_automatic(app: Application, context: Context) -> Verdict | None:
+    if app.automated and not app.has("SyncError"):
+        return None
+    if _has_just_synced(app, context):
+        return Verdict(State.PENDING, "OutOfSync", _last_synced(app, context))
+    if app.automated:
+        detail = _last_synced(app, context, " (auto-sync declines to sync)")
+        return Verdict(State.BLOCKED, "SyncError", detail)
+    return Verdict(State.BLOCKED, "AutoSyncOff", _last_synced(app, context, " (auto-sync off)"))
+
+
+def _needs_pruning(app: Application, context: Context) -> Verdict | None:
+    if not app.automated or app.automated.prune or _has_just_synced(app, context):
+        return None
+    differing = _differing(app, context)
+    if not (differing and all(one.requires_pruning for one in differing)):
+        return None
+    return Verdict(State.BLOCKED, "NeedsPruning", f"{len(differing)} to be pruned (pruning off)")
+
+
+def _out_of_sync(app: Application, context: Context) -> Verdict:
+    """The last sync is all that dates it, though the difference may be from a minute ago."""
     finished = parse_time(app.last.finished_at)
-    return bool(finished and 0 <= moment.now - finished < min(STATUS_LAG_SECONDS, moment.threshold))
+    verdict = context.aged("OutOfSync", "", finished, doubtful=True)
+    return replace(verdict, detail=_last_synced(app, context))
 
 
-def _at_rest(app: Application, moment: Moment) -> Verdict:
-    """OutOfSync, and no operation says why."""
-    last, automated = app.last, app.automated
-    finished = parse_time(last.finished_at)
-    synced = moment.phrase("last synced {} ago", finished)
-    if automated is None or app.has("SyncError"):
-        if has_just_synced(app, moment):
-            return Verdict(State.PENDING, "OutOfSync", synced)
-        if automated is None:
-            return Verdict(State.BLOCKED, "AutoSyncOff", f"{synced} (auto-sync off)")
-        return Verdict(State.BLOCKED, "SyncError", f"{synced} (auto-sync declines to sync)")
-    state = moment.state_since(finished)
-    verdict = Verdict(state, "OutOfSync", synced, tentative=state is State.STALE)
-    if not (
-        last.phase == "Succeeded" and app.sync.all() and last.requested.all() == app.sync.all()
-    ):
-        return verdict
-    if not automated.self_heal:
-        return replace(verdict, reason="SelfHealOff", detail=f"{synced} (self-heal off)")
-    # A quiet spell does not reset the counter, so only a recent heal shows a loop.
-    heals = last.requested.auto_heal_attempts_count or 0
-    if heals >= HEALS_OF_A_LOOP and moment.now - (finished or 0) < HEAL_BACKOFF_SECONDS:
-        return replace(verdict, reason="SelfHealLoop", detail=f"self-healed {heals} times")
-    return verdict
+def _self_heal_off(app: Application, context: Context) -> Verdict | None:
+    if not app.has_synced_this_revision() or (app.automated and app.automated.self_heal):
+        return None
+    detail = _last_synced(app, context, " (self-heal off)")
+    return replace(_out_of_sync(app, context), reason="SelfHealOff", detail=detail)
+
+
+def _self_heal_loop(app: Application, context: Context) -> Verdict | None:
+    healed = app.last_self_heal() if app.has_synced_this_revision() else None
+    # A quiet time does not reset the counter, so only a recent heal shows a loop.
+    if healed is None or context.now - healed.at >= HEAL_BACKOFF_SECONDS:
+        return None
+    detail = f"self-healed {healed.counter} times"
+    verdict = replace(_out_of_sync(app, context), reason="SelfHealLoop", detail=detail)
+    return verdict if healed.counter >= HEALS_OF_A_LOOP else None
+
+
+def _behind_a_window(verdict: Verdict, app: Application, context: Context) -> Verdict | None:
+    if not traits(verdict.reason).windowed or (name := app.project(context)) is None:
+        return None
+    if (project := context.project(app.metadata.where, name)) is None:
+        return replace(verdict, undecided=True) if "AppProject" in context.failed_lists else None
+    target = app.destination(context)
+    windows = sync_windows.selected(project.links.windows, str(app.metadata.name), target)
+    if verdict.reason == "SyncRunning":
+        windows = sync_windows.stalling(windows, is_manual=not app.last.initiator.automated)
+        overdue = min(context.now, (verdict.since or context.now) + int(context.threshold))
+        if app.last.phase != "Running" or sync_windows.is_open(windows, overdue):
+            return None
+    if sync_windows.is_open(windows, context.now):
+        return None
+    opening = sync_windows.next_opening(windows, context.now)
+    until = format_time(opening) if opening else "further notice"
+    return Verdict(State.PENDING, "SyncWindow", f"held by sync window until {until}")
+
+
+_BEFORE_COMPARING: tuple[Rule[Application], ...] = (deleting, _skipped, _not_compared)
+_IF_SYNCED: tuple[Rule[Application], ...] = (
+    _unhealthy,
+    _hooks_unfinished,
+    _error,
+    _hydrating,
+    _renders_nothing,
+    _synced,
+)
+_IF_OUT_OF_SYNC: tuple[Rule[Application], ...] = (
+    _awaiting_confirmation,
+    _running,
+    _failed,
+    _rolling,
+    _not_automatic,
+    _needs_pruning,
+    _self_heal_off,
+    _self_heal_loop,
+    _out_of_sync,
+)

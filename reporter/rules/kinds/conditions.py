@@ -41,8 +41,11 @@ class Conditioned(Object, frozen=True):
 
     def is_outdated(self, condition: Condition) -> bool:
         """It is about an earlier generation of the spec."""
-        observed, current = condition.observed_generation, self.metadata.generation
-        try:
-            return observed != current and float(as_text(observed)) < float(as_text(current))
-        except ValueError:
-            return False
+        return is_behind(condition.observed_generation, self.metadata.generation)
+
+
+def is_behind(observed: Scalar, generation: Scalar) -> bool:
+    try:
+        return observed != generation and float(as_text(observed)) < float(as_text(generation))
+    except ValueError:
+        return False

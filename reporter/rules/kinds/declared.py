@@ -6,7 +6,8 @@ from typing import Any
 from msgspec import defstruct, field
 from msgspec.structs import astuple, replace
 
-from reporter.rules.findings import Moment, Verdict
+from reporter.rules.context import Context
+from reporter.rules.findings import State, Verdict
 from reporter.rules.kinds import flux
 from reporter.rules.kinds.conditions import Condition, Conditioned, ConditionedStatus
 from reporter.rules.kinds.declarations import Declaration
@@ -23,6 +24,8 @@ from reporter.rules.reading.allowed import (
 from reporter.rules.reading.redact import safe_revision
 
 _OPPOSITE = {"True": "False", "False": "True"}
+# Config Sync reports "Sync Completed" even with errors, which it counts for each of these stages.
+_STAGES = {"configsync.gke.io": ("source", "rendering", "sync")}
 
 
 def fields_of(declaration: Declaration) -> type[Conditioned]:
@@ -32,12 +35,13 @@ def fields_of(declaration: Declaration) -> type[Conditioned]:
         (f"pause_{index}", Scalar, field(default=None, name=name))
         for index, name in enumerate(sorted(named - set(Annotations.__struct_encode_fields__)))
     ]
-    revision = [
-        ("revision", Sealed, field(default=NOTHING, name=step))
-        for step in _steps(declaration.revision, "status")[:1]
+    opened = {*_steps(declaration.revision, "status")[:1], *_STAGES.get(declaration.group, ())}
+    parts = [
+        (f"part_{index}", Sealed, field(default=NOTHING, name=name))
+        for index, name in enumerate(sorted(opened))
     ]
     metadata = _with(Metadata, ("annotations", _with(Annotations, *annotations) | None, None))
-    status = _with(ConditionedStatus, *revision)
+    status = _with(ConditionedStatus, *parts)
     fields: type[Conditioned] = _with(
         Conditioned,
         ("metadata", metadata),
@@ -47,17 +51,27 @@ def fields_of(declaration: Declaration) -> type[Conditioned]:
     return fields
 
 
-def judge(declaration: Declaration, subject: Any, moment: Moment) -> Verdict:
+def judge(declaration: Declaration, subject: Any, context: Context) -> Verdict:
     wanted = _sought(subject, declaration.stalled)
     stalled = [_restated(one, "Stalled", "True") for one, status in wanted if one.is_(status)]
+    readiness = [*_errors(declaration, subject)] or _readiness(subject, declaration.ready)
     as_flux = flux.FluxObject(
         subject.metadata,
-        ConditionedStatus((*stalled, *_readiness(subject, declaration.ready))),
+        flux.Status((*stalled, *readiness)),
         flux.Spec(suspend=any(_is_paused(subject, pause) for pause in declaration.paused)),
     )
-    sealed = getattr(subject.status, "revision", NOTHING)
-    revision = _unseal_at(sealed, _steps(declaration.revision, "status")[1:], str | int)
-    return flux.judge(as_flux, moment, flux.Evidence(safe_revision(revision)))
+    verdict = flux.judge(flux.RULES_BY_CONDITIONS, as_flux, context)
+    if verdict.state in (State.SYNCED, State.UNKNOWN):
+        return verdict
+    revision = _in_status(subject, _steps(declaration.revision, "status"), str | int)
+    return replace(verdict, revision=safe_revision(revision))
+
+
+def _errors(declaration: Declaration, subject: Any) -> Iterator[Condition]:
+    stages = _STAGES.get(declaration.group, ())
+    if any(_in_status(subject, [stage, "errorSummary", "totalCount"], int) for stage in stages):
+        since = subject.condition("Syncing").last_transition_time
+        yield Condition("Ready", "False", "ErrorsReported", since)
 
 
 def _readiness(subject: Conditioned, ready: Sequence[str]) -> Iterator[Condition]:
@@ -97,8 +111,18 @@ def _is_paused(subject: Any, pause: str) -> bool:
     if (annotations := subject.metadata.annotations) is None:
         return False
     name, _, word = pause.partition("=")
-    value = astuple(annotations)[annotations.__struct_encode_fields__.index(name)]
+    value = _named(annotations, name)
     return as_text(value).lower() == word.lower() if word else is_true(value)
+
+
+def _named(struct: Any, name: str) -> Any:
+    return astuple(struct)[struct.__struct_encode_fields__.index(name)]
+
+
+def _in_status(subject: Any, steps: Sequence[str], wanted: Any) -> Any:
+    if not (steps and subject.status):
+        return None
+    return _unseal_at(_named(subject.status, steps[0]), steps[1:], wanted)
 
 
 def _steps(path: str | None, within: str) -> list[str]:

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Literal
 
 from reporter.rules.findings import INCIDENT
-from reporter.rules.kinds import KINDS, GroupKind, Kind, Kinds, Reading
+from reporter.rules.kinds import KINDS, GroupKind, Kind, Kinds, declared, terraform
 from reporter.rules.kinds.declarations import Declaration
 
 BuiltIn = Literal["ResourceSet", "FluxInstance", "ImageUpdateAutomation", "Terraform"]
@@ -85,14 +85,8 @@ def _group_kind(entry: str | Declaration) -> GroupKind:
 
 
 def _kind(name: str, entry: ExtraKind) -> Kind:
-    # A run with no extra kind does not pay for these.
-    from reporter.rules.kinds import declared, terraform
-
     declaration = BUILT_IN[entry] if isinstance(entry, str) else entry
-    if entry == "Terraform":
-        reading = Reading(terraform.Terraform, terraform.judge)
-    else:
-        reading = Reading(declared.fields_of(declaration), partial(declared.judge, declaration))
+    is_terraform = entry == "Terraform"
     resource = str(_group_kind(entry)).lower()
     return Kind(
         name,
@@ -100,8 +94,8 @@ def _kind(name: str, entry: ExtraKind) -> Kind:
         declaration.group,
         declaration.plural or "",
         declaration.command or f"kubectl describe {resource} {{name}}{{in_namespace}}",
-        deep=reading,
-        plain=reading,
+        terraform.Terraform if is_terraform else declared.fields_of(declaration),
+        terraform.judge if is_terraform else partial(declared.judge, declaration),
         is_extra=True,
         namespaced=declaration.scope != "Cluster",
     )

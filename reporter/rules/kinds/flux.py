@@ -1,166 +1,261 @@
-"""The rules for Flux objects. The first that matches wins."""
+"""The rules for every kind that has Flux's conditions. The first that matches wins."""
+
+import re
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reporter.rules.findings import LACKS_DEPENDENCY, SYNCED, UNREPORTED, Moment, State, Verdict
-from reporter.rules.kinds.conditions import Conditioned, ConditionedStatus
-from reporter.rules.reading.allowed import NOTHING, Allowed, Scalar, Sealed, Word
-from reporter.rules.reading.redact import fingerprint, safe_reason, safe_revision
-from reporter.rules.times import parse_time
+from reporter.rules.context import Context, Rule, deleting, first_match, never_reconciled
+from reporter.rules.findings import STUCK, SYNCED, UNREPORTED, Key, State, Verdict
+from reporter.rules.kinds.conditions import Conditioned, ConditionedStatus, is_behind
+from reporter.rules.reading.allowed import NOTHING, Allowed, Scalar, Sealed, Word, as_text
+from reporter.rules.reading.redact import REVISION_WITHHELD, safe_name, safe_reason, safe_revision
+from reporter.rules.reasons import traits
+from reporter.rules.times import parse_duration, parse_time
 
-SUCCEEDED = "ReconciliationSucceeded"
 # These follow a failed release, and read like good news.
 _REMEDIES = ("RollbackSucceeded", "UninstallSucceeded")
 # A release stalls for an instant when a newer chart is already waiting.
 BRIEF_STALL_SECONDS = 10
 
 
+class Reference(Allowed, frozen=True):
+    kind: str | None = None
+    namespace: Word = None
+    name: Word = None
+
+
 class Spec(Allowed, frozen=True):
     suspend: bool | None = None
+
+
+class ConsumerSpec(Spec, frozen=True):
     target_namespace: Sealed = NOTHING
     kube_config: Sealed = NOTHING
+    depends_on: Sealed = NOTHING
+    timeout: Sealed = NOTHING
+
+
+class Status(ConditionedStatus, frozen=True):
+    observed_generation: Scalar = None
+    last_handled_reconcile_at: Scalar = None
+
+
+class Failure(Struct, frozen=True):
+    """What a kind knows beyond Ready, whose reason and time change at every retry."""
+
+    reason: str | None
+    since: int | None
+    wording: str = "failing for {}"
+    doubtful: bool = False
 
 
 class FluxObject(Conditioned, frozen=True):
+    """Each kind overrides the methods for which its status has something to say."""
+
     spec: Spec | None = None
+    status: Status | None = None
 
+    def revision(self) -> str | None:
+        return None
 
-class Attempt(Allowed, frozen=True):
-    first_reconciled: Scalar = None
-    last_reconciled: Scalar = None
-    last_reconciled_status: str | None = None
+    def unapplied(self) -> str:
+        """Words for an attempted revision that is not the applied one."""
+        return ""
 
-    @property
-    def last(self) -> int:
-        return parse_time(self.last_reconciled) or 0
+    def failure(self, context: Context) -> Failure | None:
+        return None
 
+    def timeout(self, context: Context) -> float:
+        return 0
 
-class KustomizationStatus(ConditionedStatus, frozen=True):
-    last_attempted_revision: Word = None
-    last_applied_revision: Word = None
-    history: tuple[Attempt, ...] | None = None
+    def sources(self, context: Context) -> tuple[Key, ...]:
+        return ()
 
+    def taken(self, context: Context) -> Word:
+        """The revision that it has taken from its nearest source."""
+        return None
 
-class Kustomization(FluxObject, frozen=True):
-    status: KustomizationStatus | None = None
-
-
-class ReleaseStatus(ConditionedStatus, frozen=True):
-    last_attempted_revision: Word = None
-    history: Sealed = NOTHING
-
-
-class HelmRelease(FluxObject, frozen=True):
-    status: ReleaseStatus | None = None
-
-
-class Evidence(Struct, frozen=True):
-    """What one kind knows beyond Ready, whose reason and time change at every retry."""
-
-    revision: str | None = None
-    unapplied: str = ""
-    """Words for an attempted revision that is not the applied one."""
-    failure: str | None = None
-    """Why the last attempt failed."""
-    earlier_anchor: int | None = None
-    earlier_wording: str = ""
-    tentative: bool = False
-    """That anchor may be from before the trouble began."""
-
-
-def judge(flux: FluxObject, moment: Moment, evidence: Evidence | None = None) -> Verdict:
-    evidence = evidence or Evidence()
-    stalled, ready, drifted = (flux.condition(name) for name in ("Stalled", "Ready", "Drifted"))
-
-    def aged(reason: str, wording: str, since: int | None, suffix: str = "") -> Verdict:
-        verdict = moment.aged(reason, wording, since)
-        detail = ", ".join(filter(None, [evidence.unapplied, verdict.detail])) + suffix
-        return replace(verdict, detail=detail, revision=evidence.revision)
-
-    def anchored(reason: str, wording: str, suffix: str = "") -> Verdict:
-        plain = replace(aged(reason, wording, ready.since(), suffix), mid_pass=ready.is_("Unknown"))
-        earlier = evidence.earlier_anchor
-        if earlier is None or earlier >= (ready.since() or float("inf")):
-            return plain
-        verdict = aged(reason, evidence.earlier_wording, earlier, suffix)
-        tentative = evidence.tentative and verdict.state != plain.state
-        return replace(verdict, tentative=tentative, mid_pass=plain.mid_pass)
-
-    if flux.spec and flux.spec.suspend:
-        return Verdict(State.BLOCKED, "Suspended", "suspended", evidence.revision)
-    if stalled.is_("True"):
-        reason = safe_reason(stalled.reason)
-        verdict = aged(reason, "stalled {}", stalled.since(), f": {reason}")
-        is_brief = 0 <= moment.now - (stalled.since() or 0) < BRIEF_STALL_SECONDS
-        return replace(verdict, state=State.BLOCKED, tentative=is_brief)
-    if flux.metadata.deletion_timestamp:
-        return aged("Deleting", "deleting for {}", parse_time(flux.metadata.deletion_timestamp))
-    if ready.is_("False") or (ready.is_("Unknown") and evidence.failure):
-        hides_failure = ready.is_("Unknown") or ready.reason in _REMEDIES
-        reason = safe_reason((hides_failure and evidence.failure) or ready.reason)
-        return anchored(reason, "not ready {}", f": {reason}")
-    if evidence.unapplied:
-        return anchored("RevisionNotApplied", "not applied for {}")
-    if ready.is_("Unknown"):
-        return anchored("Reconciling", "reconciling for {}")
-    if drifted.is_("True") and not flux.is_outdated(drifted):
-        return aged("DriftDetected", "drift reported for {}", drifted.since())
-    if ready.is_("True") and flux.is_outdated(ready):
-        return Verdict(State.PENDING, "SpecNotObserved", "Ready, but for an earlier spec")
-    return SYNCED if ready.is_("True") else UNREPORTED
-
-
-def judge_kustomization(flux: Kustomization, moment: Moment, interval: float = 0) -> Verdict:
-    status = flux.status or KustomizationStatus()
-    attempted, applied = status.last_attempted_revision, status.last_applied_revision
-    is_applied = not attempted or str(attempted) == str(applied)
-    if is_applied and judge(flux, moment) is SYNCED:
-        return SYNCED  # Most are, and their history is not worth parsing.
-    evidence = Evidence(safe_revision(attempted or applied))
-    if not is_applied:
-        words = f"applied {safe_revision(applied)}" if applied else "never applied"
-        evidence = replace(evidence, unapplied=f"attempted {safe_revision(attempted)}, {words}")
-
-    history = sorted(status.history or (), key=lambda one: one.last)
-    success = max(
-        (one.last for one in history if one.last_reconciled_status == SUCCEEDED), default=0
-    )
-    failures = [one for one in history if one.last > success and one.last_reconciled_status]
-    ready = flux.condition("Ready")
-    # Conditions are written a moment before the history, so Ready=True outranks it.
-    if failures and not ready.is_("True"):
-        # Entries are reused, so the first time in one can be that of an earlier outage.
-        began = min(parse_time(one.first_reconciled) or one.last for one in failures)
-        evidence = replace(
-            evidence,
-            failure=failures[-1].last_reconciled_status,
-            earlier_anchor=max(began, success),
-            earlier_wording="failing for {}" if began > success else "last succeeded {} ago",
-            tentative=began <= success,
+    def keys(self, *references: Reference | None, kind: str = "") -> tuple[Key, ...]:
+        return tuple(
+            Key(
+                one.kind or kind,
+                safe_name(as_text(one.namespace or self.metadata.namespace)),
+                safe_name(as_text(one.name)),
+            )
+            for one in references
+            if one
         )
-    elif success and ready.is_("False") and ready.reason != LACKS_DEPENDENCY:
-        # A failed build leaves no entry. It began within an interval of the last success.
-        wording = "failing for at least {}" if interval else "last succeeded {} ago"
-        anchor = success + int(interval)
-        evidence = replace(evidence, earlier_anchor=anchor, earlier_wording=wording, tentative=True)
-    return replace(
-        judge(flux, moment, evidence),
-        last_success=success or None,
-        applied=fingerprint(applied, length=6) if applied else "",
-    )
+
+    def dependencies(self, context: Context, kind: str) -> tuple[Key, ...]:
+        sealed = self.spec.depends_on if isinstance(self.spec, ConsumerSpec) else NOTHING
+        return self.keys(*context.read_if_deep(sealed, tuple[Reference, ...], ()), kind=kind)
 
 
-def judge_release(release: FluxObject, moment: Moment) -> Verdict:
-    if (verdict := judge(release, moment)) is SYNCED:
+def seconds(duration: Sealed, context: Context) -> float:
+    text = context.read_if_deep(duration, str, "")
+    return (parse_duration(text) or 0) if text else 0
+
+
+def judge(rules: tuple[Rule["FluxObject"], ...], flux: FluxObject, context: Context) -> Verdict:
+    verdict = first_match(rules, flux, context) or UNREPORTED
+    if verdict.state in (State.SYNCED, State.UNKNOWN) or traits(verdict.reason).of_source:
         return verdict
-    released, tested = release.condition("Released"), release.condition("TestSuccess")
-    failed = next((one for one in (released, tested) if one.is_("False")), None)
-    if failed:
-        evidence = Evidence(
-            failure=failed.reason, earlier_anchor=failed.since(), earlier_wording="failing for {}"
-        )
-        return judge(release, moment, evidence)
-    # An upgrade that has yet to pass its tests is no success.
-    has_succeeded = released.is_("True") and not tested.is_("Unknown")
-    return replace(verdict, last_success=released.since() if has_succeeded else None)
+    words = ("" if traits(verdict.reason).pause else flux.unapplied(), verdict.detail)
+    return replace(verdict, revision=flux.revision(), detail=", ".join(filter(None, words)))
+
+
+def suspended(flux: FluxObject, context: Context) -> Verdict | None:
+    if flux.spec and flux.spec.suspend:
+        return Verdict(State.BLOCKED, "Suspended", "suspended")
+    return None
+
+
+def stalled(flux: FluxObject, context: Context) -> Verdict | None:
+    if not (stall := flux.condition("Stalled")).is_("True"):
+        return None
+    reason, since = safe_reason(stall.reason), stall.since()
+    verdict = context.aged(reason, "stalled {}", since)
+    verdict = replace(verdict, detail=f"{verdict.detail}: {reason}")
+    # A chart version that is not published yet is found by itself, at the next fetch of the index.
+    if reason == "InvalidChartReference" and verdict.state is State.PENDING:
+        return verdict
+    is_brief = 0 <= context.now - (since or 0) < BRIEF_STALL_SECONDS
+    return replace(verdict, state=State.BLOCKED, doubtful=is_brief)
+
+
+def failing(flux: FluxObject, context: Context) -> Verdict | None:
+    ready = flux.condition("Ready")
+    if not (ready.is_("False") or ready.is_("Unknown")):
+        return None
+    known = flux.failure(context) or Failure(None, None)
+    if ready.is_("Unknown") and not known.reason:
+        return None
+    hides_failure = ready.is_("Unknown") or ready.reason in _REMEDIES
+    reason = safe_reason((hides_failure and known.reason) or ready.reason)
+    verdict = context.aged(reason, "not ready {}", ready.since())
+    if known.since is not None and known.since < (ready.since() or float("inf")):
+        doubtful = known.doubtful and verdict.state is State.PENDING
+        verdict = context.aged(reason, known.wording, known.since, doubtful=doubtful)
+    return replace(verdict, detail=f"{verdict.detail}: {reason}", mid_pass=ready.is_("Unknown"))
+
+
+def in_flight(flux: FluxObject, context: Context) -> Verdict | None:
+    ready = flux.condition("Ready")
+    since, mid_pass = ready.since(), ready.is_("Unknown")
+    timeout = flux.timeout(context) if mid_pass else 0
+    if timeout and since and context.now - since <= timeout:
+        wording = "reconciling for {}, inside its timeout"
+        verdict = context.aged("Reconciling", wording, since, patience=timeout)
+    elif flux.unapplied():
+        verdict = context.aged("RevisionNotApplied", "not applied for {}", since)
+    elif mid_pass:
+        verdict = context.aged("Reconciling", "reconciling for {}", since)
+    else:
+        return None
+    return replace(verdict, mid_pass=mid_pass)
+
+
+def drifted(flux: FluxObject, context: Context) -> Verdict | None:
+    drift = flux.condition("Drifted")
+    if drift.is_("True") and not flux.is_outdated(drift):
+        return context.aged("DriftDetected", "drift reported for {}", drift.since())
+    return None
+
+
+def not_picked_up(flux: FluxObject, context: Context) -> Verdict | None:
+    return None if flux.conditions else never_reconciled(flux, context)
+
+
+def source_is_stuck(flux: FluxObject, context: Context) -> Verdict | None:
+    """A source that cannot fetch keeps its old artifact, on which its consumers stay Ready."""
+    for source in filter(None, map(context.upstream.get, flux.sources(context))):
+        if source.verdict.state in STUCK and flux.condition("Ready").is_("True"):
+            paused = traits(source.verdict.reason).pause
+            reason = "SourceSuspended" if paused else "SourceFailing"
+            detail = f"Ready, but its source is {'suspended' if paused else 'failing'}"
+            # The source has had its threshold, so the consumer gets none of its own.
+            return Verdict(source.verdict.state, reason, detail, _shown(flux, context), since=0)
+    return None
+
+
+def behind_source(flux: FluxObject, context: Context) -> Verdict | None:
+    taken = flux.taken(context)
+    nearest = flux.sources(context)[:1] if taken else ()
+    source = context.upstream.get(nearest[0]) if nearest else None
+    offer = source and source.links.offer
+    if not offer or _hash_in(offer.revision) == _hash_in(as_text(taken)):
+        return None
+    shown, offered = _shown(flux, context), safe_revision(offer.revision)
+    words = f"applied {shown}, source at {offered}" if shown else "behind its source"
+    # The source was listed first, so the consumer may in truth be ahead of it.
+    verdict = context.aged("BehindSource", words + " for {}", offer.since, doubtful=True)
+    # A spec that is not observed says more than a revision that has only just come.
+    is_masked = verdict.state is State.PENDING and spec_not_observed(flux, context)
+    is_green = flux.condition("Ready").is_("True")
+    return replace(verdict, revision=shown) if is_green and not is_masked else None
+
+
+def _shown(flux: FluxObject, context: Context) -> str | None:
+    shown = safe_revision(flux.taken(context))
+    return None if shown == REVISION_WITHHELD else shown
+
+
+def _hash_in(revision: str) -> str:
+    # Old controllers write ref/hash and new ones ref@sha1:hash, for the same commit.
+    return re.split(r"[@:/]", revision)[-1]
+
+
+def request_not_handled(flux: FluxObject, context: Context) -> Verdict | None:
+    """`flux reconcile` and webhooks set the annotation, and the controller copies it to status."""
+    requested = flux.metadata.annotations and flux.metadata.annotations.requested_at
+    handled = (flux.status or Status()).last_handled_reconcile_at
+    if not requested or as_text(requested) == as_text(handled):
+        return None
+    wording = "a request to reconcile has waited for {}"
+    return context.aged("RequestNotHandled", wording, parse_time(requested), doubtful=True)
+
+
+def spec_not_observed(flux: FluxObject, context: Context) -> Verdict | None:
+    ready, observed = flux.condition("Ready"), (flux.status or Status()).observed_generation
+    is_old = flux.is_outdated(ready) or is_behind(observed, flux.metadata.generation)
+    if is_old and ready.is_("True"):
+        return Verdict(State.PENDING, "SpecNotObserved", "Ready, but for an earlier spec")
+    return None
+
+
+def ready(flux: FluxObject, context: Context) -> Verdict | None:
+    if not flux.condition("Ready").is_("True"):
+        return None
+    for key in flux.sources(context):
+        verdict = context.upstream[key].verdict if key in context.upstream else None
+        is_unknown = verdict and (verdict.undecided or verdict.state is State.UNKNOWN)
+        if is_unknown or (verdict is None and key.kind in context.failed_lists):
+            return Verdict(State.SYNCED, undecided=True)
+    return SYNCED
+
+
+RULES: tuple[Rule[FluxObject], ...] = (
+    suspended,
+    stalled,
+    deleting,
+    failing,
+    in_flight,
+    drifted,
+    not_picked_up,
+    source_is_stuck,
+    behind_source,
+    request_not_handled,
+    spec_not_observed,
+    ready,
+)
+RULES_BY_CONDITIONS: tuple[Rule[FluxObject], ...] = (
+    suspended,
+    stalled,
+    deleting,
+    failing,
+    in_flight,
+    spec_not_observed,
+    ready,
+)
+"""For other projects' kinds, of which no more may be assumed."""

@@ -1,10 +1,8 @@
 """Tofu Controller's Terraform: Flux's rules, and a plan that waits for a person."""
 
-from msgspec.structs import replace
-
-from reporter.rules.findings import Moment, State, Verdict
+from reporter.rules.context import Context
+from reporter.rules.findings import State, Verdict
 from reporter.rules.kinds import flux
-from reporter.rules.kinds.conditions import ConditionedStatus
 from reporter.rules.reading.allowed import Allowed, Scalar, Word
 from reporter.rules.reading.redact import safe_revision
 from reporter.rules.times import parse_time
@@ -20,30 +18,30 @@ class Plan(Allowed, frozen=True):
     pending: str | None = None
 
 
-class Status(ConditionedStatus, frozen=True):
+class Status(flux.Status, frozen=True):
     plan: Plan | None = None
     last_attempted_revision: Word = None
     last_successful_reconcile_at: Scalar = None
 
 
 class Terraform(flux.FluxObject, frozen=True):
+    """The applied revision is not compared: a plan with no changes leaves it behind."""
+
     spec: Spec | None = None
     status: Status | None = None
 
+    def revision(self) -> str | None:
+        return safe_revision((self.status or Status()).last_attempted_revision)
 
-def judge(terraform: Terraform, moment: Moment) -> Verdict:
-    spec, status = terraform.spec or Spec(), terraform.status or Status()
-    # The applied revision is not compared: a plan with no changes leaves it behind.
-    evidence = flux.Evidence(safe_revision(status.last_attempted_revision))
-    if terraform.condition("Ready").is_("False"):
+    def failure(self, context: Context) -> flux.Failure | None:
         # Every pass resets Ready's time, so drift of days would look minutes old.
-        evidence = replace(
-            evidence,
-            earlier_anchor=parse_time(status.last_successful_reconcile_at),
-            earlier_wording="last succeeded {} ago",
-            tentative=True,
-        )
-    verdict = flux.judge(terraform, moment, evidence)
+        success = parse_time((self.status or Status()).last_successful_reconcile_at)
+        return flux.Failure(None, success, "last succeeded {} ago", doubtful=True)
+
+
+def judge(terraform: Terraform, context: Context) -> Verdict:
+    spec, status = terraform.spec or Spec(), terraform.status or Status()
+    verdict = flux.judge(flux.RULES_BY_CONDITIONS, terraform, context)
     pending = status.plan and status.plan.pending
     if verdict.reason != "Reconciling" or not pending or spec.force:
         return verdict

@@ -5,6 +5,8 @@ from typing import TypeVar
 import msgspec
 from msgspec import Raw, Struct, field
 
+from reporter.rules.reading.redact import safe_name
+
 IGNORE = "drift-reporter/ignore"
 DRIFT_AGE = "drift-reporter/drift-age"
 SILENCE_UNTIL = "drift-reporter/silence-until"
@@ -30,6 +32,7 @@ class Annotations(Allowed, frozen=True):
 
     skip_reconcile: Scalar = field(default=None, name="argocd.argoproj.io/skip-reconcile")
     deletion_approved: Scalar = field(default=None, name="argocd.argoproj.io/deletion-approved")
+    requested_at: Scalar = field(default=None, name="reconcile.fluxcd.io/requestedAt")
     ignore: Scalar = field(default=None, name=IGNORE)
     drift_age: Scalar = field(default=None, name=DRIFT_AGE)
     silence_until: Scalar = field(default=None, name=SILENCE_UNTIL)
@@ -40,6 +43,11 @@ class Identity(Allowed, frozen=True):
     name: Word
     namespace: Word = None
     uid: Word = None
+
+    @property
+    def where(self) -> str:
+        """The namespace, as keys have it."""
+        return safe_name(as_text(self.namespace))
 
 
 class Metadata(Identity, frozen=True):

@@ -9,8 +9,10 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from reporter.rules.findings import NO_EXTRAS, Extras, Finding, Key, Moment, State, Verdict
-from reporter.rules.kinds import FLUX, Kind
+from reporter.rules.context import Context
+from reporter.rules.explaining.diagnoses import diagnose
+from reporter.rules.findings import NO_EXTRAS, Extras, Finding, Key, State, Verdict
+from reporter.rules.kinds import Kind
 from reporter.rules.kinds.extras import MAX_RESOURCES, valid_resources
 from reporter.rules.reading import allowed
 from reporter.rules.reading.allowed import as_text
@@ -26,6 +28,7 @@ MALFORMED = Verdict(State.UNKNOWN, "Unreported", "a field has an unexpected type
 TOO_DEEP = Verdict(State.UNKNOWN, "Unreported", "it is nested too deeply to be read")
 UNJUDGED = Verdict(State.UNKNOWN, "Unreported", "a field has a value that cannot be judged")
 _CHANNEL = re.compile(r"#?(\w[\w.-]{0,79})")
+_OF_AN_OPERATION = ("SyncFailed", "SyncRetrying", "SyncRunning", "AwaitingConfirmation")
 _TRUTH = {"true": True, "false": False}
 
 
@@ -33,19 +36,16 @@ class Decoder:
     def __init__(
         self,
         kind: Kind,
-        moment: Moment,
+        context: Context,
         *,
-        deep: bool,
         showing: Showing | None = None,
         remembered: Container[Key] = (),
     ) -> None:
         self._kind = kind
-        self._moment = moment
-        self._deep = deep
+        self._context = context
         self._showing = showing or Showing()
         self._remembered = remembered
-        self._reading = kind.deep if deep or not kind.plain else kind.plain
-        self.fields = self._reading.fields
+        self.fields = kind.fields
         self._decode = msgspec.json.Decoder(self.fields).decode
 
     def __call__(self, item: Item) -> Finding:
@@ -62,21 +62,28 @@ class Decoder:
             return self._unknown(decoded.metadata, UNJUDGED)
 
     def _judged(self, decoded: allowed.Object) -> Finding:
-        metadata = decoded.metadata
+        metadata, context = decoded.metadata, self._context
         key = self._key(metadata.namespace, metadata.name)
-        options = _annotated(metadata.annotations, self._moment) if metadata.annotations else {}
-        moment = options.pop("moment", self._moment)
-        verdict = self._reading.judge(decoded, moment)
-        if links := self._reading.links and self._reading.links(decoded):
-            options |= {"links": links, "shares": getattr(links, "shares", ())}
-            options["project"] = getattr(links, "project", None)
-        # Earlier sightings can still make trouble of a synced object that is remembered.
-        if verdict.state is not State.SYNCED or verdict.last_heal or key in self._remembered:
+        options = _annotated(metadata.annotations) if metadata.annotations else {}
+        if "threshold" in options:
+            context = replace(context, threshold=options.pop("threshold"))
+        verdict, links = self._kind.judge(decoded, context), self._kind.links(decoded, context)
+        # Earlier sightings can still make trouble of a synced object.
+        if verdict.state is not State.SYNCED or verdict.correction or key in self._remembered:
             options |= self._extras(decoded, verdict)
-        elif self._showing.all_destinations or (self._deep and self._kind.reconciler == FLUX):
+        elif self._showing.all_destinations:
             options["extras"] = self._destination(decoded)
-        labels = {name: as_text(value) for name, value in (metadata.labels or {}).items()}
-        return Finding(key, _short(metadata.uid), verdict, moment, labels, **options)
+        return Finding(
+            key,
+            _short(metadata.uid),
+            verdict,
+            context.threshold,
+            {name: as_text(value) for name, value in (metadata.labels or {}).items()},
+            links=links,
+            project=links.project,
+            shares=links.shares,
+            **options,
+        )
 
     def _destination(self, decoded: allowed.Object) -> Extras:
         if "destination" not in self._showing.words or not self._kind.destination:
@@ -89,11 +96,11 @@ class Decoder:
         extras, diagnosis = self._destination(decoded), None
         if "versions" in words and kind.version:
             extras = replace(extras, version=kind.version(decoded))
+        if "who" in words and kind.who and verdict.reason in _OF_AN_OPERATION:
+            extras = replace(extras, who=kind.who(decoded))
         # A pause is its own reason, whatever the status said before it.
-        is_wanted = self._deep or "diagnosis" in words or "resources" in words
+        is_wanted = self._context.deep or "diagnosis" in words or "resources" in words
         if is_wanted and kind.trouble and verdict.reason not in ("Suspended", "ReconcileSkipped"):
-            from reporter.rules.explaining.diagnoses import diagnose
-
             trouble = kind.trouble(decoded)
             diagnosis = diagnose(kind.reconciler, trouble.messages)
             if "diagnosis" in words:
@@ -119,14 +126,14 @@ class Decoder:
 
     def _unknown(self, identity: allowed.Identity, verdict: Verdict) -> Finding:
         key = self._key(identity.namespace, identity.name)
-        return Finding(key, _short(identity.uid), verdict, self._moment)
+        return Finding(key, _short(identity.uid), verdict, self._context.threshold)
 
 
 def _short(uid: allowed.Word) -> str:
     return fingerprint(uid, length=UID_CHARS) if uid else ""
 
 
-def _annotated(annotations: allowed.Annotations, moment: Moment) -> dict[str, Any]:
+def _annotated(annotations: allowed.Annotations) -> dict[str, Any]:
     """The fields of a finding that our annotations set."""
     fields: dict[str, Any] = {}
     bad = []
@@ -134,7 +141,7 @@ def _annotated(annotations: allowed.Annotations, moment: Moment) -> dict[str, An
         if (threshold := parse_duration(as_text(annotations.drift_age))) is None:
             bad.append(allowed.DRIFT_AGE)
         else:
-            fields["moment"] = msgspec.structs.replace(moment, threshold=threshold)
+            fields["threshold"] = threshold
     if annotations.ignore is not None:
         if (ignored := _TRUTH.get(as_text(annotations.ignore).lower())) is None:
             bad.append(allowed.IGNORE)

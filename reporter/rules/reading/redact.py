@@ -10,6 +10,8 @@ MAX_NAME_CHARS = 253
 _REASON = re.compile(r"[A-Za-z][A-Za-z0-9]{0,63}")
 _DIGEST = re.compile(r"sha256:[0-9a-f]{64}")
 _COMMIT = re.compile(r"[0-9a-f]{7,40}")
+# Before Flux 2.0: a branch or a tag, a slash, and the whole hash.
+_LEGACY = re.compile(r".+/(?:([0-9a-f]{40})|([0-9a-f]{64}))")
 
 
 class ShortDigest(str):
@@ -25,6 +27,8 @@ def safe_revision(*candidates: str | int | None) -> str | None:
     present = [str(candidate) for candidate in candidates if candidate not in (None, "")]
     for revision in present:
         tail = revision.rpartition("@")[2].rpartition(":")[2]
+        if legacy := _LEGACY.fullmatch(tail):
+            return legacy[1][:7] if legacy[1] else ShortDigest(legacy[2][:7])
         if _COMMIT.fullmatch(tail):
             return tail[:7]
         if _DIGEST.fullmatch(revision.rpartition("@")[2]):

@@ -6,9 +6,7 @@ from typing import Literal
 
 from reporter.rules.reading.redact import fingerprint
 
-Shared = Literal[
-    "destination", "repository", "git host", "source host", "repo-server", "artifacts", "passes"
-]
+Shared = Literal["destination", "repository", "git host", "source host", "repo-server", "artifacts"]
 Share = tuple[Shared, str]
 
 # Also reads Git's scp form, user@host:path. The user and the password are left out.
@@ -29,8 +27,7 @@ def of_source(url: str) -> tuple[Share, ...]:
 
 
 OF_APPLICATION_SET: tuple[Share, ...] = (("repo-server", ""),)
-OF_RELEASE: tuple[Share, ...] = (("artifacts", ""),)
-OF_KUSTOMIZATION: tuple[Share, ...] = (*OF_RELEASE, ("passes", ""))
+OF_CONSUMER: tuple[Share, ...] = (("artifacts", ""),)
 
 
 def _split(url: str) -> tuple[str, str]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from itertools import islice
 
 from cron.robfig import RobfigSchedule
@@ -31,6 +32,8 @@ class Window(Allowed, frozen=True):
     namespaces: tuple[Word, ...] | None = None
     clusters: tuple[Word, ...] | None = None
     and_operator: bool | None = None
+    manual_sync: bool | None = None
+    sync_overrun: bool | None = None
 
 
 def selected(windows: Sequence[Window], app: str, to: Target) -> tuple[Window, ...]:
@@ -48,6 +51,13 @@ def selected(windows: Sequence[Window], app: str, to: Target) -> tuple[Window, .
         return bool(hits) and (all(hits) if window.and_operator else any(hits))
 
     return tuple(filter(selects, windows))
+
+
+def stalling(windows: Sequence[Window], *, is_manual: bool) -> tuple[Window, ...]:
+    """Those that halt a sync that has started. Allow windows let it go on only if all do."""
+    strict = [one for one in windows if not (one.sync_overrun or (is_manual and one.manual_sync))]
+    allows = any(one.kind == "allow" for one in strict)
+    return tuple(one for one in windows if one in strict or (allows and one.kind == "allow"))
 
 
 def _matches(glob: str, value: str) -> bool:
@@ -100,14 +110,16 @@ def _is_open(timings: list[_Timing], time: int) -> bool:
     return not allows or any(one.active_until(time) for one in allows)
 
 
-def is_open(windows: Sequence[Window], now: int) -> bool:
+@lru_cache(maxsize=256)
+def is_open(windows: tuple[Window, ...], now: int) -> bool:
     try:
         return _is_open([_Timing(window, now) for window in windows], now)
     except ScheduleError:
         return False
 
 
-def next_opening(windows: Sequence[Window], now: int) -> int | None:
+@lru_cache(maxsize=256)
+def next_opening(windows: tuple[Window, ...], now: int) -> int | None:
     """None if they never open, or not soon enough to say."""
     try:
         timings = [_Timing(window, now) for window in windows]

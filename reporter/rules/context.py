@@ -1,0 +1,76 @@
+"""All that a rule knows beyond its own object."""
+
+from collections.abc import Callable, Container, Iterable, Mapping
+from typing import TypeVar
+
+from msgspec import Struct
+
+from reporter.rules.findings import UNREPORTED, Finding, Key, State, Verdict
+from reporter.rules.reading.allowed import Object, Sealed, unseal
+from reporter.rules.times import format_age, is_past, parse_time
+
+T = TypeVar("T")
+
+
+class Context(Struct, frozen=True):
+    now: int
+    threshold: float
+    health: bool = False
+    deep: bool = False
+    upstream: Mapping[Key, Finding] = {}
+    """The sources, projects and sets, which are listed before what rests on them."""
+    failed_lists: Container[str] = ()
+
+    def read_if_deep(self, sealed: Sealed, wanted: type[T], absent: T) -> T:
+        """The one thing that `deep` does to the rules: without it, such a field is absent."""
+        return unseal(sealed, wanted, absent) if self.deep else absent
+
+    def project(self, namespace: str, name: str) -> Finding | None:
+        """An app outside Argo CD's namespace uses a project inside it, which is kept under none."""
+        keys = (Key("AppProject", where, name) for where in (namespace, ""))
+        return next(filter(None, map(self.upstream.get, keys)), None)
+
+    def state_since(self, since: int | None, patience: float = 0) -> State:
+        if since is not None and is_past(self.now - since, max(self.threshold, patience)):
+            return State.STALE
+        return State.PENDING
+
+    def phrase(self, wording: str, since: int | None, undated: str = "age unknown") -> str:
+        return undated if since is None else wording.format(format_age(self.now - since))
+
+    def aged(
+        self,
+        reason: str,
+        wording: str,
+        since: int | None,
+        *,
+        patience: float = 0,
+        doubtful: bool = False,
+    ) -> Verdict:
+        """Pending or stale by `since`. `wording` ends in the place for its age."""
+        undated = wording.removesuffix(" {}").removesuffix(" for") + ", age unknown"
+        state, detail = self.state_since(since, patience), self.phrase(wording, since, undated)
+        doubtful = doubtful and state is State.STALE
+        return Verdict(state, reason, detail, since=since, patience=patience, doubtful=doubtful)
+
+
+Rule = Callable[[T, Context], Verdict | None]
+
+
+def first_match(rules: Iterable[Rule[T]], subject: T, context: Context) -> Verdict | None:
+    for rule in rules:
+        if verdict := rule(subject, context):
+            return verdict
+    return None
+
+
+def deleting(subject: Object, context: Context) -> Verdict | None:
+    if deleted := subject.metadata.deletion_timestamp:
+        return context.aged("Deleting", "deleting for {}", parse_time(deleted))
+    return None
+
+
+def never_reconciled(subject: Object, context: Context) -> Verdict:
+    """For an object with no status. One without a creation time has never been in a cluster."""
+    since = parse_time(subject.metadata.creation_timestamp)
+    return context.aged("NeverReconciled", "not picked up for {}", since) if since else UNREPORTED

@@ -1,0 +1,139 @@
+"""A Flux Kustomization, whose history dates what Ready forgets at each retry."""
+
+from msgspec.structs import replace
+
+from reporter.rules.context import Context
+from reporter.rules.findings import Heartbeat, Key, Links, State, Verdict
+from reporter.rules.kinds import flux
+from reporter.rules.kinds.flux import Failure, FluxObject, Reference
+from reporter.rules.reading import shares
+from reporter.rules.reading.allowed import NOTHING, Allowed, Scalar, Sealed, Word, as_text
+from reporter.rules.reading.redact import fingerprint, safe_revision
+from reporter.rules.reasons import LACKS_DEPENDENCY
+from reporter.rules.times import parse_time
+
+SUCCEEDED = "ReconciliationSucceeded"
+MIN_TIMEOUT_SECONDS = 30
+# Fewer may all have been started by commits, and so say nothing of the interval.
+PASSES_OF_AN_ESTIMATE = 5
+
+
+class Spec(flux.ConsumerSpec, frozen=True):
+    source_ref: Sealed = NOTHING
+    interval: Sealed = NOTHING
+
+
+class Attempt(Allowed, frozen=True):
+    first_reconciled: Scalar = None
+    last_reconciled: Scalar = None
+    last_reconciled_status: str | None = None
+    total_reconciliations: int | None = None
+
+    @property
+    def first(self) -> int:
+        return parse_time(self.first_reconciled) or self.last
+
+    @property
+    def last(self) -> int:
+        return parse_time(self.last_reconciled) or 0
+
+
+class Status(flux.Status, frozen=True):
+    last_attempted_revision: Word = None
+    last_applied_revision: Word = None
+    history: tuple[Attempt, ...] | None = None
+
+
+class Kustomization(FluxObject, frozen=True):
+    spec: Spec | None = None
+    status: Status | None = None
+
+    @property
+    def reported(self) -> Status:
+        return self.status or Status()
+
+    def successes(self) -> list[Attempt]:
+        history = self.reported.history or ()
+        return [one for one in history if one.last_reconciled_status == SUCCEEDED]
+
+    def last_success(self) -> int:
+        return max((one.last for one in self.successes()), default=0)
+
+    def interval(self, context: Context) -> float:
+        return flux.seconds((self.spec or Spec()).interval, context)
+
+    def revision(self) -> str | None:
+        status = self.reported
+        return safe_revision(status.last_attempted_revision or status.last_applied_revision)
+
+    def unapplied(self) -> str:
+        attempted, applied = self.reported.last_attempted_revision, self.taken()
+        if not attempted or str(attempted) == str(applied):
+            return ""
+        words = f"applied {safe_revision(applied)}" if applied else "never applied"
+        return f"attempted {safe_revision(attempted)}, {words}"
+
+    def failure(self, context: Context) -> Failure | None:
+        success, ready = self.last_success(), self.condition("Ready")
+        history = sorted(self.reported.history or (), key=lambda one: one.last)
+        if failed := [one for one in history if one.last > success and one.last_reconciled_status]:
+            reason, began = failed[-1].last_reconciled_status, min(one.first for one in failed)
+            if began > success:
+                return Failure(reason, began)
+            # Entries are reused, so the first time in one can be that of an earlier outage.
+            return Failure(reason, success, "last succeeded {} ago", doubtful=True)
+        if not success or not ready.is_("False") or ready.reason == LACKS_DEPENDENCY:
+            return None
+        # A failed build leaves no entry. It began within an interval of the last success.
+        interval = int(self.interval(context))
+        wording = "failing for at least {}" if interval else "last succeeded {} ago"
+        return Failure(None, success + interval, wording, doubtful=True)
+
+    def timeout(self, context: Context) -> float:
+        interval = self.interval(context)
+        by_default = interval and max(interval - MIN_TIMEOUT_SECONDS, MIN_TIMEOUT_SECONDS)
+        return flux.seconds((self.spec or Spec()).timeout, context) or by_default
+
+    def sources(self, context: Context) -> tuple[Key, ...]:
+        reference = context.read_if_deep((self.spec or Spec()).source_ref, Reference, None)
+        return self.keys(reference) if reference else ()
+
+    def taken(self, context: Context | None = None) -> Word:
+        return self.reported.last_applied_revision
+
+
+def judge(subject: Kustomization, context: Context) -> Verdict:
+    verdict = flux.judge(flux.RULES, subject, context)
+    if verdict.state is State.SYNCED:
+        return verdict
+    # While it reads Ready, each pass is a success that changes nothing.
+    deployed = 0 if subject.condition("Ready").is_("True") else subject.last_success()
+    applied = fingerprint(subject.taken(), length=6) if subject.taken() else ""
+    return replace(verdict, deployed=deployed, applied=applied)
+
+
+def links(subject: Kustomization, context: Context) -> Links:
+    return Links(
+        heartbeat=_heartbeat(subject, context),
+        sources=subject.sources(context),
+        dependencies=subject.dependencies(context, "Kustomization"),
+        shares=shares.OF_CONSUMER * context.deep,
+    )
+
+
+def _heartbeat(subject: Kustomization, context: Context) -> Heartbeat | None:
+    """Each pass renews Ready's time. An attempt or a wait can outlast the interval."""
+    ready = subject.condition("Ready")
+    last = ready.since() if ready.is_("True") and not flux.suspended(subject, context) else None
+    interval = last and (subject.interval(context) or _longest_likely_interval(subject))
+    if not (last and interval):
+        return None
+    return Heartbeat(last, last + int(interval), as_text(subject.taken()))
+
+
+def _longest_likely_interval(subject: Kustomization) -> float:
+    """Commits start passes too, so twice the mean time between passes is allowed."""
+    counted = [(one, one.total_reconciliations or 0) for one in subject.successes()]
+    means = [(one.last - one.first) / (passes - 1) for one, passes in counted if passes > 1]
+    is_enough = sum(passes for _, passes in counted) >= PASSES_OF_AN_ESTIMATE
+    return 2 * max(means) if means and is_enough else 0

@@ -1,0 +1,151 @@
+"""A Flux HelmRelease, whose Released condition keeps what Ready forgets at each retry."""
+
+from msgspec.structs import replace
+
+from reporter.rules.context import Context
+from reporter.rules.findings import Correction, Key, Links, State, Verdict
+from reporter.rules.kinds import flux
+from reporter.rules.kinds.conditions import Condition
+from reporter.rules.kinds.flux import Failure, FluxObject, Reference
+from reporter.rules.reading import shares
+from reporter.rules.reading.allowed import NOTHING, Allowed, Scalar, Sealed, Word
+from reporter.rules.reasons import traits
+
+
+class Remediation(Allowed, frozen=True):
+    retries: int | None = None
+    ignore_test_failures: bool | None = None
+
+
+class Action(Allowed, frozen=True):
+    timeout: Sealed = NOTHING
+    remediation: Remediation | None = None
+
+
+class Test(Allowed, frozen=True):
+    ignore_failures: bool | None = None
+
+
+class ChartSpec(Allowed, frozen=True):
+    source_ref: Reference | None = None
+
+
+class Chart(Allowed, frozen=True):
+    spec: ChartSpec = ChartSpec()
+
+
+class Spec(flux.ConsumerSpec, frozen=True):
+    install: Action | None = None
+    upgrade: Action | None = None
+    test: Test | None = None
+    chart_ref: Sealed = NOTHING
+    chart: Sealed = NOTHING
+
+
+class Status(flux.Status, frozen=True):
+    helm_chart: str | None = None
+    last_attempted_revision: Word = None
+    last_attempted_revision_digest: Word = None
+    install_failures: int | None = None
+    upgrade_failures: int | None = None
+    history: Sealed = NOTHING
+
+
+class HelmRelease(FluxObject, frozen=True):
+    api_version: Scalar = None
+    spec: Spec | None = None
+    status: Status | None = None
+
+    @property
+    def wanted(self) -> Spec:
+        return self.spec or Spec()
+
+    @property
+    def reported(self) -> Status:
+        return self.status or Status()
+
+    def tested(self) -> Condition:
+        """An ignored failure stays in TestSuccess, with its old time, through later upgrades."""
+        spec, was_installed = self.wanted, self.condition("Released").reason == "InstallSucceeded"
+        ignored = _remediation(spec.install if was_installed else spec.upgrade).ignore_test_failures
+        if ignored is None:
+            ignored = bool(spec.test and spec.test.ignore_failures)
+        return Condition() if ignored else self.condition("TestSuccess")
+
+    def failure(self, context: Context) -> Failure | None:
+        results = self.condition("Released"), self.tested()
+        return next((Failure(one.reason, one.since()) for one in results if one.is_("False")), None)
+
+    def timeout(self, context: Context) -> float:
+        spec = self.wanted
+        install, upgrade = (
+            flux.seconds((action or Action()).timeout, context)
+            or flux.seconds(spec.timeout, context)
+            for action in (spec.install, spec.upgrade)
+        )
+        # The status names the action only once it has ended. What has been released is upgraded.
+        return upgrade if self.condition("Released").is_("True") else max(install, upgrade)
+
+    def references(self, context: Context) -> tuple[Reference | None, Reference | None]:
+        """To a chart, or else to the repository from which Flux generates one."""
+        chart = context.read_if_deep(self.wanted.chart, Chart, None)
+        named = context.read_if_deep(self.wanted.chart_ref, Reference, None)
+        return named, chart.spec.source_ref if chart else None
+
+    def sources(self, context: Context) -> tuple[Key, ...]:
+        named, repository = self.references(context)
+        namespace, _, name = (self.reported.helm_chart or "").partition("/")
+        generated = Reference("HelmChart", namespace, name) if name else None
+        return self.keys(named) if named else self.keys(generated, repository)
+
+    def taken(self, context: Context) -> Word:
+        """A chart offers a version and an OCI artifact a digest. Only the spec says which it is."""
+        nearest = self.sources(context)[:1] if any(self.references(context)) else ()
+        if nearest and nearest[0].kind == "HelmChart":
+            return self.reported.last_attempted_revision
+        is_oci = nearest and nearest[0].kind == "OCIRepository"
+        return self.reported.last_attempted_revision_digest if is_oci else None
+
+
+def _remediation(action: Action | None) -> Remediation:
+    return (action and action.remediation) or Remediation()
+
+
+def judge(release: HelmRelease, context: Context) -> Verdict:
+    verdict = flux.judge(flux.RULES, release, context)
+    released, drift = release.condition("Released"), release.condition("Drifted")
+    # An upgrade that has yet to pass its tests is no success.
+    if drift.type or verdict.state is not State.SYNCED:
+        has_succeeded = released.is_("True") and release.tested().status in (None, "True", True)
+        deployed = (released.since() or 0) if has_succeeded else 0
+        # Drifted turns True and False again at each correction, and at no other pass.
+        corrected = (drift.since() or 0) if drift.is_("False") and deployed else 0
+        is_correction = corrected > deployed + flux.BRIEF_STALL_SECONDS
+        correction = Correction(corrected, "DriftLoop", deployed) if is_correction else None
+        verdict = replace(verdict, deployed=deployed, correction=correction)
+    if verdict.state is not State.SYNCED and _has_given_up(release, verdict):
+        detail = f"{verdict.detail}; no retries are left"
+        return Verdict(State.BLOCKED, "RetriesExceeded", detail, verdict.revision)
+    return verdict
+
+
+def _has_given_up(release: HelmRelease, verdict: Verdict) -> bool:
+    """Controllers of v2beta1 have no Stalled condition. Only their counters show it."""
+    if not str(release.api_version).endswith("/v2beta1") or release.condition("Reconciling").type:
+        return False
+    spec, status = release.wanted, release.reported
+    counted = (spec.install, status.install_failures), (spec.upgrade, status.upgrade_failures)
+    is_failing = traits(verdict.reason).failure and verdict.reason != "Deleting"
+    return (
+        is_failing
+        and release.condition("Ready").is_("False")
+        and any(0 <= (_remediation(action).retries or 0) < (n or 0) for action, n in counted)
+    )
+
+
+def links(release: HelmRelease, context: Context) -> Links:
+    return Links(
+        sources=release.sources(context),
+        dependencies=release.dependencies(context, "HelmRelease"),
+        shares=shares.OF_CONSUMER * context.deep,
+    )

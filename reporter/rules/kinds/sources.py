@@ -1,0 +1,78 @@
+"""Flux's sources, whose FetchFailed condition keeps what Ready forgets at each retry."""
+
+from reporter.rules.context import Context
+from reporter.rules.findings import SYNCED, Key, Links, Offer, Verdict
+from reporter.rules.kinds import flux
+from reporter.rules.kinds.flux import Failure, FluxObject, Reference
+from reporter.rules.reading import shares
+from reporter.rules.reading.allowed import NOTHING, Allowed, Scalar, Sealed, Word
+from reporter.rules.reading.redact import safe_revision
+from reporter.rules.times import parse_time
+
+# Whoever made an ExternalArtifact does not answer requests to reconcile it.
+_EXTERNAL_RULES = tuple(rule for rule in flux.RULES if rule is not flux.request_not_handled)
+
+
+class Spec(flux.Spec, frozen=True):
+    type: Sealed = NOTHING
+    url: Sealed = NOTHING
+    endpoint: Sealed = NOTHING
+    source_ref: Sealed = NOTHING
+
+
+class Artifact(Allowed, frozen=True):
+    revision: Word = None
+    last_update_time: Scalar = None
+
+
+class Status(flux.Status, frozen=True):
+    artifact: Artifact | None = None
+
+
+class Source(FluxObject, frozen=True):
+    spec: Spec | None = None
+    status: Status | None = None
+
+    @property
+    def artifact(self) -> Artifact:
+        return (self.status and self.status.artifact) or Artifact()
+
+    def revision(self) -> str | None:
+        return safe_revision(self.artifact.revision)
+
+    def failure(self, context: Context) -> Failure | None:
+        if (fetch := self.condition("FetchFailed")).is_("True"):
+            return Failure(fetch.reason, fetch.since(), "fetch failing for {}")
+        return None
+
+    def sources(self, context: Context) -> tuple[Key, ...]:
+        reference = context.read_if_deep((self.spec or Spec()).source_ref, Reference, None)
+        return self.keys(reference) if reference else ()
+
+    def is_static(self, context: Context) -> bool:
+        """Nothing reconciles an OCI HelmRepository. Without its type, no status is the sign."""
+        is_oci = context.read_if_deep((self.spec or Spec()).type, str, "") == "oci"
+        return is_oci if context.deep else not self.conditions
+
+
+def judge(source: Source, context: Context) -> Verdict:
+    return flux.judge(flux.RULES, source, context)
+
+
+def judge_helm_repository(source: Source, context: Context) -> Verdict:
+    return SYNCED if source.is_static(context) else judge(source, context)
+
+
+def judge_external(source: Source, context: Context) -> Verdict:
+    return flux.judge(_EXTERNAL_RULES, source, context)
+
+
+def links(source: Source, context: Context) -> Links:
+    spec, artifact = source.spec or Spec(), source.artifact
+    url = context.read_if_deep(spec.url, str, "") or context.read_if_deep(spec.endpoint, str, "")
+    offer = Offer(str(artifact.revision), parse_time(artifact.last_update_time))
+    return Links(
+        sources=source.sources(context),
+        offer=offer if artifact.revision else None,
+        shares=shares.of_source(url) if url and not source.is_static(context) else (),
+    )
