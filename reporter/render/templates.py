@@ -60,17 +60,15 @@ class Templates:
         self.overridden = {name for name in MESSAGE_TEMPLATES if self._read(name) is not None}
 
     def _read(self, name: str) -> str | None:
-        path = self.folder / name if self.folder and Path(name).name == name else None
+        if not self.folder or Path(name).name != name:
+            return None
         try:
-            data = path.read_bytes() if path else None
+            data = (self.folder / name).read_bytes()
         except FileNotFoundError:
             return None
         except OSError:
             return ""
-        if data is None:
-            return None
-        is_utf16 = data.startswith((b"\xff\xfe", b"\xfe\xff"))
-        return data.decode("utf-16" if is_utf16 else "utf-8-sig", errors="replace")
+        return data.decode(json.detect_encoding(data), errors="replace")
 
     def render(self, name: str, style: Style, variables: dict[str, Any]) -> str:
         variables = {"medium": style.name} | variables
