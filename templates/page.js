@@ -3,6 +3,7 @@ const FACETS = ["outcome", "state", "kind", "namespace", "cluster", "new", "root
 const FILTERS = ["q", ...FACETS];
 const PAGE_ROWS = 50;
 const form = document.querySelector("#filters");
+const roots = [...document.querySelectorAll('a[href^="#root="]')];
 const collator = new Intl.Collator(undefined, { numeric: true });
 const chosen = () => new URLSearchParams(location.hash.slice(1));
 const textOf = (row) => row.text ??= [...row.element.cells].map((cell) => cell.textContent).join(" ").toLowerCase();
@@ -24,7 +25,7 @@ function listing(section) {
   const rows = [];
   for (const element of body.rows) {
     (element.hidden ? rows.at(-1).parts : rows).push({ element, facets: JSON.parse(element.dataset.facets), parts: [] });
-    element.hidden = false;
+    Object.assign(element, { hidden: false, tabIndex: -1 });
   }
   const isNumeric = headers.map((_, column) => rows.some((row) => row.element.cells[column].dataset.order));
   let matching = [];
@@ -51,7 +52,6 @@ function listing(section) {
   more.addEventListener("click", () => {
     const next = matching[body.rows.length].element;
     showMore(PAGE_ROWS);
-    next.tabIndex = -1;
     next.focus();
   });
   headers.forEach((header, column) => header.firstChild.addEventListener("click", () => {
@@ -87,8 +87,8 @@ function drawForm(choice) {
     if (field?.type === "checkbox") field.checked = Boolean(value);
     else if (field && field.value !== value) field.value = value;
   }
-  const root = [...document.querySelectorAll(".root")].find((one) => one.dataset.root === choice.get("root"));
-  const rootName = root?.querySelector("h3").textContent ?? "a root cause that is over";
+  const root = roots.find((link) => new URLSearchParams(link.hash.slice(1)).get("root") === choice.get("root"));
+  const rootName = root?.closest("tr").cells[1].textContent ?? "a root cause that is over";
   const said = (name) => ({ q: `“${choice.get(name)}”`, new: "new", root: `under ${rootName}` })[name] ?? `${name} ${choice.get(name)}`;
   const applied = FILTERS.filter((name) => choice.get(name)).map(said);
   form.querySelector("#applied").textContent = applied.length ? `Tables show only: ${applied.join(" · ")}` : "";
@@ -114,17 +114,14 @@ form.addEventListener("reset", (event) => {
   choose(Object.fromEntries(FILTERS.map((name) => [name, ""])));
 });
 document.addEventListener("click", ({ target }) => {
-  if (target.matches(".waiting")) setTimeout(() => { form.focus(); form.scrollIntoView(); });
+  if (roots.includes(target)) setTimeout(() => document.querySelector(".listing + .listing tbody tr")?.focus());
   if (!target.matches(".copy")) return;
   document.querySelector(".copy.done")?.classList.remove("done");
   getSelection().selectAllChildren(target.previousSibling);
   // Not `navigator.clipboard`, which a page that is served over plain HTTP lacks.
   target.classList.toggle("done", document.execCommand("copy"));
 });
-addEventListener("beforeprint", () => {
-  document.querySelector("details")?.setAttribute("open", "");
-  draw(Infinity);
-});
+addEventListener("beforeprint", () => draw(Infinity));
 for (const event of ["hashchange", "afterprint"]) addEventListener(event, () => draw());
 draw();
 document.documentElement.classList.remove("loading");

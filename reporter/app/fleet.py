@@ -12,7 +12,7 @@ from reporter.cluster.target import find_target
 from reporter.config.settings import Settings
 from reporter.documents.text import files_below
 from reporter.errors import ReporterError, UsageError
-from reporter.notify.fleet import Cluster, cluster_of
+from reporter.notify.fleet import Cluster
 from reporter.plain import shown_path
 from reporter.rules.reading.redact import safe_name
 from reporter.state import Location, codec, parse_location
@@ -28,13 +28,6 @@ READS_AT_ONCE = 8
 
 T = TypeVar("T")
 _Place = tuple[str, Callable[[Deadline], Blob]]
-
-
-def read_clusters(
-    settings: Settings, urls: Sequence[str], contexts: Sequence[str], now: int, deadline: Deadline
-) -> list[Cluster]:
-    reduce = partial(cluster_of, now=now, quiet_after=settings.quiet_after)
-    return read_states(settings, urls, contexts, deadline, reduce)
 
 
 def read_states(

@@ -6,27 +6,25 @@ import click
 from msgspec.structs import replace
 
 from reporter.app.budget import Budget
-from reporter.app.history import history_gap
 from reporter.app.run import scan_and_decide
 from reporter.cli import options
 from reporter.cli.common import exit_code_for, progress, stop_on_signals, wire
-from reporter.cli.on_request import digest_routes, echo_digest, send_digests, since_option
+from reporter.cli.on_request import digest_options, echo_digest, send_digests, since_option
 from reporter.errors import ReporterError
 from reporter.logs import log
 from reporter.notify.digest import Digest, compose
 from reporter.notify.routes import Route
+from reporter.render.history import coverage_of
 from reporter.render.pages import digest_page
 from reporter.render.summaries import is_narrowed
 from reporter.state.editor import StateEditor
+from reporter.tracking.figures import Period
 
 
 @click.command()
 @options.scan_options
 @since_option("Show what is new or recovered in this time, and not since the last digest.")
-@options.now_option
-@options.dry_run_option
-@options.output_option("text", "json", "markdown", "html", default=None)
-@options.max_rows_option
+@digest_options
 def command(
     since: int | None,
     now: int | None,
@@ -40,12 +38,10 @@ def command(
     With -o, print the whole cluster's digest and send nothing.
     """
     now = now or int(time.time())
-    start = max(0, now - since) if since else None
+    start = max(1, now - since) if since else None
     with wire(flags) as wiring, stop_on_signals() as stop:
         settings, budget = wiring.settings, Budget(wiring.settings.deadline, stop)
         wiring.require_input()
-        if not output:
-            digest_routes(wiring)
         with progress(wiring):
             last = StateEditor(wiring.store, wiring.cluster).open(budget.reading)
             if settings.state and not last.last_run:
@@ -56,7 +52,7 @@ def command(
             decision = scan_and_decide(wiring, last, now, budget.reading)
         stored, scan, notes = decision.stored, decision.scan, []
         is_part = is_narrowed(scan.scope) and last.scope not in ("", scan.scope.id)
-        if start is not None and (gap := history_gap(stored, start)):
+        if start and (gap := coverage_of(stored, Period(start, now), settings.quiet_after).gap):
             notes.append(f"Recoveries may be missing. History: {gap}")
         if is_part and scan.scope.selector:
             notes.append("Recoveries may be missing, as the state holds no labels to select by")
@@ -72,6 +68,6 @@ def command(
             errors = send_digests(wiring, digest_for, wiring.cluster, budget, dry_run=dry_run)
             return exit_code_for(decision.errors + errors)
         whole = digest_for(Route("", frozenset(), show_labels=settings.show_labels))
-    page = partial(digest_page, whole, wiring.cluster, wiring.guides, notes)
+    page = partial(digest_page, cluster=wiring.cluster, guides=wiring.guides, notes=notes)
     echo_digest(wiring, whole, wiring.cluster, page, output, max_rows)
     return exit_code_for(decision.errors)

@@ -5,13 +5,13 @@ from typing import Any
 import click
 
 from reporter.app.budget import Budget
-from reporter.app.fleet import read_clusters
+from reporter.app.fleet import read_states
 from reporter.app.heartbeat import Heartbeat
 from reporter.cli import options
 from reporter.cli.common import exit_code_for, stop_on_signals, wire
-from reporter.cli.on_request import digest_routes, echo_digest, send_digests, states_options
+from reporter.cli.on_request import digest_options, echo_digest, send_digests, states_options
 from reporter.errors import ReporterError
-from reporter.notify.fleet import Fleet, narrowed, survey
+from reporter.notify.fleet import Fleet, cluster_of, narrowed, survey
 from reporter.notify.routes import Route
 from reporter.render.pages import fleet_page
 
@@ -31,10 +31,7 @@ from reporter.render.pages import fleet_page
     metavar="DURATION",
     help="When a cluster counts as not reporting.  [default: 30m]",
 )
-@options.now_option
-@options.dry_run_option
-@options.output_option("text", "json", "markdown", "html", default=None)
-@options.max_rows_option
+@digest_options
 @options.log_options
 def command(
     states: tuple[str, ...],
@@ -49,9 +46,8 @@ def command(
     now = now or int(time.time())
     with wire(flags) as wiring, stop_on_signals() as stop:
         settings, budget = wiring.settings, Budget(wiring.settings.deadline, stop)
-        if not output:
-            digest_routes(wiring)
-        clusters = read_clusters(settings, states, contexts, now, budget.reading)
+        reduce = partial(cluster_of, now=now, quiet_after=settings.quiet_after)
+        clusters = read_states(settings, states, contexts, budget.reading, reduce)
         if stop.requested:
             raise ReporterError("stopped")
 
@@ -65,6 +61,6 @@ def command(
                 Heartbeat(settings).send(budget.marking)
             return exit_code_for(errors)
     fleet = survey(clusters, settings.expected_clusters, now)
-    page = partial(fleet_page, fleet, wiring.guides)
+    page = partial(fleet_page, guides=wiring.guides)
     echo_digest(wiring, fleet, "fleet", page, output, max_rows)
     return 0

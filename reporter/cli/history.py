@@ -4,7 +4,6 @@ from typing import Any
 import click
 
 from reporter.app.fleet import read_states
-from reporter.app.history import coverage_of, no_coverage
 from reporter.cli import options
 from reporter.cli.common import echo_json, wire
 from reporter.cli.on_request import since_option, states_options
@@ -12,7 +11,14 @@ from reporter.cli.open_state import open_readable
 from reporter.errors import ReporterError, UsageError
 from reporter.logs import log
 from reporter.notify.fleet import Cluster
-from reporter.render.history import Coverage, HistoryReport, history_csv, history_page, history_view
+from reporter.render.history import (
+    Coverage,
+    HistoryReport,
+    coverage_of,
+    history_csv,
+    history_page,
+    history_view,
+)
 from reporter.render.messages import camel_case
 from reporter.render.page_model import render_page
 from reporter.render.report import SCHEMA
@@ -79,14 +85,15 @@ def command(
             stored = open_readable(wiring, None, deadline)[1]
             found = [look(stored)] if stored.last_run else []
     read = [one for one in found if not isinstance(one, Cluster)]
-    unread = [no_coverage(one) for one in found if isinstance(one, Cluster)]
+    lost = (one for one in found if isinstance(one, Cluster))
+    unread = [Coverage(c.name, gap=": ".join(filter(None, [c.standing, c.problem]))) for c in lost]
     if not read:
         raise ReporterError(
             "; ".join(one.words for one in unread[:3]) or "no run is on record there"
         )
     entries = [entry for _, some in read for entry in some]
     entries.sort(key=lambda one: (-one.record.stuck, one.cluster, one.record.key))
-    coverage = sorted([*unread, *(one for one, _ in read)], key=lambda one: one.cluster)
+    coverage = sorted([*unread, *(one for one, _ in read)], key=lambda one: one.name)
     _echo(HistoryReport(period, safe_name(pattern), by, coverage, entries), output, max_rows)
 
 

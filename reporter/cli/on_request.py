@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import TypeVar
 
 import click
 
@@ -20,8 +21,15 @@ from reporter.notify.routes import Route
 from reporter.render.messages import Messages, camel_case
 from reporter.render.page_model import Page, render_page
 from reporter.render.report import SCHEMA
-from reporter.sinks.base import Sink
 
+D = TypeVar("D", Digest, Fleet)
+
+digest_options = options.combine(
+    options.now_option,
+    options.dry_run_option,
+    options.output_option("text", "json", "markdown", "html", default=None),
+    options.max_rows_option,
+)
 states_options = options.combine(
     options.config_option,
     click.option(
@@ -54,24 +62,15 @@ def since_option(text: str, default: str | None = None) -> Callable[[options.F],
     )
 
 
-def digest_routes(wiring: Wiring) -> dict[Sink, Route]:
+def send_digests(
+    wiring: Wiring, digest_for: Callable[[Route], D], cluster: str, budget: Budget, *, dry_run: bool
+) -> list[str]:
+    """Returns what went wrong."""
     routes = {sink: route for sink, route in wiring.routes.items() if "digest" in route.events}
     if not routes:
         raise UsageError("no sink takes the digest; add it to a sink's `events`, or use -o text")
-    return routes
-
-
-def send_digests(
-    wiring: Wiring,
-    digest_for: Callable[[Route], Digest | Fleet],
-    cluster: str,
-    budget: Budget,
-    *,
-    dry_run: bool,
-) -> list[str]:
-    """Returns what went wrong."""
     outboxes = {}
-    for sink, route in digest_routes(wiring).items():
+    for sink, route in routes.items():
         digest = digest_for(route)
         identifier = event_id(cluster, route.name, digest.time, "on request")
         event = DigestEvent(id=identifier, time=digest.time, digest=digest)
@@ -88,18 +87,12 @@ def send_digests(
 
 
 def echo_digest(
-    wiring: Wiring,
-    digest: Digest | Fleet,
-    cluster: str,
-    page: Callable[[], Page],
-    output: str,
-    max_rows: int,
+    wiring: Wiring, digest: D, cluster: str, page: Callable[[D], Page], output: str, max_rows: int
 ) -> None:
-    if output in ("markdown", "html"):
-        click.echo(render_page(page(), output, max_rows))
-        return
     messages = Messages(wiring.guides)
     if output == "json":
         echo_json(camel_case({"schema": SCHEMA} | messages.summary(digest, cluster, grouped=False)))
-    else:
+    elif output == "text":
         click.echo(messages.digest_text(digest, cluster, max_rows))
+    else:
+        click.echo(render_page(page(digest), output, max_rows))

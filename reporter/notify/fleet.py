@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from reporter.notify.digest import Row, row_of, trend_points
 from reporter.notify.routes import Policy, Route, sink_of
 from reporter.rules.findings import INCIDENT, STUCK, Counts, Key, State
-from reporter.tracking.stored import StoredState, Trend
+from reporter.tracking.stored import KindSummary, StoredState, Trend
 
 Standing = Literal["never reported", "unreadable", "quiet", "blind", "reporting"]
 _WORST_STANDING_FIRST = get_args(Standing)
@@ -26,16 +26,13 @@ class Cluster(Struct):
     counts: Counts = {}
     stuck: list[Row] = []
     trend: Trend = {}
-    by_kind: dict[str, Counts] = {}
+    kinds: list[KindSummary] = []
+    """Of the whole cluster, even in a team's share."""
     sinks: tuple[str, ...] = ()
     roots: list[Row] = []
     """The open incidents, and the objects on which others wait, whether stuck or not."""
     pending: list[Row] = []
     """What waits on a root, and is not stuck yet."""
-    unread: tuple[str, ...] = ()
-    """The kinds that its last scan could not list."""
-    unknown: int = 0
-    unknown_names: tuple[str, ...] = ()
     is_empty: bool = False
     """Its last scan read everything, and found no object."""
     shards: int = 1
@@ -68,17 +65,15 @@ class Fleet(Struct):
     clusters: list[Cluster]
     objects: list[SharedRow]
     counts: Counts
-    by_kind: dict[str, Counts]
     trend: list[tuple[str, int | None]]
     carried: Trend
     """How much of each day's count is the last word of clusters that had no scan that day."""
 
 
-def _sum(many: Iterable[Counts]) -> Counts:
-    total = dict.fromkeys(State, 0)
+def sum_counts(many: Iterable[Counts]) -> Counts:
+    total = Counter[State]()
     for counts in many:
-        for state, count in counts.items():
-            total[state] += count
+        total.update(counts)
     return total
 
 
@@ -92,7 +87,7 @@ def cluster_of(stored: StoredState, now: int, quiet_after: float) -> Cluster:
     )
     problems += [f"sink '{name}' is failing" for name in failing]
     standing: Standing = "blind" if problems else "reporting"
-    counts = _sum(one.counts for one in stored.kinds)
+    counts = sum_counts(one.counts for one in stored.kinds)
     episodes = stored.open_episodes().values()
     waiting = [one for one in episodes if one.waits]
     roots = {one.root for one in waiting}
@@ -104,13 +99,10 @@ def cluster_of(stored: StoredState, now: int, quiet_after: float) -> Cluster:
         counts=counts,
         stuck=[row_of(stored, one, now) for one in stored.stuck_objects()],
         trend=stored.trend,
-        by_kind={one.kind: one.counts for one in stored.kinds},
+        kinds=stored.kinds,
         sinks=tuple(name for name, sink in stored.sinks.items() if not sink.absent_since),
         roots=[row_of(stored, one, now) for one in episodes if one.key in roots],
         pending=[row_of(stored, one, now) for one in waiting if one.state not in STUCK],
-        unknown=counts[State.UNKNOWN],
-        unknown_names=tuple(name for one in stored.kinds for name in one.unknown),
-        unread=tuple(one.kind for one in stored.kinds if one.status != "ok"),
         is_empty=not (problems or any(counts.values())),
     )
 
@@ -128,16 +120,15 @@ def narrowed(cluster: Cluster, route: Route, policy: Policy) -> Cluster:
 
     criteria = filter(None, [route.match, route.exclude])
     needs_more = any(one.labels or one.projects for one in criteria)
-    share = replace(cluster, stuck=[], counts={}, trend={}, by_kind={}, unknown_names=())
     if needs_more and cluster.stuck and route.name not in cluster.sinks:
         # A state holds no labels or projects, only the names of the sinks that matched them.
         problem = f"cannot tell this team's objects, as it has no sink named '{route.name}'"
-        return replace(share, standing="blind", problem=problem)
+        return Cluster(cluster.name, "blind", cluster.last_run, problem)
     stuck, pending = list(filter(takes, cluster.stuck)), list(filter(takes, cluster.pending))
     awaited = {row.root for row in (*stuck, *pending)}
     roots = [row for row in cluster.roots if row.key in awaited]
-    counts = _sum({row.state: 1} for row in stuck)
-    return replace(share, stuck=stuck, pending=pending, roots=roots, counts=counts)
+    counts = sum_counts({row.state: 1} for row in stuck)
+    return replace(cluster, stuck=stuck, pending=pending, roots=roots, counts=counts, trend={})
 
 
 def _badness(cluster: Cluster) -> tuple[int, int, int, int, str]:
@@ -147,25 +138,17 @@ def _badness(cluster: Cluster) -> tuple[int, int, int, int, str]:
     return rank, -failures, -len(cluster.stuck), -blocked, cluster.name
 
 
-def _by_kind(clusters: Sequence[Cluster]) -> dict[str, Counts]:
-    kinds = dict.fromkeys(kind for cluster in clusters for kind in cluster.by_kind)
-    return {kind: _sum(one.by_kind.get(kind, {}) for one in clusters) for kind in kinds}
-
-
 def _joined(shards: Sequence[Cluster]) -> Cluster:
     """The shards of one cluster each have a state. It stands as the worst of them does."""
     return replace(
         min(shards, key=_badness),
         last_run=min((one.last_run for one in shards if one.last_run), default=0),
         problem=", ".join(dict.fromkeys(one.problem for one in shards if one.problem)) or None,
-        counts=_sum(one.counts for one in shards),
-        by_kind=_by_kind(shards),
+        counts=sum_counts(one.counts for one in shards),
+        kinds=[kind for one in shards for kind in one.kinds],
         stuck=[row for one in shards for row in one.stuck],
         roots=list({row.key: row for one in shards for row in one.roots}.values()),
         pending=[row for one in shards for row in one.pending],
-        unread=tuple(kind for one in shards for kind in one.unread),
-        unknown=sum(one.unknown for one in shards),
-        unknown_names=tuple(name for one in shards for name in one.unknown_names),
         is_empty=all(one.is_empty for one in shards),
         shards=len(shards),
     )
@@ -209,5 +192,6 @@ def survey(states: Sequence[Cluster], expected: Sequence[str], now: int) -> Flee
     clusters = sorted(map(_joined, shards.values()), key=_badness)
     objects = [_shared(key, found) for key, found in places.items()]
     objects.sort(key=lambda one: (one.worst.is_pause, -len(one.rows), one.opened, one.key))
-    counts = _sum(one.counts for one in clusters)
-    return Fleet(now, clusters, objects, counts, _by_kind(clusters), *_trend(states, now))
+    return Fleet(
+        now, clusters, objects, sum_counts(one.counts for one in clusters), *_trend(states, now)
+    )

@@ -9,16 +9,18 @@ from functools import cached_property
 from typing import NamedTuple
 
 from reporter.render.page_model import Cell, Cells, Line, Page, Table, line, state_cell
+from reporter.render.summaries import counted
 from reporter.render.views import View, plural
 from reporter.rules.times import DAY, MINUTE, format_duration, format_time
 from reporter.tracking.figures import LABEL, Entry, Figures, Period, figures, figures_by
-from reporter.tracking.history import Gap
+from reporter.tracking.stored import StoredState
 
 _EPISODE_FIELDS = (
     *("cluster", "kind", "namespace", "name", "state", "reason", "diagnosis", "destination"),
     *("cause", "first_seen", "stuck_at", "closed_at", "outcome"),
     *("stuck_seconds", "recovery_seconds"),
 )
+GAPS_NAMED = 3
 _FACETS = ("outcome", "state", "kind", "namespace", "cluster")
 # A spreadsheet would run the first as a formula, and turn the second into a number or a date.
 _NOT_TEXT = re.compile(r"\s*[-=+@\t\r]|[0-9][-0-9.,:/eE+]*$")
@@ -27,15 +29,35 @@ _NOT_TEXT = re.compile(r"\s*[-=+@\t\r]|[0-9][-0-9.,:/eE+]*$")
 class Coverage(NamedTuple):
     """How much of the period one cluster's state can speak for."""
 
-    cluster: str
-    complete_since: int = 0
+    name: str
+    complete_since: str | None = None
     gap: str | None = None
-    """What is missing, if anything."""
-    gaps: Sequence[Gap] = ()
+    """What is missing, in words."""
+    gaps: Sequence[View] = ()
 
     @property
     def words(self) -> str:
-        return f"{self.cluster}: {self.gap or f'complete since {format_time(self.complete_since)}'}"
+        return f"{self.name}: {self.gap or f'complete since {self.complete_since}'}"
+
+
+def coverage_of(stored: StoredState, period: Period, quiet_after: float) -> Coverage:
+    since = format_time(stored.history.since) if stored.history.since else None
+    gaps = [
+        {"from": format_time(gap.start), "to": format_time(gap.end), "kind": gap.kind or None}
+        for gap in sorted(stored.history.gaps_within(*period), key=lambda one: one.start - one.end)
+    ]
+    words = [] if since else ["no history is kept; see history_age"]
+    if stored.history.since > period.start:
+        words.append(f"complete only since {since}")
+    for gap in gaps[:GAPS_NAMED]:
+        what = f"{gap['kind']} not read" if gap["kind"] else "no scan"
+        words.append(f"{what} from {gap['from']} to {gap['to']}")
+    words += counted({"shorter gap(s)": len(gaps) - GAPS_NAMED})
+    if period.end - stored.last_scan > quiet_after:
+        last = format_time(stored.last_scan)
+        words.append(f"not scanned since {last}" if stored.last_scan else "never scanned")
+    words += [f"{one.kind} could not be listed" for one in stored.kinds if one.status != "ok"]
+    return Coverage(stored.cluster, since, "; ".join(words) or None, gaps)
 
 
 @dataclass
@@ -84,19 +106,6 @@ def _episode_view(entry: Entry) -> View:
     return dict(zip(_EPISODE_FIELDS, values, strict=True))
 
 
-def _coverage_view(coverage: Coverage) -> View:
-    name, since, words, gaps = coverage
-    return {
-        "name": name,
-        "complete_since": format_time(since) if since else None,
-        "gap": words,
-        "gaps": [
-            {"from": format_time(gap.start), "to": format_time(gap.end), "kind": gap.kind or None}
-            for gap in gaps
-        ],
-    }
-
-
 def history_view(report: HistoryReport) -> View:
     view: View = {
         "time": format_time(report.period.end),
@@ -104,7 +113,7 @@ def history_view(report: HistoryReport) -> View:
         "pattern": report.pattern,
         "verdict": report.verdict,
         "complete": report.is_complete,
-        "clusters": list(map(_coverage_view, report.coverage)),
+        "clusters": [one._asdict() for one in report.coverage],
         "total": report.total._asdict(),
     }
     if report.by:
@@ -120,12 +129,9 @@ def history_csv(report: HistoryReport) -> str:
         rows = [[report.by, *Figures._fields]]
         rows += [[value, *one] for value, one in report.groups.items()]
     else:
-        labels = report.labels
-        rows = [[*_EPISODE_FIELDS, *(LABEL + name for name in labels)]]
-        rows += [
-            [*_episode_view(one).values(), *map(one.record.labels.get, labels)]
-            for one in report.entries
-        ]
+        rows = [[*_EPISODE_FIELDS, *(LABEL + name for name in report.labels)]]
+        for one in report.entries:
+            rows.append([*_episode_view(one).values(), *map(one.record.labels.get, report.labels)])
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(map(_kept_as_text, row) for row in rows)
     return text.getvalue()
@@ -173,7 +179,7 @@ def _episode_line(entry: Entry, labels: Sequence[str], *, names_cluster: bool) -
 
 
 def history_page(report: HistoryReport) -> Page:
-    total, names = report.total, sorted({one.cluster for one in report.coverage})
+    total, names = report.total, sorted({one.name for one in report.coverage})
     notes = [one.words for one in report.coverage]
     if total.episodes:
         notes.append(f"Time stuck within the period: {_span(total.stuck_seconds).text}")
@@ -186,16 +192,14 @@ def history_page(report: HistoryReport) -> Page:
         title = by if by.startswith(LABEL) else by.capitalize()
         lines = [_group_line(title, value, one) for value, one in report.groups.items()]
     else:
-        lines = [
-            _episode_line(e, report.labels, names_cluster=len(names) > 1) for e in report.entries
-        ]
+        is_fleet = len(names) > 1
+        lines = [_episode_line(e, report.labels, names_cluster=is_fleet) for e in report.entries]
+    tables = [Table(f"By {by}" if by else "Episodes", list(lines[0].cells), lines)] if lines else []
     scope = "all objects" if report.pattern == "*" else f"objects matching {report.pattern}"
     return Page(
         title=f"GitOps history: {names[0] if len(names) == 1 else plural(len(names), 'cluster')}",
         verdict=report.verdict,
         subtitle=f"{scope} · {' to '.join(map(format_time, report.period))}",
-        tables=[Table(f"By {by}" if by else "Episodes", list(lines[0].cells), lines)]
-        if lines
-        else [],
+        tables=tables,
         notes=notes,
     )

@@ -48,19 +48,6 @@ class Table(NamedTuple):
     rows: list[Line]
 
 
-class Root(NamedTuple):
-    id: str
-    """The `root` facet of the rows that wait on it."""
-    name: Cell
-    state: Cell
-    reason: str
-    where: str
-    size: int
-    verb: str
-    members: str
-    is_pause: bool
-
-
 class Page(NamedTuple):
     title: str
     verdict: str
@@ -70,7 +57,6 @@ class Page(NamedTuple):
     """What needs a person. It stands before the figures, and `later` after them."""
     later: Sequence[Table] = ()
     kinds: Sequence[View] = ()
-    roots: Sequence[Root] = ()
     trend: Sequence[View] = ()
     stuck_now: int = 0
 

@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
+from urllib.parse import urlencode
 
 from msgspec.structs import replace
 
 from reporter.notify.digest import Digest, Row, summarize, worst_first
-from reporter.notify.fleet import Cluster, Fleet, SharedRow
+from reporter.notify.fleet import Cluster, Fleet, SharedRow, sum_counts
 from reporter.render.guides import Guides
-from reporter.render.page_model import Cell, Cells, Line, Note, Page, Root, Table, line, state_cell
+from reporter.render.page_model import Cell, Cells, Line, Note, Page, Table, line, state_cell
 from reporter.render.report import (
     detail_words,
     is_empty_extra,
@@ -17,7 +18,7 @@ from reporter.render.report import (
     scan_verdict,
     unsynced,
 )
-from reporter.render.summaries import digest_view, fleet_view, kind_view, scope_view
+from reporter.render.summaries import counted, digest_view, few, fleet_view, kind_view, scope_view
 from reporter.render.views import Guide, View, object_view, plural
 from reporter.rules.findings import (
     INCIDENT,
@@ -26,11 +27,11 @@ from reporter.rules.findings import (
     Description,
     Key,
 )
-from reporter.rules.reading.showing import IN_CLUSTER
 from reporter.rules.scans import Scan
 from reporter.rules.times import format_age, format_duration, format_time
 from reporter.tracking.stored import KindSummary
 
+_OBJECT = ("State", "Kind", "Object", "Reason")
 _LINKS = {"runbook": "Runbook", "commit_link": "Commit"}
 _STANDINGS = {
     "never reported": Cell("never reported", 4, "blocked"),
@@ -41,12 +42,10 @@ _STANDINGS = {
 }
 
 
-class _Place(NamedTuple):
-    """One cluster's rows, among them those that describe its roots."""
-
-    name: str
+class _Seen(NamedTuple):
+    row: Row
+    cluster: str
     guide: Guide
-    rows: Sequence[Row]
 
 
 def _age(seconds: int) -> Cell:
@@ -62,10 +61,6 @@ def _advice(view: View) -> list[Note]:
 def _by_and_until(view: View) -> str:
     words = f"by {view['by']} " * bool(view["by"]) + f"until {view['until']}"
     return f"{words}: {view['comment']}" if view["comment"] else words
-
-
-def _destination(view: View) -> str:
-    return str((view["destination"] or {}).get("cluster", ""))
 
 
 def _line(row: Row, now: int, guide: Guide, cluster: str = "") -> Line:
@@ -88,68 +83,57 @@ def _line(row: Row, now: int, guide: Guide, cluster: str = "") -> Line:
         state=("deleted" if row.outcome == "gone" else "recovered") if row.closed else row.state,
         kind=row.key.kind,
         namespace=row.key.namespace,
-        cluster=cluster or _destination(view),
+        cluster=cluster or (view["destination"] or {}).get("cluster", ""),
         new="1" if row.new and not row.closed else "",
         root=str(row.root) if row.waits else "",
     )
 
 
-def _roots(places: Iterable[_Place], now: int) -> list[Root]:
-    """Largest first. A root that fails in many clusters is one."""
-    members: dict[Key, list[tuple[_Place, Row]]] = defaultdict(list)
-    own: dict[Key, list[tuple[_Place, Row]]] = defaultdict(list)
-    for place in places:
-        for row in {one.key: one for one in place.rows}.values():
-            own[row.key].append((place, row))
-            if row.waits and row.root:
-                members[row.root].append((place, row))
-    roots = [
-        _root(key, own[key], found, now)
-        for key, found in members.items()
-        if any(not row.quiet and (row.state in STUCK or key.kind == INCIDENT) for _, row in found)
-    ]
-    return sorted(roots, key=lambda root: (root.is_pause, -root.size))
+def _roots(rows: Iterable[_Seen], now: int) -> Table:
+    """Failures first, and then the largest. A root that fails in many clusters is one."""
+    members: dict[Key, list[_Seen]] = defaultdict(list)
+    own: dict[Key, list[_Seen]] = defaultdict(list)
+    for one in sorted(rows, key=lambda one: worst_first(one.row)):
+        own[one.row.key].append(one)
+        if one.row.waits and one.row.root:
+            members[one.row.root].append(one)
+    keys = [key for key, found in members.items() if not all(one.row.quiet for one in found)]
+    keys.sort(key=lambda key: (bool(own[key]) and own[key][0].row.is_pause, -len(members[key])))
+    lines = [_root_line(key, own[key], members[key], now) for key in keys]
+    return Table("Root causes", ["State", "Root", "Reason", "Where", "Waiting", "Detail"], lines)
 
 
-def _root(
-    key: Key, own: list[tuple[_Place, Row]], members: list[tuple[_Place, Row]], now: int
-) -> Root:
-    waiting = [row for _, row in members]
-    clusters = sorted({place.name for place, _ in members})
-    own = [(place, row) for place, row in own if place.name in clusters]
-    name, state, is_pause = Cell(f"{key.kind} {key.path}"), Cell("not converged"), False
-    where = clusters[0] if len(clusters) == 1 else f"{len(clusters)} clusters: {_few(clusters)}"
-    reasons = []
-    if own:
-        place, row = min(own, key=lambda one: worst_first(one[1]))
-        view = object_view(row, now, place.guide, [waiting[0].key])
-        title = f"Incident {view['reason']}" if view["incident"] else name.text
-        name = Cell(title, link=view["link"] if len(clusters) == 1 else None, notes=_advice(view))
-        state, is_pause = state_cell(row.state), row.is_pause
-        reasons = [None if view["incident"] else one.description.reason for _, one in own]
-        reasons.append(view["diagnosis"])
-        if _destination(view) not in ("", IN_CLUSTER):
-            where = f"{_destination(view)}, from {where}"
+def _root_line(key: Key, own: list[_Seen], members: list[_Seen], now: int) -> Line:
+    waiting, clusters = [one.row for one in members], sorted({one.cluster for one in members})
     remarks = {
         "not stuck yet": sum(row.state not in STUCK for row in waiting),
         "kept quiet": sum(row.state in STUCK and bool(row.quiet) for row in waiting),
     }
-    names = _few(list(dict.fromkeys(row.key.path for row in waiting)))
-    return Root(
-        id=str(key),
-        name=name,
-        state=state,
-        reason=", ".join(dict.fromkeys(filter(None, reasons))),
-        where=where,
-        size=len(waiting),
-        verb="affected" if key.kind == INCIDENT else "waiting",
-        members="; ".join([names, *(f"{n} {words}" for words, n in remarks.items() if n)]),
-        is_pause=is_pause,
-    )
-
-
-def _few(names: Sequence[str]) -> str:
-    return ", ".join(names[:3]) + ", …" * bool(names[3:])
+    names = "; ".join([few(sorted({row.key.path for row in waiting})), *counted(remarks)])
+    count = f"{len(waiting)} {'affected' if key.kind == INCIDENT else 'waiting'}"
+    where = f"{len(clusters)} clusters: " * (len(clusters) > 1) + few(clusters)
+    cells: dict[str, Cell | str | None] = {
+        "State": "not converged",
+        "Root": f"{key.kind} {key.path}",
+        "Reason": None,
+        "Where": where,
+        "Waiting": Cell(count, len(waiting), link=f"#{urlencode({'root': str(key)})}"),
+        "Detail": names,
+    }
+    if own:
+        view = object_view(own[0].row, now, own[0].guide, [waiting[0].key])
+        title = f"Incident {view['reason']}" if view["incident"] else f"{key.kind} {key.path}"
+        reasons = {one.row.description.reason for one in own if not view["incident"]}
+        cells |= {
+            "State": state_cell(own[0].row.state),
+            "Root": Cell(title, link=view["link"] if len(own) == 1 else None),
+            "Reason": ", ".join(
+                [*sorted(filter(None, reasons)), *filter(None, [view["diagnosis"]])]
+            ),
+            "Where": ", from ".join(filter(None, [view["where"], where])),
+            "Detail": Cell(names, notes=_advice(view)),
+        }
+    return line(cells)
 
 
 def scan_page(scan: Scan, cluster: str, guide: Guide, show_labels: Sequence[str]) -> Page:
@@ -173,15 +157,15 @@ def scan_page(scan: Scan, cluster: str, guide: Guide, show_labels: Sequence[str]
         if key in states
     ]
     lines = [_line(row, scan.time, guide) for row in rows]
+    roots = _roots((_Seen(row, cluster, guide) for row in (*rows, *incidents)), scan.time)
     scope, threshold = scope_view(scan.scope)["summary"], format_duration(scan.threshold)
     return Page(
         title=f"GitOps drift: {cluster}",
         verdict=scan_verdict(scan),
         subtitle=f"{scope} · {format_time(scan.time)} · threshold {threshold}",
         kinds=[kind_view(k) for k in summarize(scan) if not is_empty_extra(scan.kinds[k.kind])],
-        tables=[Table("Not synced", ["State", "Kind", "Object", "Reason", "Detail"], lines)],
+        tables=[roots, Table("Not synced", [*_OBJECT, "Detail"], lines)],
         notes=[f"{name}: {text}" for name, one in scan.kinds.items() for text in remark_lines(one)],
-        roots=_roots([_Place(cluster, guide, [*rows, *incidents])], scan.time),
     )
 
 
@@ -192,8 +176,7 @@ def digest_page(digest: Digest, cluster: str, guides: Guides, notes: Sequence[st
     def table(title: str, columns: Sequence[str], rows: Sequence[Row]) -> Table:
         return Table(title, columns, [_line(row, digest.time, guide) for row in rows])
 
-    stuck = "State", "Kind", "Object", "Reason", "Open", "Detail"
-    ended = "Kind", "Object", "Reason", "Took"
+    stuck, ended = [*_OBJECT, "Open", "Detail"], ["Kind", "Object", "Reason", "Took"]
     ongoing = [*digest.incidents, *digest.attention, *digest.quiet, *digest.pending]
     silences = [f"Silence {one['pattern']} {_by_and_until(one)}" for one in view["silences"]]
     return Page(
@@ -202,8 +185,9 @@ def digest_page(digest: Digest, cluster: str, guides: Guides, notes: Sequence[st
         subtitle=f"{view['scope']['summary']} · {view['time']} · changes since {view['since']}",
         kinds=view["kinds"],
         tables=[
+            _roots((_Seen(row, cluster, guide) for row in ongoing), digest.time),
             table("Needs a person", stuck, digest.attention),
-            table("Unknown", ["State", "Kind", "Object", "Reason", "Detail"], digest.unknown),
+            table("Unknown", [*_OBJECT, "Detail"], digest.unknown),
         ],
         later=[
             table("Recovered", ended, digest.recovered),
@@ -211,7 +195,6 @@ def digest_page(digest: Digest, cluster: str, guides: Guides, notes: Sequence[st
             table("Kept quiet", stuck, digest.quiet),
         ],
         notes=[*notes, *filter(None, [digest.error]), *view["remarks"], *silences],
-        roots=_roots([_Place(cluster, guide, ongoing)], digest.time),
         trend=view["trend"],
         stuck_now=view["stuck_now"],
     )
@@ -223,12 +206,11 @@ def _seen_in(cluster: str, *, has_stopped: bool) -> str:
 
 def _cluster_line(cluster: Cluster, view: View) -> Line:
     notes = [Note("at its last run")] if cluster.standing == "quiet" else []
+    stuck = Cell(str(view["stuck"]), view["stuck"], notes=notes)
     cells: Cells = {
         "Cluster": cluster.name,
         "Standing": _STANDINGS[cluster.standing],
-        "Stuck": Cell(str(view["stuck"]), view["stuck"], notes=notes)
-        if view["known"]
-        else "unknown",
+        "Stuck": stuck if view["known"] else "unknown",
         "Last run": view["last_run"],
         "Summary": view["summary"],
     }
@@ -243,7 +225,7 @@ def _shared_line(shared: SharedRow, now: int, guides: Guides) -> Line:
         where = _seen_in(name, has_stopped=name in shared.last_seen_in)
         parts.append(part._replace(cells=part.cells | {"Clusters": Cell(where, 1)}))
         words = f"{where}: {row.state} {part.cells['Open'].text}" + ", kept quiet" * bool(row.quiet)
-        places.append(Note(words, link=part.cells["Object"].link))
+        places.append(Note(words, "tag", part.cells["Object"].link))
     if len(parts) == 1:
         return parts[0]
     reasons = dict.fromkeys(part.cells["Reason"].text for part in parts)
@@ -252,15 +234,18 @@ def _shared_line(shared: SharedRow, now: int, guides: Guides) -> Line:
         "Object": shared.key.path,
         "Reason": ", ".join(reasons),
         "Open": _age(now - shared.opened),
-        "Clusters": Cell(plural(len(parts), "cluster"), len(parts), notes=places),
-        "Detail": detail._replace(text=f"In {next(iter(shared.rows))}: {detail.text}"),
+        "Clusters": Cell(plural(len(parts), "cluster"), len(parts)),
+        "Detail": Cell(
+            f"In {next(iter(shared.rows))}: {detail.text}", notes=[*detail.notes, *places]
+        ),
     }
     return line({**parts[0].cells, **cells})._replace(parts=parts)
 
 
 def _fleet_kind(kind: str, fleet: Fleet) -> View:
-    view = kind_view(KindSummary(kind, "ok", fleet.by_kind[kind]))
-    if unread := sum(kind in cluster.unread for cluster in fleet.clusters):
+    found = [(c.name, one) for c in fleet.clusters for one in c.kinds if one.kind == kind]
+    view = kind_view(KindSummary(kind, "ok", sum_counts(one.counts for _, one in found)))
+    if unread := len({cluster for cluster, one in found if one.status != "ok"}):
         words = f"{view['summary']}; incomplete: not read in {plural(unread, 'cluster')}"
         view |= {"status": "failed", "summary": words.removeprefix("none; ")}
     return view
@@ -268,18 +253,18 @@ def _fleet_kind(kind: str, fleet: Fleet) -> View:
 
 def fleet_page(fleet: Fleet, guides: Guides) -> Page:
     view = fleet_view(fleet, guides.kinds)
-    unwell = {one["name"] for one in view["unwell"]}
-    clusters = list(map(_cluster_line, fleet.clusters, view["clusters"]))
+    names = {one["name"] for one in view["unwell"]}
+    well: list[Line] = []
+    unwell: list[Line] = []
+    seen: list[_Seen] = []
+    for cluster, own in zip(fleet.clusters, view["clusters"], strict=True):
+        (unwell if cluster.name in names else well).append(_cluster_line(cluster, own))
+        where = _seen_in(cluster.name, has_stopped=cluster.standing == "quiet")
+        rows = {row.key: row for row in (*cluster.stuck, *cluster.pending, *cluster.roots)}
+        seen += (_Seen(row, where, guides.of(cluster.name)) for row in rows.values())
     columns = "Cluster", "Standing", "Stuck", "Last run", "Summary"
     objects = [_shared_line(one, fleet.time, guides) for one in fleet.objects]
-    places = [
-        _Place(
-            _seen_in(one.name, has_stopped=one.standing == "quiet"),
-            guides.of(one.name),
-            [*one.stuck, *one.pending, *one.roots],
-        )
-        for one in fleet.clusters
-    ]
+    kinds = dict.fromkeys(one.kind for cluster in fleet.clusters for one in cluster.kinds)
     notes = {
         "Counted as at their last run": [c.name for c in fleet.clusters if c.standing == "quiet"],
         "In no count, since nothing is known": [c.name for c in fleet.clusters if not c.last_run],
@@ -288,28 +273,14 @@ def fleet_page(fleet: Fleet, guides: Guides) -> Page:
         title="GitOps fleet",
         verdict=view["verdict"],
         subtitle=f"what each cluster's reporter watches · {view['time']}",
-        kinds=[_fleet_kind(kind, fleet) for kind in fleet.by_kind],
+        kinds=[_fleet_kind(kind, fleet) for kind in kinds],
         tables=[
-            Table(
-                "Stuck objects",
-                ["State", "Kind", "Object", "Reason", "Open", "Clusters", "Detail"],
-                objects,
-            ),
-            Table(
-                "Clusters that need a look",
-                columns,
-                [c for c in clusters if c.facets["cluster"] in unwell],
-            ),
+            _roots(seen, fleet.time),
+            Table("Stuck objects", [*_OBJECT, "Open", "Clusters", "Detail"], objects),
+            Table("Clusters that need a look", columns, unwell),
         ],
-        later=[
-            Table(
-                "Clusters with nothing stuck",
-                columns,
-                [c for c in clusters if c.facets["cluster"] not in unwell],
-            )
-        ],
+        later=[Table("Clusters with nothing stuck", columns, well)],
         notes=[f"{words}: {', '.join(names)}" for words, names in notes.items() if names],
-        roots=_roots(places, fleet.time),
         trend=view["trend"],
         stuck_now=view["stuck_now"],
     )

@@ -1,7 +1,8 @@
 """The digest and the fleet as the plain values that templates and JSON get."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from operator import itemgetter
 
 from msgspec.structs import asdict
 
@@ -35,14 +36,9 @@ def plain_counts(counts: Counts) -> dict[str, int]:
     return {str(state): counts.get(state, 0) for state in State}
 
 
-def _unreadable_words(summary: KindSummary) -> str:
-    if summary.status == "failed":
-        return "its list failed"
-    return f"forbidden, see {summary.grant}" if summary.grant else "forbidden"
-
-
 def kind_view(summary: KindSummary, changes: Counts | None = None) -> View:
-    problem = None if summary.status == "ok" else _unreadable_words(summary)
+    forbidden = f"forbidden, see {summary.grant}" if summary.grant else "forbidden"
+    problem = {"failed": "its list failed", "forbidden": forbidden}.get(summary.status)
     words = counts_text(summary.counts, changes)
     if problem:
         words = f"{words}; incomplete: {problem}" if any(summary.counts.values()) else problem
@@ -91,8 +87,7 @@ def nothing_found(scope: Scope) -> str:
 def gaps(kinds: Sequence[KindSummary]) -> list[str]:
     """What a headline must own up to."""
     unread, frozen = sum(one.status != "ok" for one in kinds), sum(one.frozen for one in kinds)
-    counted = {f"{plural(unread, 'kind')} cannot be read": unread, f"{frozen} frozen": frozen}
-    return [words for words, count in counted.items() if count]
+    return counted({f"kind{'s' * (unread > 1)} cannot be read": unread, "frozen": frozen})
 
 
 def silence_view(one: Silence) -> View:
@@ -104,17 +99,13 @@ def silence_view(one: Silence) -> View:
     }
 
 
-def _trend_view(
-    trend: Sequence[tuple[str, int | None]], now: int, carried: Trend | None = None
-) -> View:
+def _trend_view(trend: Sequence[tuple[str, int | None]], now: int, carried: Trend) -> View:
     peak = max((count or 0 for _, count in trend), default=0)
     bars = (
         "·" if count is None else _BARS[-(-count * (len(_BARS) - 1) // max(peak, 1))]
         for _, count in trend
     )
-    days: list[View] = [{"date": day, "count": count} for day, count in trend]
-    if carried is not None:
-        days = [day | {"carried": carried.get(day["date"], 0)} for day in days]
+    days = [{"date": day, "count": n, "carried": carried.get(day, 0)} for day, n in trend]
     return {"trend": days, "sparkline": "".join(bars), "peak": peak, "stuck_now": now}
 
 
@@ -122,8 +113,12 @@ def needs_a_person(count: int) -> str:
     return f"{count} need{'s' if count == 1 else ''} a person"
 
 
-def _counted(counts: Mapping[str, int]) -> list[str]:
+def counted(counts: Mapping[str, int]) -> list[str]:
     return [f"{count} {words}" for words, count in counts.items() if count > 0]
+
+
+def few(names: Sequence[str], total: int = 0) -> str:
+    return ", ".join(names[:3]) + ", …" * (max(total, len(names)) > len(names[:3]))
 
 
 def _verdict(digest: Digest) -> str:
@@ -138,7 +133,7 @@ def _verdict(digest: Digest) -> str:
         digest.attention and needs_a_person(len(digest.attention)),
         digest.incidents and plural(len(digest.incidents), "incident"),
         *gaps(digest.kinds),
-        *_counted(doubts),
+        *counted(doubts),
         digest.last_run == 0 and "no run is on record",
         digest.last_run and f"no run for {format_age(digest.time - digest.last_run)}",
     ]
@@ -183,19 +178,18 @@ def digest_view(digest: Digest, guide: Guide, *, grouped: bool) -> View:
         return view | {"again": row.again and not view["stands_for_root"]}
 
     lost = _lost_views(digest)
-    counted = {
+    totals = {
         "Not fully judged, for lack of a list": digest.undecided,
         "Synced with auto-sync off": digest.manual,
     }
-    remarks = [f"{words}: {count}" for words, count in counted.items() if count]
+    remarks = [f"{words}: {count}" for words, count in totals.items() if count]
     remarks += ["Not delivered to {sink}: {summary}".format(**one) for one in lost]
     if frozen := sum(one.frozen for one in digest.kinds):
         remarks.insert(0, f"Status frozen on {frozen}: is the controller running?")
-    lists: dict[str, list[tuple[Row, list[Key]]]] = {
-        name: [(row, []) for row in getattr(digest, name)] for name in OBJECT_LISTS
-    }
-    lists |= {"attention": _by_root(digest)} if grouped else {}
-    return _trend_view(digest.trend, digest.stuck_now) | {
+    lists = {name: [row_view(row) for row in getattr(digest, name)] for name in OBJECT_LISTS}
+    if grouped:
+        lists["attention"] = [row_view(row, waiting) for row, waiting in _by_root(digest)]
+    return _trend_view(digest.trend, digest.stuck_now, {}) | {
         "time": format_time(now),
         "since": format_time(digest.since),
         "scope": scope_view(digest.scope),
@@ -203,7 +197,7 @@ def digest_view(digest: Digest, guide: Guide, *, grouped: bool) -> View:
         "all_well": digest.all_well,
         "error": digest.error,
         "kinds": [kind_view(one, digest.changes.get(one.kind)) for one in digest.kinds],
-        **{name: [row_view(*entry) for entry in entries] for name, entries in lists.items()},
+        **lists,
         "incidents": [row.description.reason for row in digest.incidents],
         "silences": [silence_view(one) for one in digest.silences],
         "manual": digest.manual,
@@ -222,14 +216,14 @@ def _cluster_view(cluster: Cluster, now: int) -> View:
         "blind": f"{cluster.problem}",
     }.get(cluster.standing, "its last scan found no objects" if cluster.is_empty else None)
     incidents = [row.description.reason for row in cluster.incidents]
-    names = ", ".join(cluster.unknown_names) + ", …" * (
-        cluster.unknown > len(cluster.unknown_names)
-    )
+    unknown = sum(one.counts.get(State.UNKNOWN, 0) for one in cluster.kinds)
+    # A team's share counts none as its own, and is not told the names.
+    names = [n for one in cluster.kinds for n in one.unknown if cluster.counts.get(State.UNKNOWN)]
     parts = [
         words,
         *(f"incident {reason}" for reason in incidents),
         any(cluster.counts.values()) and counts_text(cluster.counts),
-        cluster.unknown and f"unknown: {names if cluster.unknown_names else cluster.unknown}",
+        unknown and f"unknown: {few(names, unknown) if names else unknown}",
         cluster.shards > 1 and f"{cluster.shards} shards",
     ]
     return {
@@ -241,7 +235,7 @@ def _cluster_view(cluster: Cluster, now: int) -> View:
         "stuck": len(cluster.stuck),
         "known": bool(cluster.last_run),
         "empty": cluster.is_empty,
-        "unknown": cluster.unknown,
+        "unknown": unknown,
         "incidents": incidents,
         "shards": cluster.shards,
         "summary": "; ".join(str(part) for part in parts if part) or "nothing stuck",
@@ -267,26 +261,21 @@ def _shared_view(shared: SharedRow, now: int, kinds: Kinds) -> View:
     }
 
 
-def _troubles(cluster: Cluster) -> dict[str, object]:
-    return {
-        "not reporting": cluster.standing not in ("reporting", "blind"),
-        "reporting a fault": cluster.standing == "blind",
-        "in an incident": cluster.incidents,
-        "with objects stuck": cluster.stuck,
-        "with objects unknown": cluster.unknown,
-        "partly read": cluster.unread and cluster.standing == "reporting",
-        "with no objects": cluster.is_empty,
-    }
+_TROUBLES: dict[str, Callable[[View], object]] = {
+    "not reporting": lambda cluster: cluster["standing"] not in ("reporting", "blind"),
+    "reporting a fault": lambda cluster: cluster["standing"] == "blind",
+    "in an incident": itemgetter("incidents"),
+    "with objects stuck": itemgetter("stuck"),
+    "with objects unknown": itemgetter("unknown"),
+    "with no objects": itemgetter("empty"),
+}
 
 
 def fleet_view(fleet: Fleet, kinds: Kinds) -> View:
     clusters = [_cluster_view(cluster, fleet.time) for cluster in fleet.clusters]
-    found = list(map(_troubles, fleet.clusters))
-    unwell = [view for view, own in zip(clusters, found, strict=True) if any(own.values())]
-    counts = Counter[str]()
-    for own in found:
-        counts.update({words: int(bool(one)) for words, one in own.items()})
-    troubles = ", ".join(_counted(counts))
+    unwell = [one for one in clusters if any(has(one) for has in _TROUBLES.values())]
+    counts = {words: len(list(filter(has, clusters))) for words, has in _TROUBLES.items()}
+    troubles = ", ".join(counted(counts))
     stuck_now = sum(len(cluster.stuck) for cluster in fleet.clusters)
     return _trend_view(fleet.trend, stuck_now, fleet.carried) | {
         "time": format_time(fleet.time),

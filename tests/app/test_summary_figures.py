@@ -157,8 +157,9 @@ def test_shards_are_one_cluster(tmp_path):
 def test_a_root_in_many_clusters_is_one(tmp_path):
     for n in range(4):
         report(tmp_path, f"c{n}", source(), failing("base"), waiting("web", "base"), deep=True)
-    [root] = [one for one in fleet(tmp_path, "markdown").out.splitlines() if one.startswith("- K")]
-    assert root.endswith("in 4 clusters: c0, c1, c2, …: 4 waiting (flux/web)")
+    page = fleet(tmp_path, "markdown").out
+    assert page.count("Kustomization flux/base") == 1
+    assert "| 4 clusters: c0, c1, c2, … | 4 waiting | flux/web" in page
 
 
 def test_a_root_counts_all_that_wait_on_it(world):

@@ -36,13 +36,6 @@ def test_what_makes_a_cluster_blind_to_the_fleet(fields, problem):
     assert cluster.standing == ("blind" if problem else "reporting")
 
 
-def test_a_cluster_names_its_present_sinks_and_its_unread_kinds():
-    sinks = {"s": record(), "removed": record(absent_since=1)}
-    kinds = [KindSummary("Read", "ok", {}), KindSummary("Unread", "failed", {})]
-    found = cluster(sinks=sinks, kinds=kinds)
-    assert (found.sinks, found.unread) == (("s",), ("Unread",))
-
-
 def test_a_root_is_what_another_waits_on():
     found = cluster(
         episode("pending", name="root"),
@@ -65,7 +58,7 @@ def share_of(whole, team):
 def test_a_teams_share_has_no_figure_of_the_whole_cluster():
     share = share_of(shared(), route(match=Match(labels={"team": ("a",)})))
     assert [one.key.name for one in share.stuck] == ["x"]
-    assert (sum(share.counts.values()), share.trend, share.by_kind) == (1, {}, {})
+    assert (sum(share.counts.values()), share.trend) == (1, {})
 
 
 @pytest.mark.parametrize(
@@ -78,7 +71,7 @@ def test_a_teams_share_has_no_figure_of_the_whole_cluster():
 def test_without_the_teams_sink_labels_and_projects_cannot_be_told(team):
     share = share_of(shared(sinks={}), team)
     assert (share.standing, "no sink named 's'" in share.problem) == ("blind", True)
-    assert (share.stuck, share.counts, share.trend, share.by_kind) == ([], {}, {}, {})
+    assert (share.stuck, share.counts, share.trend) == ([], {}, {})
     assert share_of(cluster(sinks={}), team).standing == "reporting"
 
 

@@ -148,7 +148,7 @@ def test_a_row_has_its_cause_next_step_command_and_link(estate, show, render, co
     assert '<a href="https://ui.example.com/prod-eu/web">flux/web</a>' in html
     assert "<code>flux get kustomizations web -n flux</code>" in html
     place = "prod-eu (not reporting)" if command == "fleet" else "prod-eu"
-    assert f"Kustomization flux/base, stale (BuildFailed), in {place}: 1 waiting" in html
+    assert f"<td>BuildFailed</td>\n<td>{place}</td>\n<td>1 waiting</td>" in html
 
 
 @pytest.mark.parametrize("command", ["scan", "digest", "fleet"])
@@ -162,16 +162,14 @@ def test_roots_count_as_messages_do_and_lead_to_their_rows(world, show, command)
     assert "11 waiting on it" in world.call("digest", "-o", "text").out
 
     page = show(command)
-    base, incident = page.locator(".root").all_inner_texts()
-    assert "▲ stale · BuildFailed · in prod-eu" in base
-    assert incident.startswith("Incident SharedDestination")
-    assert "▲ stale · in edge" in incident
+    assert column(page, "Root") == ["Kustomization flux/base", "Incident SharedDestination"]
+    assert column(page, "Where") == ["prod-eu", "edge/shop, from prod-eu"]
     assert page.locator("h1").inner_text().startswith(("18 need", "1 cluster"))
     page.get_by_role("link", name="11 waiting").click()
-    expect(page.locator("output").first).to_have_text("11 of 18")
+    expect(page.locator("output").nth(1)).to_have_text("11 of 18")
     assert sorted(column(page, "Object")) == sorted(f"flux/w{n}" for n in range(11))
     page.get_by_role("link", name="4 affected").click()
-    expect(page.locator("output").first).to_have_text("4 of 18")
+    expect(page.locator("output").nth(1)).to_have_text("4 of 18")
     assert column(page, "Object") == [f"argocd/edge-{n}" for n in range(4)]
     assert page.locator("#applied").inner_text().endswith("under Incident SharedDestination")
 
@@ -184,9 +182,9 @@ def test_the_table_sorts_and_searches(estate, show):
     assert column(page, "Open")[0] == "20h"
     page.get_by_role("searchbox").press_sequentially("STALE flux/")
     assert sorted(column(page, "Object")) == ["flux/base", "flux/web"]
-    assert page.locator("output").inner_text() == "2 of 4"
+    assert page.locator("output").last.inner_text() == "2 of 4"
     page.go_back()
-    expect(page.locator("output")).to_have_text("4")
+    expect(page.locator("output").last).to_have_text("4")
 
 
 def test_filters_are_exact_and_kept_in_the_url(world, show, browser):
@@ -287,7 +285,7 @@ def test_the_fleet_marks_what_it_does_not_know(world, show, tmp_path):
     assert column(page, "Stuck") == ["unknown", "1000", "1"]
     assert "quiet" not in page.locator('[data-name="clusters-that-need-a-look"]').inner_text()
     shared = page.locator('[data-name="stuck-objects"] tbody tr').first
-    assert shared.locator('[data-column="Clusters"] .line').all_inner_texts() == [
+    assert shared.locator(".tag").all_inner_texts() == [
         "dead (not reporting): blocked 2d",
         "live: blocked 2d, kept quiet",
     ]
@@ -335,7 +333,7 @@ def test_a_command_is_copied_and_filters_are_cleared_by_keyboard(estate, show):
     assert page.get_by_role("searchbox").input_value() == "flux get kustomizations web -n flux"
     page.get_by_role("button", name="Clear").press("Enter")
     expect(page.get_by_role("button", name="Clear")).to_be_focused()
-    assert page.locator("output").inner_text() == "4"
+    assert page.locator("output").last.inner_text() == "4"
 
 
 def test_a_filtered_fleet_shows_that_clusters_own_row_and_marks_what_is_not_filtered(
@@ -400,10 +398,7 @@ def test_print_has_every_row_as_a_table_and_the_charts(world, show):
 
 def test_without_scripts_every_row_is_shown(estate, show):
     page = show("scan", java_script_enabled=False)
-    assert (page.locator("tbody tr:visible").count(), page.locator("form:visible").count()) == (
-        5,
-        0,
-    )
+    assert (len(column(page, "Object")), page.locator("form:visible").count()) == (5, 0)
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
