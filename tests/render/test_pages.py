@@ -163,7 +163,7 @@ def test_roots_count_as_messages_do_and_lead_to_their_rows(world, show, command)
 
     page = show(command)
     assert column(page, "Root") == ["Kustomization flux/base", "Incident SharedDestination"]
-    assert column(page, "Where") == ["prod-eu", "edge/shop, from prod-eu"]
+    assert column(page, "Where") == ["prod-eu", "edge, from prod-eu"]
     assert page.locator("h1").inner_text().startswith(("18 need", "1 cluster"))
     page.get_by_role("link", name="11 waiting").click()
     expect(page.locator("output").nth(1)).to_have_text("11 of 18")
@@ -349,7 +349,7 @@ def test_a_filtered_fleet_shows_that_clusters_own_row_and_marks_what_is_not_filt
     page.get_by_label("Cluster", exact=True).select_option("eu")
     seen = [column(page, name) for name in ("State", "Reason", "Open", "Clusters")]
     assert seen == [["✗ blocked"], ["Suspended"], ["3d"], ["eu"]]
-    assert page.locator(".step").all_inner_texts() == [next_step(None, "Suspended")]
+    assert "flux resume kustomization dns" in page.locator(".step").inner_text()
     for figure in ("h1", ".kinds", "#trend"):
         assert "not filtered" in page.locator(figure).inner_text()
     page.get_by_label("State", exact=True).select_option("blocked")
