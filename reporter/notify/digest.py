@@ -17,7 +17,6 @@ from reporter.rules.findings import (
     Finding,
     Key,
     State,
-    stored_root,
 )
 from reporter.rules.reasons import traits
 from reporter.rules.scans import KindResult, Scan, Scope
@@ -80,6 +79,8 @@ class Digest(Struct):
     lost: dict[str, Lost]
     lost_before: dict[str, Lost]
     trend: list[tuple[str, int | None]]
+    stopped: list[str]
+    unchecked: tuple[str, ...]
     last_run: int | None = None
     """Only if the scheduled runs have stopped. Zero if there has been none."""
 
@@ -88,11 +89,12 @@ class Digest(Struct):
         return sum(row.state in STUCK for row in (*self.attention, *self.quiet))
 
     @property
-    def all_well(self) -> bool:
+    def is_idle(self) -> bool:
+        """It has nothing to say, unless that a right is lacking which always was."""
         has_lost = any(
             lost != self.lost_before.get(sink, Lost()) for sink, lost in self.lost.items()
         )
-        is_unread = self.error or any(one.status != "ok" for one in self.kinds)
+        is_unread = self.error or self.stopped or any(one.status != "ok" for one in self.kinds)
         is_in_doubt = is_unread or self.unknown or self.undecided or self.last_run is not None
         rows = self.attention, self.incidents, self.quiet, self.recovered, self.gone
         return not (is_in_doubt or has_lost or self.silences or any(rows))
@@ -170,7 +172,7 @@ def skip_idle_digests(stored: StoredState, scan: Scan, policy: Policy) -> None:
     for route in policy.all_routes:
         record = stored.sinks[route.name]
         is_optional = route.skips_idle_digest and record.digest_due
-        if is_optional and (digest := compose(stored, scan, policy, route)).all_well:
+        if is_optional and (digest := compose(stored, scan, policy, route)).is_idle:
             note_digest(record, digest)
 
 
@@ -216,12 +218,9 @@ def row_of(stored: StoredState, episode: Episode, now: int) -> Row:
 def _ended_row(record: Record) -> Row:
     place = Destination(record.destination) if record.destination else None
     extras = Extras(record.diagnosis, destination=place)
-    said = Description(
-        record.state, record.reason, None, "", stored_root(record.cause), record.labels, extras
-    )
-    return Row(
-        record.key, said, record.opened, record.closed, record.outcome, audience=record.audience
-    )
+    said = Description(record.state, record.reason, labels=record.labels, extras=extras)
+    row = Row(record.key, said, record.opened, record.closed, record.outcome)
+    return replace(row, audience=record.audience)
 
 
 def worst_first(row: Row) -> tuple[bool, int, bool, Key]:
@@ -316,6 +315,8 @@ def compose(
         manual=remarks["manual"],
         undecided=remarks["undecided"],
         error=scan.error,
+        stopped=list(scan.stopped),
+        unchecked=scan.unchecked,
         lost=_losses(stored, policy, route),
         lost_before=record.digest_lost,
         trend=trend_points(trend, local_date(now, policy)),

@@ -33,6 +33,7 @@ class Cluster(Struct):
     """The open incidents, and the objects on which others wait, whether stuck or not."""
     pending: list[Row] = []
     """What waits on a root, and is not stuck yet."""
+    unchecked: tuple[str, ...] = ()
     is_empty: bool = False
     """Its last scan read everything, and found no object."""
     shards: int = 1
@@ -103,6 +104,7 @@ def cluster_of(stored: StoredState, now: int, quiet_after: float) -> Cluster:
         sinks=tuple(name for name, sink in stored.sinks.items() if not sink.absent_since),
         roots=[row_of(stored, one, now) for one in episodes if one.key in roots],
         pending=[row_of(stored, one, now) for one in waiting if one.state not in STUCK],
+        unchecked=stored.unchecked,
         is_empty=not (problems or any(counts.values())),
     )
 
@@ -149,6 +151,7 @@ def _joined(shards: Sequence[Cluster]) -> Cluster:
         stuck=[row for one in shards for row in one.stuck],
         roots=list({row.key: row for one in shards for row in one.roots}.values()),
         pending=[row for one in shards for row in one.pending],
+        unchecked=tuple(dict.fromkeys(kind for one in shards for kind in one.unchecked)),
         is_empty=all(one.is_empty for one in shards),
         shards=len(shards),
     )

@@ -69,6 +69,7 @@ def decide(last: StoredState, scan: Scan, policy: Policy) -> Decision:
         stored.history = stored.history.scanned(now, last.last_scan, last.gap, unread)
         digest.update_trends(stored, policy, now)
         blindness.note_readable(stored, scan)
+        stored.unchecked = scan.unchecked
         stored.kinds, stored.scope, stored.last_scan = digest.summarize(scan), scan.scope.id, now
     digest.skip_idle_digests(stored, scan, policy)
     stored.last_run, stored.last_error = now, next(iter(errors), None)

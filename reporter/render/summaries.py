@@ -7,7 +7,7 @@ from operator import itemgetter
 from msgspec.structs import asdict
 
 from reporter.notify.digest import Digest, Row
-from reporter.notify.fleet import Cluster, Fleet, SharedRow
+from reporter.notify.fleet import Cluster, Fleet, SharedRow, sum_counts
 from reporter.render.guides import kind_guide
 from reporter.render.views import (
     Guide,
@@ -21,7 +21,7 @@ from reporter.render.views import (
 )
 from reporter.rules.findings import Counts, Key, State
 from reporter.rules.kinds import Kinds
-from reporter.rules.scans import Scope
+from reporter.rules.scans import Scan, Scope
 from reporter.rules.times import format_age, format_time
 from reporter.tracking.silences import Silence
 from reporter.tracking.stored import KindSummary, Lost, Trend
@@ -84,10 +84,33 @@ def nothing_found(scope: Scope) -> str:
     return "nothing matched" if is_narrowed(scope) else "no objects to report on"
 
 
+def needs_a_person(count: int) -> str:
+    return f"{count} need{'s' if count == 1 else ''} a person"
+
+
+def _not_checked(kinds: Sequence[str]) -> str:
+    return f"not checked, for lack of the right to list: {', '.join(kinds)}" if kinds else ""
+
+
 def gaps(kinds: Sequence[KindSummary]) -> list[str]:
-    """What a headline must own up to."""
     unread, frozen = sum(one.status != "ok" for one in kinds), sum(one.frozen for one in kinds)
     return counted({f"kind{'s' * (unread > 1)} cannot be read": unread, "frozen": frozen})
+
+
+def headline(
+    of: Scan | Digest, kinds: Sequence[KindSummary], stuck: int, more: Sequence[str], calm: str
+) -> str:
+    """It is `calm` only if there were objects and each could be judged."""
+    totals = sum_counts(one.counts for one in kinds)
+    unknown = totals.get(State.UNKNOWN, 0) - sum(one.frozen for one in kinds)
+    parts = [f"{controller} seems to have stopped" for controller in of.stopped]
+    parts += counted({f"need{'s' * (stuck == 1)} a person": stuck})
+    parts += [*gaps(kinds), *counted({"with no usable status": unknown}), *more]
+    if not any(totals.values()):
+        calm = "nothing matched" if is_narrowed(of.scope) else "no objects to report on"
+    words = "; ".join(filter(None, [", ".join(parts) or calm, _not_checked(of.unchecked)]))
+    part = scope_view(of.scope)["summary"].removeprefix("all namespaces; ")
+    return f"{words} (only {part})" if is_narrowed(of.scope) else words
 
 
 def silence_view(one: Silence) -> View:
@@ -109,10 +132,6 @@ def _trend_view(trend: Sequence[tuple[str, int | None]], now: int, carried: Tren
     return {"trend": days, "sparkline": "".join(bars), "peak": peak, "stuck_now": now}
 
 
-def needs_a_person(count: int) -> str:
-    return f"{count} need{'s' if count == 1 else ''} a person"
-
-
 def counted(counts: Mapping[str, int]) -> list[str]:
     return [f"{count} {words}" for words, count in counts.items() if count > 0]
 
@@ -122,27 +141,17 @@ def few(names: Sequence[str], total: int = 0) -> str:
 
 
 def _verdict(digest: Digest) -> str:
-    totals = {state: sum(one.counts[state] for one in digest.kinds) for state in State}
-    doubts = {
-        "with no usable status": len(digest.unknown) - sum(one.frozen for one in digest.kinds),
-        "not fully judged": digest.undecided,
-        "kept quiet": len(digest.quiet),
-    }
-    parts = [
-        digest.error and "the cluster cannot be read",
-        digest.attention and needs_a_person(len(digest.attention)),
-        digest.incidents and plural(len(digest.incidents), "incident"),
-        *gaps(digest.kinds),
-        *counted(doubts),
-        digest.last_run == 0 and "no run is on record",
-        digest.last_run and f"no run for {format_age(digest.time - digest.last_run)}",
-    ]
-    if any(parts):
-        return ", ".join(str(part) for part in parts if part)
-    if not any(totals.values()):
-        return nothing_found(digest.scope)
+    more = ["the cluster cannot be read"] if digest.error else []
+    more += [plural(len(digest.incidents), "incident")] if digest.incidents else []
+    more += counted({"not fully checked": digest.undecided, "kept quiet": len(digest.quiet)})
+    if (last := digest.last_run) is not None:
+        more.append(
+            f"no run for {format_age(digest.time - last)}" if last else "no run is on record"
+        )
+    totals = counts_text(sum_counts(one.counts for one in digest.kinds))
     manual = f" ({digest.manual} with auto-sync off)" if digest.manual else ""
-    return f"all well, {counts_text(totals)}{manual}"
+    calm = f"{'nothing stuck' if digest.unchecked else 'all well'}, {totals}{manual}"
+    return headline(digest, digest.kinds, len(digest.attention), more, calm)
 
 
 def _lost_views(digest: Digest) -> list[View]:
@@ -178,11 +187,7 @@ def digest_view(digest: Digest, guide: Guide, *, grouped: bool) -> View:
         return view | {"again": row.again and not view["stands_for_root"]}
 
     lost = _lost_views(digest)
-    totals = {
-        "Not fully judged, for lack of a list": digest.undecided,
-        "Synced with auto-sync off": digest.manual,
-    }
-    remarks = [f"{words}: {count}" for words, count in totals.items() if count]
+    remarks = [f"Synced with auto-sync off: {digest.manual}"] if digest.manual else []
     remarks += ["Not delivered to {sink}: {summary}".format(**one) for one in lost]
     if frozen := sum(one.frozen for one in digest.kinds):
         remarks.insert(0, f"Status frozen on {frozen}: is the controller running?")
@@ -193,8 +198,10 @@ def digest_view(digest: Digest, guide: Guide, *, grouped: bool) -> View:
         "time": format_time(now),
         "since": format_time(digest.since),
         "scope": scope_view(digest.scope),
-        "verdict": within(digest.scope, _verdict(digest)),
-        "all_well": digest.all_well,
+        "verdict": _verdict(digest),
+        "all_well": digest.is_idle and not digest.unchecked,
+        "stopped": digest.stopped,
+        "not_checked": list(digest.unchecked),
         "error": digest.error,
         "kinds": [kind_view(one, digest.changes.get(one.kind)) for one in digest.kinds],
         **lists,
@@ -224,6 +231,7 @@ def _cluster_view(cluster: Cluster, now: int) -> View:
         *(f"incident {reason}" for reason in incidents),
         any(cluster.counts.values()) and counts_text(cluster.counts),
         unknown and f"unknown: {few(names, unknown) if names else unknown}",
+        _not_checked(cluster.unchecked),
         cluster.shards > 1 and f"{cluster.shards} shards",
     ]
     return {
@@ -236,6 +244,7 @@ def _cluster_view(cluster: Cluster, now: int) -> View:
         "known": bool(cluster.last_run),
         "empty": cluster.is_empty,
         "unknown": unknown,
+        "not_checked": list(cluster.unchecked),
         "incidents": incidents,
         "shards": cluster.shards,
         "summary": "; ".join(str(part) for part in parts if part) or "nothing stuck",
@@ -267,6 +276,7 @@ _TROUBLES: dict[str, Callable[[View], object]] = {
     "in an incident": itemgetter("incidents"),
     "with objects stuck": itemgetter("stuck"),
     "with objects unknown": itemgetter("unknown"),
+    "not fully checked": itemgetter("not_checked"),
     "with no objects": itemgetter("empty"),
 }
 

@@ -133,6 +133,8 @@ class StoredState(Struct, kw_only=True):
     """Kinds that have been installed, and unreadable, since the first run."""
     kinds: list[KindSummary] = []
     """The last scan's counts."""
+    unchecked: tuple[str, ...] = ()
+    """The kinds that it left out, since no run has had the right to list them."""
     trend: Trend = {}
     sinks: dict[str, SinkRecord] = {}
     silences: Silences = Silences()

@@ -116,6 +116,24 @@ def test_nothing_is_well_during_an_incident_that_has_made_nothing_stuck_yet(worl
     assert (found["verdict"], found["allWell"]) == ("1 cluster, 1 in an incident", False)
 
 
+def test_nothing_is_well_while_a_kind_is_not_checked(live, cluster):
+    cluster.create(app("fine"))
+    live.run()
+    found = digest(live)
+    assert found["verdict"].startswith("nothing stuck, 1 synced; not checked, for lack of")
+    assert (found["allWell"], "GitRepository" in found["notChecked"]) == (False, True)
+    found = in_process("fleet", *live.arguments("fleet")[1:], "-o", "json").json()
+    assert (found["verdict"], found["allWell"]) == ("1 cluster, 1 not fully checked", False)
+
+
+def test_a_stopped_controller_is_in_the_headline_and_its_objects_are_named(world):
+    world.put(*(app(f"a{n}", status={"reconciledAt": format_time(NOW - DAY)}) for n in range(9)))
+    world.run_for(2 * HOUR)
+    found = digest(world)
+    assert found["verdict"].endswith("seems to have stopped, 9 frozen")
+    assert (found["allWell"], names(found["unknown"])[0]) == (False, "a0")
+
+
 def test_failures_come_before_older_and_more_widespread_pauses(world, tmp_path):
     pauses = [suspended(f"a{n}") for n in range(24)]
     world.put(*pauses)

@@ -46,8 +46,8 @@ NINE = parse_time("2026-06-10T09:00:00Z")
     ],
 )
 def test_a_digest_with_nothing_stuck_may_still_have_something_to_say(stored, seen):
-    assert compose(state(), scan(), Policy(), route()).all_well
-    assert not compose(stored, seen, Policy(), route()).all_well
+    assert compose(state(), scan(), Policy(), route()).is_idle
+    assert not compose(stored, seen, Policy(), route()).is_idle
 
 
 def test_a_digest_takes_no_counts_from_a_failed_list():
