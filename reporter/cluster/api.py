@@ -1,5 +1,7 @@
 """Raw requests to the Kubernetes API. The client library gives only the credentials."""
 
+import io
+import shutil
 import threading
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
@@ -76,11 +78,14 @@ class Api:
                 retries=False,
                 timeout=urllib3.Timeout(connect=CONNECT_SECONDS, read=REQUEST_SECONDS),
                 redirect=False,
+                preload_content=False,
             )
             log.debug("%s %s: HTTP %d", method, path, response.status)
             if response.status >= 300:
                 raise self._refusal(response)
-            return response.data
+            # Inflated in one piece, a page would take twice its size.
+            shutil.copyfileobj(response, content := io.BytesIO())
+            return content.getvalue()
 
         return with_retries(
             lambda: wire.exchange(exchange, timeout=REQUEST_SECONDS, deadline=deadline), deadline

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from reporter.documents.nesting import TOO_DEEP, NestingError
@@ -14,6 +15,7 @@ from reporter.errors import UsageError
 from reporter.plain import is_plain_path
 
 MAX_FILE_BYTES = 1024**3
+_CHUNK_BYTES = 1024**2
 _SUFFIXES = {".yaml", ".yml", ".json", ".jsonl", ".ndjson"}
 _PASTED = [
     (re.compile(rb"\s*```"), "starts with a Markdown code fence; remove the ``` lines"),
@@ -88,7 +90,9 @@ def read_text(path: str, *, max_bytes: int = MAX_FILE_BYTES, given_as: str = "an
         with nullcontext(sys.stdin.buffer) if path == "-" else Path(path).open("rb") as file:
             if path != "-" and Path(path).stat().st_size > max_bytes:
                 raise too_large
-            data = file.read(max_bytes + 1)
+            # A pipe has no size, and may have no end.
+            chunks = iter(lambda: file.read(_CHUNK_BYTES), b"")
+            data = b"".join(islice(chunks, max_bytes // _CHUNK_BYTES + 1))
     except OSError as error:
         if path != "-" and not is_plain_path(path):
             raise UsageError(f"{given_as}: expected the path of a file, and this is none") from None
