@@ -14,7 +14,7 @@ STATUS = '{"kind": "Status", "message": "CANARY-status", "metadata": {"continue"
 
 
 def lists_apps(request):
-    return "/applications" in request.path
+    return "/applications?" in request.path
 
 
 def second_page(request):
@@ -154,7 +154,7 @@ def test_a_failed_deep_list_opens_closes_and_announces_nothing_that_rests_on_it(
     proxy.fail(lambda r: "/gitrepositories" in r.path or "/appprojects" in r.path, answer(status))
     report = live.call("scan", code=int(status == 500)).out
     assert "AppProject" in report
-    assert "not deep-checked" in report
+    assert "not fully checked" in report
     # An old last sync counts only a threshold after the app is first seen to differ.
     for _ in range(3):
         live.run(code=1, after=35 * MINUTE)

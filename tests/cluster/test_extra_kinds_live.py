@@ -50,6 +50,7 @@ ALERTS = {
     ("ImageUpdateAutomation", "imageupdateautomation", "stale", "Broken"),
     ("Terraform", "planned", "blocked", "AwaitingApproval"),
     ("Terraform", "drifted", "stale", "DriftDetected"),
+    ("ExternalArtifact", "built", "stale", "Broken"),
     (S3_BUCKET, "logs", "stale", "ReconcileError"),
 }
 
