@@ -138,7 +138,7 @@ class Scanner:
                 page.sharing.update(finding.shares)
             if may_be_referenced:
                 page.keys.add(finding.key)
-            if heartbeat := finding.links.heartbeat:
+            if (heartbeat := finding.links.heartbeat) and heartbeat.due:
                 page.due.append(heartbeat.due)
                 page.revisions[heartbeat.revision] += 1
             audience = self._policy.audience(finding)
@@ -163,7 +163,7 @@ def _is_of_interest(finding: Finding, now: int, late: float) -> bool:
         verdict.state is not State.SYNCED
         or verdict.undecided
         or (verdict.correction and now - verdict.correction.at <= finding.threshold)
-        or (heartbeat and heartbeat.due < late)
+        or (heartbeat and 0 < heartbeat.due < late)
         or finding.bad_annotations
     )
 

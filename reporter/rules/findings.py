@@ -160,11 +160,12 @@ UNREPORTED = Verdict(State.UNKNOWN, "Unreported", "no usable status")
 
 
 class Heartbeat(Struct, frozen=True, gc=False):
-    """A time in the status that the controller renews even when nothing changes."""
+    """When the controller last wrote the status, and when it should again with nothing new."""
 
     last: int
-    due: int
-    revision: str
+    due: int = 0
+    """Zero if that cannot be told."""
+    revision: str = ""
     """To tell renewal by the clock from renewal by a commit. Never printed."""
 
 

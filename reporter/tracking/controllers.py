@@ -93,7 +93,8 @@ def _frozen(result: KindResult, pulse: Pulse, scan: Scan, stop: float) -> Iterat
         verdict, heartbeat = finding.verdict, finding.links.heartbeat
         is_left = stop > 0 and not (heartbeat and heartbeat.last > pulse.due + stop)
         if verdict.state is State.SYNCED:
-            is_frozen = heartbeat is not None and now - heartbeat.due > (stop if is_left else alone)
+            due = (heartbeat and heartbeat.due) or now
+            is_frozen = now - due > (stop if is_left else alone)
         else:
             is_frozen = is_left and len(result.due) >= MANY and not _was_stuck(finding, pulse)
         if is_frozen:

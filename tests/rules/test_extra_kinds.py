@@ -71,6 +71,11 @@ CASES = [
     (case("RootSync", old("Syncing", "False")), None),
     (case("RootSync", old("Syncing", "True", "Sync")), "stale Sync"),
     (case("RootSync", old("Stalled", "True", "Secret")), "blocked Secret"),
+    *(
+        (case("RootSync", old("Syncing", "False"), status={stage: {"errorSummary": counted}}), said)
+        for stage in ("source", "rendering", "sync")
+        for counted, said in [({"totalCount": 2}, "stale ErrorsReported"), ({}, None)]
+    ),
     (case("RootSync"), "unknown Unreported"),
     (case("Widget", old("Ready", "False", REPO)), "stale (reason withheld)"),
     (case("Widget", status={"conditions": "CANARY"}), "unknown Unreported"),

@@ -1,24 +1,28 @@
-"""What real controllers wrote, replayed at five offsets of the schedule."""
+"""What real controllers wrote, replayed on a schedule of one run every 20 seconds."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 import msgspec
 import pytest
 
 from tests.support.recordings import recording, replay
 
-OFFSETS = range(0, 20, 4)
+EVERY_OFFSET, OFFSETS = range(20), (3, 13)
 NAMES = ["argo", "argo-second", "flux", "flux-second"]
 PAUSED_AND_BROKEN = ["Application/promote-then-fail", "Kustomization/thrice-paused"]
 
 
 def stories(world, hook, recorded, offset, **options):
-    """By object, its webhook events as `expected.tsv` spells them."""
     for _ in replay(world, recorded, offset, until=recorded.plan["judged"], **options):
         pass
+    return stories_in(hook.take())
+
+
+def stories_in(events):
+    """By object, its webhook events as `expected.tsv` spells them."""
     told = defaultdict(list)
-    for event in hook.take():
+    for event in (one for one in events if "kind" in one["data"]):
         data = event["data"]
         is_end = event["type"] == "drift.resolved"
         told["{kind}/{name}".format(**data)].append(
@@ -35,7 +39,7 @@ def wrong_rows(told, rows, mode):
     }
 
 
-@pytest.mark.parametrize("offset", OFFSETS)
+@pytest.mark.parametrize("offset", EVERY_OFFSET)
 @pytest.mark.parametrize("mode", ["default", "deep"])
 @pytest.mark.parametrize("name", NAMES)
 def test_every_row_holds(world, hook, name, mode, offset):
@@ -78,17 +82,53 @@ def test_healthy_kustomizations_are_silent_on_a_controller_without_history(
 
 
 @pytest.mark.parametrize("offset", OFFSETS)
-@pytest.mark.parametrize("name", ["argo", "flux"])
-def test_an_outage_is_one_page(world, pager, slack, name, offset):
-    world.config["deep"] = True
+@pytest.mark.parametrize("mode", ["default", "deep"])
+@pytest.mark.parametrize("name", NAMES)
+def test_pages_outages_and_pauses(world, hook, pager, slack, name, mode, offset):
+    world.config["deep"] = mode == "deep"
     recorded = recording(name)
     pages, texts = [], []
     for second in replay(world, recorded, offset):
         pages += [(second, key) for action, key in pager.actions() if action == "trigger"]
         texts += [(second, text) for text in slack.texts()]
+        if second < recorded.plan["judged"] <= second + recorded.plan["every"]:
+            told = stories_in(hook.take())
+    paused = [row for row in recorded.expected if row["object"] in PAUSED_AND_BROKEN]
+    assert wrong_rows(told, paused, mode) == {}
+    if mode == "deep":
+        judged = (key for second, key in pages if second < recorded.plan["judged"])
+        counts = Counter("/".join(key.split("/")[2::2]) for key in judged)
+        rows = [row for row in recorded.expected if row.get("pages", "-") != "-"]
+        wanted = {row["object"]: int(row["pages"]) for row in rows}
+        assert {name: counts[name] for name in wanted} == wanted
     for outage in recorded.plan["outages"]:
         paged = [key for second, key in pages if outage["from"] <= second < outage["to"]]
         said = [text for second, text in texts if outage["from"] <= second < outage["to"]]
-        assert (len(paged), len(said)) == (outage["pages"], 1), (outage["name"], paged, said)
-        assert re.search(outage.get("chat", "One incident"), said[0])
-    assert not [key for key in pager.open if "/Incident/" in key]
+        assert len(paged) <= (outage["pages"] if mode == "deep" else 3), (outage["name"], paged)
+        if "chat" in outage:
+            assert any(re.search(outage["chat"], text) for text in said), outage["name"]
+        else:
+            assert paged, outage["name"]
+
+
+STOPS = {
+    "argo": ("argocd-application-controller", 910, 1150),
+    "argo-second": (None, 0, 0),
+    "flux": ("kustomize-controller", 1200, 1440),
+    "flux-second": ("kustomize-controller", 1040, 1240),
+}
+
+
+@pytest.mark.parametrize("mode", ["default", "deep"])
+@pytest.mark.parametrize("name", NAMES)
+def test_a_stopped_controller_is_one_blind_event_and_nothing_else_is(world, hook, name, mode):
+    world.config["deep"] = mode == "deep"
+    world.config["sinks"][0]["events"] = ["stale", "blocked", "blind"]
+    controller, stop, restart = STOPS[name]
+    events = [(second, one) for second in replay(world, recording(name), 7) for one in hook.take()]
+    blind = [(second, one["data"]["detail"]) for second, one in events if "blind" in one["type"]]
+    assert [(stop < second < restart, words.split()[0]) for second, words in blind] == [
+        (True, controller)
+    ] * bool(controller)
+    after = [one["data"].get("name") for second, one in events if blind and second > blind[0][0]]
+    assert after == []

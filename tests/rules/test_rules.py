@@ -252,3 +252,91 @@ def test_details_say_what_to_do_about_a_retry_or_a_fight(world):
         "terminate it",
         "shared": "OutOfSync 4c1d9e2, self-healed 7 times; another app has one of its resources",
     }
+
+
+def failed_sync(task, listed):
+    named = {"kind": "Job", "name": "a"}
+    status = operation(syncResult={"resources": [named | task]})
+    return app("x", phase="Failed", status=status | {"resources": [named | listed]})
+
+
+MENDED = {
+    "by hand": (failed_sync({"status": "SyncFailed"}, {"status": "Synced"}), False),
+    "a hook": (failed_sync({"hookType": "PostSync", "hookPhase": "Failed"}, {"hook": True}), True),
+    "a workload": (
+        failed_sync({"status": "Synced", "hookPhase": "Failed"}, {"status": "Synced"}),
+        True,
+    ),
+}
+
+
+@pytest.mark.parametrize(("subject", "is_blocked"), MENDED.values(), ids=MENDED)
+def test_only_deep_can_tell_that_a_failed_sync_was_mended(world, subject, is_blocked):
+    world.put(subject)
+    assert world.scan()["x"]["reason"] == "SyncFailed"
+    assert ("x" in world.scan("--deep")) is is_blocked
+
+
+def test_an_app_that_is_emptied_on_purpose_recovers(world, hook):
+    world.config["deep"] = True
+    world.put(blocked_app("x"))
+    world.run()
+    world.put(app("x", status={"resources": None, "sourceType": "Helm"}))
+    world.run()
+    assert hook.news() == [("blocked", "x"), ("resolved", "x")]
+    assert world.scan()["x"]["reason"] == "NoResources"
+
+
+def test_one_needless_self_heal_after_each_deploy_is_no_loop(world, hook):
+    def deploy():
+        history = [{"deployedAt": format_time(world.now - 5)}]
+        world.put(app("x", at=world.now, heals=1, status={"history": history}))
+
+    world.run_for(3 * HOUR, deploy)
+    assert hook.news() == []
+
+
+def test_drift_that_is_corrected_at_every_pass_is_a_loop_until_it_stops(world, hook):
+    released = condition("Released", "True", at=NOW - DAY)
+
+    def correct():
+        drifted = condition("Drifted", "False", at=world.now)
+        world.put(release("x", condition("Ready", "True"), released, drifted))
+
+    world.run_for(2 * HOUR, correct)
+    assert [event["data"]["reason"] for event in hook.take()] == ["DriftLoop"]
+    world.run_for(HOUR + 5 * MINUTE)
+    assert hook.news() == [("resolved", "x")]
+
+
+@pytest.mark.parametrize(
+    "name", ["--server=evil", "-A", "a`b", "a b", "$(id)", "a'b", "a;b", "../a"]
+)
+@pytest.mark.parametrize("part", ["name", "namespace"])
+def test_a_name_that_no_cluster_has_stays_out_of_commands(world, name, part):
+    world.put(blocked_app("x", metadata={part: name}), suspended("y", metadata={part: name}))
+    kinds = world.call("scan", "-o", "json").json()["kinds"]
+    commands = [row["command"] for kind in kinds for row in kind["objects"]]
+    assert len(commands) == 2
+    assert all("INVALID_NAME" in command and name not in command for command in commands)
+
+
+WHO = {
+    "a person": ("Failed", {"username": "ann@example.com"}, "ann@example.com"),
+    "automatic": ("Running", {"automated": True}, "auto-sync"),
+    "free text": ("Failed", {"username": "https://CANARY"}, "(name withheld)"),
+    "nothing went wrong with it": ("Succeeded", {"username": "CANARY"}, None),
+}
+
+
+@pytest.mark.parametrize("show", ["who", "all"])
+@pytest.mark.parametrize(("phase", "initiator", "shown"), WHO.values(), ids=WHO)
+def test_who_started_the_operation(world, hook, slack, show, phase, initiator, shown):
+    status = operation(operation={"initiatedBy": initiator}) | {"resources": None}
+    world.put(differing(phase=phase, at=OLDER, status=status))
+    assert "who" not in world.scan()["x"]
+    world.config["show"] = [show]
+    world.run()
+    assert hook.take()[0]["data"]["who"] == shown
+    for text in (slack.texts()[0], world.call("scan").out):
+        assert f"started by {shown}" in text if shown else "started by" not in text

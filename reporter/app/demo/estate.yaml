@@ -70,6 +70,22 @@ status:
   conditions:
     - {type: Ready, status: "True", lastTransitionTime: "2026-06-01T11:55:00Z"}
 ---
+apiVersion: source.toolkit.fluxcd.io/v1
+kind: GitRepository
+metadata: {namespace: flux-system, name: tenants}
+spec: {url: "https://deploy:not-a-real-token@git.example.com/tenants.git"}
+status:
+  artifact: {revision: main@sha1:77ab03f19c5e42d8b6a0e7f3241d95c8be60a4d7}
+  conditions:
+    - type: Ready
+      status: "False"
+      reason: GitOperationFailed
+      lastTransitionTime: "2026-06-01T11:59:00Z"
+      message: >-
+        failed to checkout and determine revision: unable to list remote for
+        'https://deploy:not-a-real-token@git.example.com/tenants.git': authentication required
+    - {type: FetchFailed, status: "True", reason: GitOperationFailed, lastTransitionTime: "2026-05-28T09:00:00Z"}
+---
 apiVersion: helm.toolkit.fluxcd.io/v2
 kind: HelmRelease
 metadata: {namespace: data, name: cache}

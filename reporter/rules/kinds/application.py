@@ -248,12 +248,7 @@ class Application(Object, frozen=True):
 
 
 def links(app: Application, context: Context) -> Links:
-    compared = parse_time(app.reported.reconciled_at)
-    # Argo CD stops comparing these, so their silence says nothing of the controller.
-    is_compared = not (app.is_skipped or app.has("InvalidSpecError"))
-    heartbeat = None
-    if compared and is_compared:
-        heartbeat = Heartbeat(compared, compared, "".join(app.sync.all()))
+    heartbeat = _heartbeat(app)
     if (project := app.project(context)) is None:
         return Links(heartbeat)
     spec, target = app.spec or Spec(), app.destination(context)
@@ -264,3 +259,14 @@ def links(app: Application, context: Context) -> Links:
     repositories = (as_text(source.repo_url) for source in sources if source)
     shared = shares.of_app(as_text(target.name or target.server), *repositories)
     return Links(heartbeat, project=project, shares=shared)
+
+
+def _heartbeat(app: Application) -> Heartbeat | None:
+    if not (compared := parse_time(app.reported.reconciled_at)):
+        return None
+    times = [app.last.started_at, *(one.last_transition_time for one in app.conditions)]
+    last = max(compared, *(parse_time(time) or 0 for time in times))
+    # Argo CD stops comparing these, so their silence says nothing of the controller.
+    if app.is_skipped or app.has("InvalidSpecError"):
+        return Heartbeat(last)
+    return Heartbeat(last, compared, "".join(app.sync.all()))

@@ -124,14 +124,15 @@ def links(subject: Kustomization, context: Context) -> Links:
 def _heartbeat(subject: Kustomization, context: Context) -> Heartbeat | None:
     """Each pass renews Ready's time. An attempt or a wait can outlast the interval."""
     ready = subject.condition("Ready")
-    last = ready.since() if ready.is_("True") and not flux.suspended(subject, context) else None
-    interval = last and (subject.interval(context) or _longest_likely_interval(subject))
-    if not (last and interval):
+    if not (last := ready.since()):
         return None
+    is_idle = ready.is_("True") and not flux.suspended(subject, context)
+    if not (interval := is_idle and (subject.interval(context) or _likely_interval(subject))):
+        return Heartbeat(last)
     return Heartbeat(last, last + int(interval), as_text(subject.taken()))
 
 
-def _longest_likely_interval(subject: Kustomization) -> float:
+def _likely_interval(subject: Kustomization) -> float:
     """Commits start passes too, so twice the mean time between passes is allowed."""
     counted = [(one, one.total_reconciliations or 0) for one in subject.successes()]
     means = [(one.last - one.first) / (passes - 1) for one, passes in counted if passes > 1]

@@ -342,3 +342,47 @@ def test_kinds_without_objects_are_left_out_of_the_report(world):
     ] == "Bucket"
     report = world.call("scan", "--deep").out
     assert ("GitRepository" in report, "Bucket" in report) == (True, False)
+
+
+def test_a_suspended_object_has_no_cause_and_is_the_cause_of_what_waits_on_it(world):
+    paused = kustomization("paused", spec={"suspend": True})
+    world.put(source(failing_since=NOW - DAY), paused, waiting("next", "paused", source="other"))
+    found = verdicts(world)
+    assert (found["paused"][2], found["next"][2]) == (None, "Kustomization/flux/paused")
+
+
+def test_by_default_a_release_rests_on_the_chart_that_its_status_names(world):
+    chart = source("flux-cache", kind="HelmChart", failing_since=NOW - DAY)
+    world.put(chart, release("cache", status={"helmChart": "flux/flux-cache"}))
+    found = world.scan()["cache"]
+    assert (found["reason"], found["cause"]) == ("SourceFailing", "HelmChart/flux/flux-cache")
+
+
+def test_by_default_a_failed_health_check_rests_on_the_failing_object_with_its_labels(world):
+    labels = {
+        f"kustomize.toolkit.fluxcd.io/{k}": v for k, v in [("name", "owner"), ("namespace", "flux")]
+    }
+    owner = kustomization("owner", "False", "HealthCheckFailed", at=NOW - DAY)
+    world.put(owner, failing("child", metadata={"labels": labels}))
+    assert world.scan()["owner"]["cause"] == "Kustomization/flux/child"
+
+
+def running(since, **initiator):
+    started_by = {"operationState": {"operation": {"initiatedBy": initiator}}}
+    return app("pricing", "OutOfSync", phase="Running", at=since, status=started_by)
+
+
+SINCE_TEN = ("deny", "0 10 * * *", "4h")
+RUNNING = {
+    "automatic": (running(NOW - 2 * HOUR, automated=True), window(*SINCE_TEN), "SyncWindow"),
+    "manual": (running(NOW - 2 * HOUR), window(*SINCE_TEN), "SyncWindow"),
+    "let through": (running(NOW - 2 * HOUR), window(*SINCE_TEN, manualSync=True), "SyncRunning"),
+    "may overrun": (running(NOW - 2 * HOUR), window(*SINCE_TEN, syncOverrun=True), "SyncRunning"),
+    "hung before": (running(NOW - 5 * HOUR, automated=True), window(*SINCE_TEN), "SyncRunning"),
+}
+
+
+@pytest.mark.parametrize(("subject", "closed", "reason"), RUNNING.values(), ids=RUNNING)
+def test_a_running_sync_behind_a_window(world, subject, closed, reason):
+    world.put(subject, project(closed))
+    assert verdicts(world)["pricing"][1] == reason

@@ -1,0 +1,156 @@
+"""A controller that stops renewing statuses, and installations in which none ever does."""
+
+import pytest
+
+from reporter.rules.times import DAY, HOUR, MINUTE, format_time
+from tests.support.objects import (
+    NOW,
+    app,
+    attempt,
+    blocked_app,
+    failing,
+    kustomization,
+    merged,
+    source,
+)
+
+ARGO = "argocd-application-controller"
+
+
+@pytest.fixture
+def told(world, hook):
+    """Gives what has been sent since it was last called."""
+    world.config["sinks"][0]["events"] = ["stale", "blocked", "resolved", "blind"]
+    return hook.news
+
+
+def compared(subject, at, revision=None):
+    sync = {"sync": {"revision": revision}} if revision else {}
+    return merged(subject, {"status": {"reconciledAt": format_time(at)} | sync})
+
+
+def apps(at, revision=None, names="abcde"):
+    return [compared(app(name, at=NOW - DAY), at, revision) for name in names]
+
+
+def layers(at, interval=10 * MINUTE, passes=100):
+    entry = attempt("ReconciliationSucceeded", at) | {
+        "firstReconciled": format_time(at - interval * (passes - 1)),
+        "totalReconciliations": passes,
+    }
+    # A second later than NOW, since the world renews those that are made with the defaults.
+    return [kustomization(name, at=at + 1, status={"history": [entry]}) for name in "abcde"]
+
+
+def report(world):
+    return world.call("scan", "-o", "json").json()
+
+
+def run_renewing(world, seconds, estate=apps):
+    world.run_for(seconds, lambda: world.put(*estate(world.now)))
+
+
+@pytest.mark.parametrize("estate", [apps, layers])
+def test_each_stop_is_told_once_and_well_within_the_hour(world, told, estate):
+    for _ in range(2):
+        run_renewing(world, HOUR, estate)
+        assert told() == []
+        world.run_for(40 * MINUTE)
+        assert told() == [("blind", None)]
+        assert "seems to have stopped" in report(world)["verdict"]
+        world.run_for(2 * HOUR)
+        assert told() == []
+
+
+def test_a_restart_of_ten_minutes_is_no_stop(world, told):
+    world.put(*apps(NOW))
+    world.run_for(15 * MINUTE)
+    run_renewing(world, HOUR)
+    assert told() == []
+
+
+def test_what_it_left_in_flight_is_unknown_and_gets_a_threshold_to_catch_up(world, told):
+    def estate(at):
+        return [compared(app(name, "OutOfSync", phase="Running"), at) for name in "abcde"]
+
+    world.put(*estate(NOW))
+    world.run_for(3 * HOUR)
+    assert told() == [("blind", None)]
+    assert {one["reason"] for one in world.scan().values()} == {"StatusFrozen"}
+    run_renewing(world, 30 * MINUTE, estate)
+    assert told() == []
+    run_renewing(world, 45 * MINUTE, estate)
+    assert {kind for kind, _ in told()} == {"stale"}
+
+
+def test_what_was_stuck_before_the_stop_stays_so(world):
+    stopped = NOW - 2 * HOUR
+    hung = app("hung", "OutOfSync", phase="Running", at=NOW - DAY)
+    world.put(*apps(stopped), compared(hung, stopped), compared(blocked_app("manual"), stopped))
+    found = world.scan()
+    assert [found[name]["state"] for name in ("a", "hung", "manual")] == [
+        "unknown",
+        "stale",
+        "blocked",
+    ]
+    assert report(world)["stopped"] == [ARGO]
+
+
+def test_a_minority_that_is_not_renewed_is_frozen_only_after_frozen_after(world):
+    world.put(*apps(NOW), *apps(NOW - HOUR, names="x"), *apps(NOW - 7 * HOUR, names="y"))
+    assert {name: one["reason"] for name, one in world.scan().items()} == {"y": "StatusFrozen"}
+    assert report(world)["stopped"] == []
+
+
+def test_an_installation_that_renews_only_on_commits_is_told_of_once(world, told):
+    world.config["digest"] = False
+    for day in range(3):
+        for commit in range(6):
+            world.put(*apps(world.now, f"{day}{commit}".ljust(40, "a")))
+            world.run(after=10 * MINUTE)
+        for _ in range(8):
+            world.run(after=3 * HOUR)
+    assert told() == [("blind", None)]
+
+
+def test_a_failure_in_an_installation_that_never_renews_is_still_announced(world, told):
+    world.put(*apps(NOW - 30 * DAY))
+    world.run()
+    world.put(compared(app("a", "OutOfSync", phase="Running"), NOW))
+    world.run_for(2 * HOUR)
+    assert told() == [("blind", None), ("stale", "a")]
+
+
+@pytest.mark.parametrize("spread", [0, 11 * MINUTE], ids=["together", "spread"])
+def test_an_hourly_timer_is_not_an_hourly_stop(world, told, spread):
+    def estate(now):
+        times = (now - (now + n * spread) % HOUR for n in range(5))
+        return [
+            one for name, at in zip("abcde", times, strict=True) for one in apps(at, None, name)
+        ]
+
+    run_renewing(world, 6 * HOUR, estate)
+    assert told() == [("blind", None)]
+
+
+@pytest.mark.parametrize("frozen_after", [0, "2d"])
+def test_frozen_after_can_say_that_it_renews_slowly_or_never(world, frozen_after):
+    world.config["frozen_after"] = frozen_after
+    world.put(*apps(NOW - DAY))
+    assert report(world)["verdict"] == "nothing is stale or blocked"
+
+
+@pytest.mark.parametrize(
+    "estate",
+    [layers(NOW - HOUR, interval=HOUR), layers(NOW - HOUR, interval=MINUTE, passes=3)],
+    ids=["a long interval", "too few passes to tell"],
+)
+def test_kustomizations_that_may_not_be_due_are_not_late(world, estate):
+    world.put(source(), *estate)
+    assert report(world)["verdict"] == "nothing is stale or blocked"
+
+
+def test_a_failure_that_is_written_during_a_seeming_stop_is_announced(world, told):
+    world.put(*layers(NOW - DAY))
+    world.run_for(2 * HOUR, lambda: world.put(failing("broken", at=world.now)))
+    assert told() == [("blind", None), ("stale", "broken")]
