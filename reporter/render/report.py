@@ -8,15 +8,7 @@ from msgspec.structs import replace
 from reporter.notify.digest import summarize
 from reporter.render.guides import Guides
 from reporter.render.messages import camel_case
-from reporter.render.summaries import (
-    gaps,
-    kind_view,
-    needs_a_person,
-    nothing_found,
-    plain_counts,
-    scope_view,
-    within,
-)
+from reporter.render.summaries import counted, gaps, headline, kind_view, plain_counts, scope_view
 from reporter.render.views import Guide, View, described, identity
 from reporter.rules.findings import STUCK, WORST_FIRST, Finding, Key, State
 from reporter.rules.reasons import traits
@@ -46,32 +38,11 @@ def scan_verdict(scan: Scan) -> str:
     """It is an all-clear only if there were objects, and each could be judged."""
     kinds = summarize(scan)
     stuck = sum(one.counts[state] for one in kinds for state in STUCK)
-    unknown = sum(one.counts[State.UNKNOWN] - one.frozen for one in kinds)
     undecided = sum(result.remarks()["undecided"] for result in scan.kinds.values())
-    parts = [needs_a_person(stuck)] if stuck else []
-    parts += gaps(kinds)
-    counted = {"with no usable status": unknown, "not fully checked": undecided}
-    parts += [f"{count} {words}" for words, count in counted.items() if count > 0]
     if not scan.kinds:
         return "no Argo CD or Flux objects found"
-    otherwise = nothing_found(scan.scope) if is_empty(scan) else "nothing is stale or blocked"
-    headline = ", ".join([*_stops(scan), *parts]) or otherwise
-    return within(scan.scope, "; ".join([headline, *_not_checked(scan)]))
-
-
-def blind_spots(scan: Scan) -> list[str]:
-    """What a headline must own up to, beyond the counts."""
-    return _stops(scan) + _not_checked(scan)
-
-
-def _stops(scan: Scan) -> list[str]:
-    return [f"{controller} seems to have stopped" for controller in scan.stopped]
-
-
-def _not_checked(scan: Scan) -> list[str]:
-    if not scan.unchecked:
-        return []
-    return [f"not checked, for lack of the right to list: {', '.join(scan.unchecked)}"]
+    more = counted({"not fully checked": undecided})
+    return headline(scan, kinds, stuck, more, "nothing is stale or blocked")
 
 
 def detail_words(view: View) -> str:
@@ -130,7 +101,8 @@ def report_lines(scan: Scan, max_rows: int) -> Iterator[tuple[str, State | None]
         scope_view(scan.scope)["narrowed"]
         or is_empty(scan)
         or gaps(summarize(scan))
-        or blind_spots(scan)
+        or scan.stopped
+        or scan.unchecked
     ):
         yield f"  {scan_verdict(scan)}", None
     results = scan.kinds
