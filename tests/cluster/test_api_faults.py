@@ -139,7 +139,7 @@ def test_the_episodes_of_a_removed_crd_close_only_after_backlog_age(announced, c
 
 
 @pytest.mark.parametrize("status", [403, 500])
-def test_a_failed_deep_list_opens_closes_and_announces_nothing_that_rests_on_it(
+def test_an_unread_list_closes_nothing_that_rests_on_it_and_a_failed_one_holds_back_news(
     live, cluster, account, proxy, hook, status
 ):
     account.grant("deep")
@@ -154,16 +154,18 @@ def test_a_failed_deep_list_opens_closes_and_announces_nothing_that_rests_on_it(
     proxy.fail(lambda r: "/gitrepositories" in r.path or "/appprojects" in r.path, answer(status))
     report = live.call("scan", code=int(status == 500)).out
     assert "AppProject" in report
-    assert "not fully checked" in report
+    assert ("not fully checked" in report) == (status == 500)
     # An old last sync counts only a threshold after the app is first seen to differ.
     for _ in range(3):
         live.run(code=1, after=35 * MINUTE)
-    assert hook.news() == [("resolved", "own")]
+    # A refusal may last for ever, so the app is then judged without its project.
+    news = hook.news()
+    assert news == ([("stale", "maybe-in-a-window")] if status == 403 else [])
     proxy.heal()
     live.run()
     live.run(after=HOUR)
     live.run()
-    assert sorted(hook.news()) == [("stale", "maybe-in-a-window"), ("stale", "own")]
+    assert sorted(news + hook.news()) == [("stale", "maybe-in-a-window"), ("stale", "own")]
 
 
 @pytest.mark.parametrize("which", [1, 2], ids=["the record", "the mark"])
