@@ -5,11 +5,10 @@ from typing import Any
 
 import click
 
-from reporter.cli.options import cluster_options, log_options
-from reporter.diff import command_options, terminal
 from reporter.diff.auditing.checks import Flag
 from reporter.diff.auditing.evidence import Audit, audit
 from reporter.diff.auditing.output import as_json, as_text
+from reporter.diff.command_options import SharedFlags, read_manifests, shared_options
 from reporter.diff.comparing.jq_paths import Jq
 from reporter.diff.comparing.subject import Options
 from reporter.diff.objects import Ref
@@ -32,14 +31,11 @@ FLAGGED = 3
 
 
 @dataclass(frozen=True)
-class _Request:
-    manifests: tuple[str, ...]
+class _Flags(SharedFlags):
     apps: tuple[str, ...]
     namespaces: tuple[str, ...]
-    live_paths: tuple[str, ...]
-    ignore_files: tuple[str, ...]
-    argocd_cm: str | None
     rules_only: bool
+    fail_on: set[Flag]
 
 
 def _parse_flags(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> set[Flag]:
@@ -51,7 +47,6 @@ def _parse_flags(_: click.Context, __: click.Parameter, values: tuple[str, ...])
 
 
 @click.command()
-@click.argument("manifests", nargs=-1)
 @click.option(
     "--app", "apps", metavar="NAME|FILE", multiple=True, help="Only these Applications. Repeatable."
 )
@@ -63,9 +58,6 @@ def _parse_flags(_: click.Context, __: click.Parameter, values: tuple[str, ...])
     multiple=True,
     help="Only the Applications in this namespace. Repeatable.",
 )
-@command_options.live_option
-@command_options.ignore_option
-@command_options.argocd_cm_option
 @click.option("--rules-only", is_flag=True, help="Do not read the apps' live resources.")
 @click.option(
     "--fail-on",
@@ -74,72 +66,50 @@ def _parse_flags(_: click.Context, __: click.Parameter, values: tuple[str, ...])
     callback=_parse_flags,
     help=f"Exit {FLAGGED} on any of: {', '.join(Flag)}, any. Comma-separated.",
 )
-@command_options.output_option
-@command_options.colour_option
-@cluster_options
-@log_options
-def command(
-    *,
-    fail_on: set[Flag],
-    output: str,
-    colour: str,
-    kubeconfig: str | None,
-    context: str | None,
-    **flags: Any,
-) -> int:
+@shared_options
+def command(**given: Any) -> int:
     """List the ignore rules of every Application and of argocd-cm, and flag the doubtful ones.
 
     Given rendered manifests (files, directories or -), also show what each rule hides now.
     """
-    with Cluster(kubeconfig, context) as cluster, Jq() as jq:
-        result = _audit(_Request(**flags), cluster, jq)
-    if not result.applications and (flags["namespaces"] or not result.reviews):
-        where = ", ".join(flags["namespaces"])
+    flags = _Flags(**given)
+    with Cluster(flags.kubeconfig, flags.context) as cluster, Jq() as jq:
+        result = _audit(flags, cluster, jq)
+    if not result.applications and (flags.namespaces or not result.reviews):
+        where = ", ".join(flags.namespaces)
         message = "found no Argo CD Application " + (f"in {where}" if where else "or ignore rule")
         # A periodic job that looks in the wrong place must not pass for a clean one.
-        if fail_on:
+        if flags.fail_on:
             raise UsageError(message)
         log.warning("%s", message)
-    if output == "json":
-        terminal.print_json(as_json(result))
-    else:
-        terminal.print_lines(as_text(result), colour)
-    for message in result.errors:
-        log.error("%s", message)
+    flags.print(as_json(result), as_text(result))
     if result.errors:
         return ReporterError.exit_code
     found = {finding.flag for review in result.reviews.values() for finding in review.findings}
-    return FLAGGED if found & fail_on else 0
+    return FLAGGED if found & flags.fail_on else 0
 
 
-def _audit(request: _Request, cluster: Cluster, jq: Jq) -> Audit:
-    command_options.check_stdin_is_read_once(
-        *request.manifests,
-        *request.live_paths,
-        *request.ignore_files,
-        *request.apps,
-        request.argocd_cm,
-    )
-    manifests = command_options.read_manifests(request.manifests)
-    exported = command_options.read_manifests(request.live_paths) if request.live_paths else None
-    if manifests and not request.apps and all(map(_is_argo_config, manifests)):
+def _audit(flags: _Flags, cluster: Cluster, jq: Jq) -> Audit:
+    flags.check_stdin_is_read_once(*flags.apps)
+    manifests = read_manifests(flags.manifests)
+    exported = read_manifests(flags.live) if flags.live else None
+    if manifests and not flags.apps and all(map(_is_argo_config, manifests)):
         exported, manifests = manifests + (exported or []), []
-    if manifests and request.rules_only:
+    if manifests and flags.rules_only:
         raise UsageError("--rules-only cannot be used with manifests")
-    if exported is None and not manifests and _needs_only_files(request, cluster):
+    if exported is None and not manifests and _needs_only_files(flags, cluster):
         exported = []
     lookup = Lookup(cluster, exported, manifests)
-    apps = _applications(request, lookup)
-    if not request.rules_only:
+    apps = _applications(flags, lookup)
+    if not flags.rules_only:
         mark_remote_apps(apps, lookup)
-    if request.argocd_cm:
-        settings = argocd_cm.read_settings(request.argocd_cm, lookup)
+    if flags.argocd_cm:
+        settings = argocd_cm.read_settings(flags.argocd_cm, lookup)
     else:
-        namespaces = [*(app.ref.namespace for app in apps), *request.namespaces]
+        namespaces = [*(app.ref.namespace for app in apps), *flags.namespaces]
         settings = argocd_cm.settings_beside(namespaces, lookup)
-    rules = [rule for path in request.ignore_files for rule in read_rules(path)]
-    options = Options(lookup, jq, settings, extra_rules=rules)
-    return audit(apps, manifests, options, inspect=not request.rules_only)
+    options = Options(lookup, jq, settings, extra_rules=read_rules(flags.ignore))
+    return audit(apps, manifests, options, inspect=not flags.rules_only)
 
 
 def _is_argo_config(manifest: Object) -> bool:
@@ -149,16 +119,16 @@ def _is_argo_config(manifest: Object) -> bool:
     )
 
 
-def _needs_only_files(request: _Request, cluster: Cluster) -> bool:
-    named = [*request.apps, *filter(None, [request.argocd_cm])]
+def _needs_only_files(flags: _Flags, cluster: Cluster) -> bool:
+    named = [*flags.apps, *filter(None, [flags.argocd_cm])]
     if not all(map(is_file, named)) or cluster.was_chosen:
         return False
-    return bool(request.apps) or (bool(named or request.ignore_files) and not cluster.is_configured)
+    return bool(flags.apps) or (bool(named or flags.ignore) and not cluster.is_configured)
 
 
-def _applications(request: _Request, lookup: Lookup) -> list[Application]:
-    if not request.apps:
-        places = map(application_ref, dict.fromkeys(request.namespaces or [""]))
+def _applications(flags: _Flags, lookup: Lookup) -> list[Application]:
+    if not flags.apps:
+        places = map(application_ref, dict.fromkeys(flags.namespaces or [""]))
         return [Application(found) for place in places for found in lookup.find(place)]
-    apps = [app for name in request.apps for app in find_applications(name, lookup)]
-    return [app for app in apps if app.ref.namespace in (request.namespaces or [app.ref.namespace])]
+    apps = [app for name in flags.apps for app in find_applications(name, lookup)]
+    return [app for app in apps if app.ref.namespace in (flags.namespaces or [app.ref.namespace])]

@@ -1,48 +1,73 @@
 """Flags that `diff` and `audit` share."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
+
 import click
 
+from reporter.cli.options import cluster_options, combine, log_options, output_option
+from reporter.diff import terminal
 from reporter.diff.objects import read_objects
 from reporter.diff.paths import Object
 from reporter.errors import UsageError
+from reporter.logs import log
 
-ignore_option = click.option(
-    "--ignore",
-    "ignore_files",
-    metavar="FILE",
-    multiple=True,
-    help="A list of rules like spec.ignoreDifferences. Repeatable.",
-)
-live_option = click.option(
-    "--live",
-    "--from-file",
-    "live_paths",
-    metavar="PATH",
-    multiple=True,
-    help="Read exported objects instead of a cluster. Repeatable.",
-)
-argocd_cm_option = click.option(
-    "--argocd-cm",
-    metavar="[FILE|NAMESPACE/NAME]",
-    is_flag=False,
-    flag_value="argocd/argocd-cm",
-    help="Argo CD's settings. With no value, argocd/argocd-cm in the cluster.",
-)
-output_option = click.option(
-    "-o", "--output", type=click.Choice(["text", "json"]), default="text", help="Output format."
-)
-colour_option = click.option(
-    "--color",
-    "colour",
-    type=click.Choice(["auto", "always", "never"]),
-    default="auto",
-    help="Colour the text. Auto: on a terminal, unless NO_COLOR is set.",
+shared_options = combine(
+    click.argument("manifests", nargs=-1),
+    click.option(
+        "--live",
+        "--from-file",
+        metavar="PATH",
+        multiple=True,
+        help="Read exported objects instead of a cluster. Repeatable.",
+    ),
+    click.option(
+        "--ignore",
+        metavar="FILE",
+        multiple=True,
+        help="A list of rules like spec.ignoreDifferences. Repeatable.",
+    ),
+    click.option(
+        "--argocd-cm",
+        metavar="[FILE|NAMESPACE/NAME]",
+        is_flag=False,
+        flag_value="argocd/argocd-cm",
+        help="Argo CD's settings. With no value, argocd/argocd-cm in the cluster.",
+    ),
+    output_option("text", "json"),
+    click.option(
+        "--color",
+        type=click.Choice(["auto", "always", "never"]),
+        default="auto",
+        help="Colour the text. Auto: on a terminal, unless NO_COLOR is set.",
+    ),
+    cluster_options,
+    log_options,
 )
 
 
-def check_stdin_is_read_once(*paths: str | None) -> None:
-    if paths.count("-") > 1:
-        raise UsageError("standard input (-) can be read only once")
+@dataclass(frozen=True)
+class SharedFlags:
+    manifests: tuple[str, ...]
+    live: tuple[str, ...]
+    ignore: tuple[str, ...]
+    argocd_cm: str | None
+    output: str
+    color: str
+    kubeconfig: str | None
+    context: str | None
+
+    def check_stdin_is_read_once(self, *apps: str | None) -> None:
+        if [*self.manifests, *self.live, *self.ignore, self.argocd_cm, *apps].count("-") > 1:
+            raise UsageError("standard input (-) can be read only once")
+
+    def print(self, document: Object, lines: Iterable[terminal.Line]) -> None:
+        if self.output == "json":
+            terminal.print_json(document)
+        else:
+            terminal.print_lines(lines, self.color)
+        for message in document["errors"]:
+            log.error("%s", message)
 
 
 def read_manifests(paths: tuple[str, ...]) -> list[Object]:

@@ -15,6 +15,17 @@ from reporter.diff.paths import Object
 from reporter.diff.reading.api_reader import Cluster
 from reporter.errors import ReporterError
 
+# Only the control plane and drivers write these.
+NOT_IN_MANIFESTS = {
+    "CSINode",
+    "CSIStorageCapacity",
+    "ControllerRevision",
+    "Event",
+    "IPAddress",
+    "ResourceSlice",
+    "VolumeAttachment",
+}
+
 
 def build_table(cluster: Cluster) -> Object:
     kinds: Object = {}
@@ -24,6 +35,7 @@ def build_table(cluster: Cluster) -> Object:
         reduced = reduce_document(cluster.read(f"/openapi/v3/{route}"))
         types |= reduced["types"]
         kinds |= {key: kind for key, kind in reduced["kinds"].items() if not kind.pop("custom")}
+    kinds = {key: kind for key, kind in kinds.items() if key.split("/")[-1] not in NOT_IN_MANIFESTS}
     for kind in kinds.values():
         types[kind["type"]]["fields"].pop("status", None)
     needed: Object = {}

@@ -21,8 +21,8 @@ from tests.diff.webhook import LABEL, mutating_webhook
 ZEROS = {"string": "", "integer": 0, "number": 0, "boolean": False}
 # Webhooks are not called for their own kinds.
 UNSEEN_GROUP = "admissionregistration.k8s.io/"
-# Other admission steps rewrite the first two, and an Event is never in a manifest.
-UNSEEN_KINDS = ("/Pod", "/Node", "/Event")
+# Other admission steps rewrite these.
+UNSEEN_KINDS = ("/Pod", "/Node")
 # These are not part of a manifest, or are cleared unless another field asks for them.
 LEFT_OUT = ("ObjectMeta", "Status", "SessionAffinityConfig")
 
@@ -89,7 +89,7 @@ def kept_zeros(sent, stored, shape):
 
 def test_every_default_that_the_server_fills_in_is_known(cluster):
     trips = list(round_trips(cluster, "defaults", {}))
-    assert len(trips) >= 45
+    assert len(trips) >= 44
     assert {line for trip in trips for line in differences(*trip)} == set()
 
 

@@ -3,16 +3,17 @@
 import contextlib
 import importlib.util
 import json
+import pathlib
 import subprocess
 import sys
 from collections.abc import Iterator
 from typing import Any
 
-from reporter.diff.comparing import jq_worker
 from reporter.diff.paths import Object, Path, list_at
 from reporter.errors import ReporterError, missing_extra
 
 LIMIT_SECONDS = 1
+_WORKER = pathlib.Path(__file__).with_name("jq_worker.py")
 
 
 class JqFailed(ReporterError):
@@ -63,7 +64,7 @@ def _start() -> "subprocess.Popen[str]":
     if importlib.util.find_spec("jq") is None:
         raise missing_extra("a jqPathExpressions rule", "diff")
     return subprocess.Popen(
-        [sys.executable, "-P", jq_worker.__file__],
+        [sys.executable, "-P", _WORKER],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,

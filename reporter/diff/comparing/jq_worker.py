@@ -6,18 +6,18 @@ Each request and reply is one line of JSON. jq's own messages quote values, so n
 import contextlib
 import faulthandler
 import json
+import resource
 import sys
 from functools import cache
+
+import jq
 
 MEMORY_BYTES = 1024**3
 
 
 def main() -> None:
-    import jq
-
-    with contextlib.suppress(ImportError, ValueError, OSError):
-        import resource
-
+    # macOS refuses this limit.
+    with contextlib.suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
     compiled = cache(jq.compile)
     for line in sys.stdin:

@@ -1,7 +1,6 @@
 """The few things that the diff asks of an API server. None of them changes the cluster."""
 
 import json
-import os
 import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
@@ -10,10 +9,8 @@ from functools import cache, cached_property
 from typing import Any
 from urllib.parse import quote
 
-from kubernetes.config.kube_config import KubeConfigMerger
-
 from reporter.cluster.api import Api, ApiError
-from reporter.cluster.target import find_target
+from reporter.cluster.target import Target, find_target
 from reporter.diff.objects import Ref
 from reporter.diff.paths import Object, list_at, mapping_at, text_at
 from reporter.errors import ReporterError, TransientError
@@ -59,28 +56,8 @@ class Cluster(AbstractContextManager["Cluster"]):
             return False
 
     @property
-    def default_namespace(self) -> str:
-        return self._api.target.namespace
-
-    @property
-    def context(self) -> str | None:
-        return self._api.target.context
-
-    @cached_property
-    def servers(self) -> dict[str, str]:
-        """The address of each context in the kubeconfig."""
-        if self.context is None:
-            return {}
-        paths = self._choice[0] or os.environ.get("KUBECONFIG") or "~/.kube/config"
-        config = KubeConfigMerger(paths).config.value
-        contexts, clusters = (
-            {entry.value["name"]: entry.value.get(section) for entry in config[f"{section}s"]}
-            for section in ("context", "cluster")
-        )
-        return {
-            name: text_at(clusters, text_at(context, "cluster"), "server")
-            for name, context in contexts.items()
-        }
+    def target(self) -> Target:
+        return self._api.target
 
     def read(self, path: str, **query: str) -> Object | None:
         try:

@@ -15,7 +15,8 @@ def mark_remote_apps(apps: list[Application], lookup: Lookup) -> None:
     # A context or an export that the user chose can stand for one destination only.
     is_one = len({app.destination for app in apps}) == 1
     was_chosen = is_one and (cluster is None or cluster.was_chosen)
-    servers = {name: address(url) for name, url in cluster.servers.items()} if cluster else {}
+    urls = cluster.target.servers if cluster else {}
+    servers = {name: address(url) for name, url in urls.items()}
     homes = {app.argo_namespace for app in apps if not app.destination.server}
     # Failing its Secret, go by the contexts: `argocd cluster add` names a cluster after one.
     by_name = servers | (_registered_servers(cluster, homes) if cluster else {})
@@ -26,7 +27,7 @@ def mark_remote_apps(apps: list[Application], lookup: Lookup) -> None:
             is_hub = _is_hub(app, cluster)
             is_here = is_one if is_hub is None else is_hub
         elif cluster and contexts:
-            is_here = cluster.context in contexts
+            is_here = cluster.target.context in contexts
         else:
             is_here = was_chosen and not _is_hub(app, cluster)
         if not is_here:

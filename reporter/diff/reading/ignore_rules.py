@@ -89,12 +89,12 @@ def parse_rules(entries: Any, source: str) -> list[Rule]:
     ]
 
 
-def read_rules(path: str) -> list[Rule]:
+def read_rules(paths: tuple[str, ...]) -> list[Rule]:
     """Read a bare list, or one that still has the keys above it."""
-    text = read_text(path)
     rules = []
-    for _, document in yaml_documents(text):
-        nested = value_at(document, "spec") or document
-        has_key = isinstance(nested, dict) and "ignoreDifferences" in nested
-        rules += parse_rules(nested["ignoreDifferences"] if has_key else document, text.name)
+    for text in map(read_text, paths):
+        for _, document in yaml_documents(text):
+            nested = value_at(document, "spec") or document
+            has_key = isinstance(nested, dict) and "ignoreDifferences" in nested
+            rules += parse_rules(nested["ignoreDifferences"] if has_key else document, text.name)
     return rules

@@ -35,7 +35,7 @@ class Lookup:
         if ref.namespace or namespace:
             return replace(ref, namespace=ref.namespace or namespace)
         if self.cluster:
-            return replace(ref, namespace=self.cluster.default_namespace)
+            return replace(ref, namespace=self.cluster.target.namespace)
         if len(seen_in) > 1 and "default" not in seen_in:
             raise Refused(f"is exported from {len(seen_in)} namespaces; choose one with -n")
         return replace(ref, namespace=seen_in[0] if len(seen_in) == 1 else "default")
