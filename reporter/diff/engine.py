@@ -97,9 +97,7 @@ def _reason_to_skip(ref: Ref, manifest: Object | None, options: Options) -> str 
         return "hook: Skip, so it is never applied"
     # The app's own condition tells of an exclusion even where argocd-cm cannot be read.
     warning = f"Resource {ref.group}/{ref.kind} {ref.name} is excluded in the settings"
-    if options.settings.excludes(ref, app.destination.server) or warning in (
-        m for _, m in app.conditions
-    ):
+    if options.settings.excludes(ref, app.server) or warning in (m for _, m in app.conditions):
         return "excluded in argocd-cm"
     if app.sync_status and ref.identity in app.resources and not app.verdict_on(ref):
         return "Argo CD gives it no sync status, as with hook: Skip"
@@ -110,10 +108,7 @@ def _compare(
     ref: Ref, manifest: Object | None, stored: Object | None, options: Options, report: Report
 ) -> None:
     app = options.app
-    given = filter(None, (manifest, stored, stored and last_applied(stored)))
-    versions = [normalise(version, ref) for version in given]
-    secrets = Secrets(versions, ref.is_secret, options.settings.masked_annotations)
-    predicted: Object = {}
+    versions = [manifest, stored, stored and last_applied(stored)]
     resource = app.resources.get(ref.identity) if app and manifest is None else None
     if app and resource and resource.requires_pruning:
         if app.sync_status == "Synced" or "IgnoreExtraneous" in options_in(stored or {}, "compare"):
@@ -128,17 +123,19 @@ def _compare(
             result = find_differences(subject)
         except Refused as error:
             # The API server and its webhooks quote what they refuse.
-            reason = mask_message(str(error), secrets.values())
+            reason = mask_message(str(error), Secrets(ref, versions).values())
             raise Refused(shorten(reason, _MAX_REASON_CHARACTERS)) from None
-        predicted = subject.desired
+        # A dry run can bring what no other version has, such as a webhook's sidecar.
+        versions.append(subject.desired)
         explain_all(result, subject)
         settle(result, subject)
     if manifest:
         _warn_of_size(result, manifest, options)
-    if app and (app.conditions or app.last_sync):
+    secrets = Secrets(ref, versions, options.settings.masked_annotations)
+    if app and (app.conditions or (app.last_sync and app.last_sync.phase != "Succeeded")):
         report.secret_values |= secrets.values()
     result.shown = result.shown if options.whole_objects else {}
-    secrets.mask(result, predicted)
+    secrets.mask(result)
     report.results.append(result)
 
 

@@ -2,24 +2,30 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from reporter.diff.paths import Path
 
 # These match a name's words in lower case, joined by "_".
 _SECRET = re.compile(
-    r"passw(or)?d|passphrase|(secret|token|credential)s?\d*(_|$)|(api|access|private|secret)_?key"
-    r"|(^|_)(pwd|pw|psk|creds|salt|dockerconfigjson)(_|$)|pass(_?\d+)?$|webhook_url|^string_data$"
+    r"pass(w(or)?d|phrase|code)|(secret|token|credential)(s|value)?\d*(_|$)|pass\d*$|webhook_url"
+    r"|(api|access|auth|license|master|private|secret)_?key|^string_data$"
+    r"|(^|_)(pass|pwd|pw|psk|creds|salt|dockerconfigjson)(_|$)"
 )
 # A mapping with such a name holds settings, so these count only for a single value.
-_SECRET_IF_SCALAR = re.compile(r"(^|_)(auth|authorization|cookie)$|_key(_base|_data|_?\d+)?$")
+_SECRET_IF_SCALAR = re.compile(
+    r"(^|_)(auth|authorization|cookie|jwt)(_header)?$|_keys?(_base|_data|_?v?\d+)?$"
+)
 _REFERENCE = re.compile(
     r"(^|_)(refs?|from|names?|namespace|kind|type|paths?|file|dir|arn|(?<!webhook_)ur[il]|endpoint"
-    r"|selector|class|store|provider|template|description|audience|header|user(name)?|stdin|mode"
-    r"|ttl|seconds|timeout|expiry|expiration|lifetime|length|policy|enabled|key_id)$"
-    r"|^(existing|max|min)_|(pull|tls|from)_secrets?$|(by|com|proxy_|cgi_|wsgi_|grpc_)pass$"
-    r"|(topology|label|annotation|public|partition|cache|password|token|user(name)?)_keys?$"
+    r"|selector|class|store|provider|template|description|audience|stdin|mode|through|key_id"
+    r"|ttl|seconds|timeout|expiry|expiration|lifetime|length|policy|enabled)$"
+    r"|(existing|pull|tls|from)_secrets?$|(max|min)_\w*tokens$|(by|com|proxy_|cgi_|wsgi_|grpc_)pass$"
+    r"|(topology|label|annotation|public|partition|cache)_keys?$"
 )
+# Charts name an entry of a Secret like this. A variable called TOKEN_KEY is a secret.
+_ENTRY_NAME = re.compile(r"([pP]assword|[tT]oken|[uU]ser(name)?)Key$")
 # A switch, or a variable that is expanded later.
 _NO_SECRET = re.compile(r"|true|false|null|none|\$\(\w+\)|\$\{\w+\}", re.IGNORECASE)
 # Beside one of these fields, a key only says which entry of a Secret is meant.
@@ -36,11 +42,16 @@ def _words(name: str) -> str:
     return "_".join(re.findall(r"[a-z0-9]+", spaced.lower()))
 
 
+def _is_reference(name: str) -> bool:
+    return bool(_REFERENCE.search(_words(name)) or _ENTRY_NAME.search(name))
+
+
+@lru_cache(maxsize=4096)
 def names_a_secret(name: str, *, scalar: bool = True) -> bool:
     words = _words(name)
-    found = _SECRET.search(words) or (scalar and _SECRET_IF_SCALAR.search(words))
+    found = name == "KEY" or _SECRET.search(words) or (scalar and _SECRET_IF_SCALAR.search(words))
     is_sentence = len(name.split()) > 2
-    return bool(found) and not (is_sentence or _REFERENCE.search(words))
+    return bool(found) and not (is_sentence or _is_reference(name))
 
 
 def could_be_secret(value: Any) -> bool:
@@ -69,7 +80,7 @@ def _holds_a_secret(parent: dict[str, Any], key: str, *, inherited: bool) -> boo
     if parent.keys() & _SELECTS_AN_ENTRY.get(key, set()):
         return False
     if inherited:
-        return not _REFERENCE.search(_words(str(key)))
+        return not _is_reference(str(key))
     return names_a_secret(str(key), scalar=not isinstance(parent[key], dict | list))
 
 

@@ -13,11 +13,11 @@ Span = tuple[int, int]
 
 # The first group of each is a secret. In a JSON pointer, ~1 stands for a slash.
 _IN_URLS = (
-    r""":(?://|~1~1)(?!git@)([^\s/:"]*:[^\s"]+|[^\s/"]+)@(?!sha256:)""",
+    r""":(?://|~1~1)(?!git@)([^\s/:"]*+:[^\s"]{1,2048}|[^\s/"]+)@(?!sha256:)""",
     r"(?i)[?&](?:[\w-]*(?:sig|signature|token|key|secret|password)|code)=([^\s&\"'`\\]+)",
     r"(?:hooks\.slack\.com/\w+/|/api/webhooks/|\.office\.com/webhookb2/|telegram\.org/bot)"
     r"([^\s\"'`\\]+)",
-    r"(?<![\w.-])[\w.-]++:([^\s\"]{1,200})@(?:tcp|unix)\(",
+    r"(?<![\w.-])[\w.-]++:(?!//|~1)([^\s\"@:]++)@(?!sha\d+:)[\w.-]++[:/(]",
 )
 _SELF_EVIDENT = (
     r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(.*?)(?:-----END|\Z)",
@@ -26,13 +26,14 @@ _SELF_EVIDENT = (
 _NAME = re.compile(r"[\w.-]+")
 # JSON inside JSON has backslashes before its quotes.
 _QUOTED = r"""(?P<quote>\\*(?:"{3}|'{3}|["']))(?P<quoted>(?s:.*?))(?<!\\)(?P=quote)(?!')"""
-_WORD = rf"""(?:{_QUOTED}|(?P<bare>\S+?(?=["'`]?(?:\s|$))))"""
+_WORD = rf"""(?:{_QUOTED}|(?P<bare>\S+?(?=["'`]?(?:\s|$)|,")))"""
 _LINES = rf"(?:{_QUOTED}|(?P<bare>(?:.*\\\r?\n)*.*\S))"
 _NO_COLLECTION = r"""(?![{\[]\s*(?:$|[{\]}]|\\*["']|\w+:))"""
 # What stands on the line before a secret's name, and what follows the name. The first fit counts.
 _ASSIGNMENTS = [
     (re.compile(before), re.compile(after, re.MULTILINE))
     for before, after in (
+        (r"\b(name|key): \W?$", rf"\W?\r?\n +value: +{_LINES}"),
         (r"(?i)\b(name|key)\W+$", rf"""(?i)\W+(?:and \.)?value\\*["']? ?[:=]+ *{_WORD}"""),
         (r"<$", r"(?: [^<>]*)?>(?P<bare>(?:<!\[CDATA\[.*?\]\]>|[^<])+)</"),
         (r"^[\s#-]*$", r": *[|>][-+\d]*\r?\n(?P<indent> +)(?P<bare>.*(?:\n+(?P=indent).*)*)"),
@@ -40,6 +41,7 @@ _ASSIGNMENTS = [
         (r"""["']$""", rf"""\\*["']\]? *(?:=>|:|=+) *+{_NO_COLLECTION}{_WORD}"""),
         (r"""["']$""", r"""(?:: |=)(?P<bare>[^"'\n]+)"""),
         (r"", rf"(?: *=+ *+|:(?![\s/])){_NO_COLLECTION}{_WORD}"),
+        (r"[{,;] *$", rf": +{_NO_COLLECTION}{_WORD}"),
         (r"--?$", rf"(?:[ \t]|\\\n)++(?!--){_WORD}"),
         (r"^\s*$", rf"[ \t]+{_WORD}[ \t\r]*$"),
     )
@@ -72,8 +74,11 @@ def _replaced(text: str, spans: Iterator[Span], mask: Callable[[str], str]) -> s
 def _spans(text: str) -> Iterator[Span]:
     yield from _matches(text, _IN_URLS + _SELF_EVIDENT)
     names = [name for name in _NAME.finditer(text) if names_a_secret(name[0])]
+    done = 0
     for name in names:
-        yield from _assigned(text, name)
+        if name.start() >= done and (span := _assigned(text, name)):
+            yield span
+            done = span[1]
     if names and ":" in text:
         yield from _in_yaml(text)
 
@@ -82,13 +87,13 @@ def _matches(text: str, patterns: tuple[str, ...]) -> Iterator[Span]:
     return (found.span(1) for pattern in patterns for found in re.finditer(pattern, text))
 
 
-def _assigned(text: str, name: re.Match[str]) -> Iterator[Span]:
+def _assigned(text: str, name: re.Match[str]) -> Span | None:
     start = name.end() - len(name[0].lstrip("-"))
     line = text[max(0, start - _LOOK_BEHIND) : start].rpartition("\n")[2]
     for before, after in _ASSIGNMENTS:
         if before.search(line) and (found := after.match(text, name.end())):
-            yield found.span("quoted" if found["bare"] is None else "bare")
-            return
+            return found.span("quoted" if found["bare"] is None else "bare")
+    return None
 
 
 class _Scalar(str):

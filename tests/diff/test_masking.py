@@ -24,6 +24,7 @@ SECRET_NAMES = """
     DB_PASSWORD PGPASSWORD db.passwd MYSQL_PWD SMTP_PASS dbPassword GITHUB_TOKEN x-auth-token
     API_KEY apikey AWS_SECRET_ACCESS_KEY SECRET_KEY_BASE clientSecret ENCRYPTION_KEY tls.key
     GOOGLE_CREDENTIALS REDIS_AUTH Authorization SLACK_WEBHOOK_URL VAULT_SECRET_ID PASSWORD_2
+    KEY MASTERKEY TOKEN_KEY DB_PASS_PROD AUTH_HEADER JWT EXISTING_DB_PASSWORD
 """
 PLAIN_NAMES = """
     LOG_LEVEL DB_PASSWORD_FILE SECRET_NAME existingSecret TOKEN_URL TOKEN_TTL MAX_TOKENS TOKENIZER
@@ -36,6 +37,10 @@ TEXTS = [
     "https://SECRET@kept/a.git",
     "amqp://app:a@b/SECRET@kept",
     "app:SECRET@tcp(kept:3306)/shop",
+    "app:SECRET@kept:5432/shop",
+    "kept: 1, password: SECRET, b: 2",
+    '{"token":SECRET,"kept":1}',
+    "- name: PASSWORD\n  value: two SECRET\nkept: {{ a }}: b",
     "https://kept/a.tgz?v=1&sig=SECRET",
     "jdbc:mysql://kept/shop?user=app&password=SECRET",
     "https://hooks.slack.com/services/T0/B0/SECRET kept",
@@ -68,7 +73,7 @@ TEXTS = [
     "kept\n-----BEGIN RSA PRIVATE KEY-----\nSECRET\n-----END RSA PRIVATE KEY-----\n",
 ]
 REFERENCES = [
-    {"secretName": "VALUE"},
+    {"secretName": "VALUE", "image": "VALUE:1.2@sha256:0", "revision": "a:VALUE@sha1:0"},
     {
         "env": [
             {"name": "DB_PASSWORD", "valueFrom": {"secretKeyRef": {"name": "a", "key": "VALUE"}}}

@@ -3,9 +3,12 @@
 import json
 import re
 from collections.abc import Callable, Collection
+from functools import cached_property
 from typing import Any
 
+from reporter.diff.comparing.normalise import normalise
 from reporter.diff.comparing.scalars import decoded
+from reporter.diff.objects import Ref
 from reporter.diff.paths import Object, Path, mapping_at
 from reporter.diff.results import Change, Op, Result
 from reporter.diff.secret_names import names_a_secret, scalars
@@ -45,15 +48,22 @@ def mask_message(text: str, values: Collection[str], *, about_a_secret: bool = F
 class Secrets:
     """The secrets in the versions of one object."""
 
-    def __init__(self, versions: list[Object], is_secret: bool, annotations: Collection[str]):
+    def __init__(
+        self, ref: Ref, versions: list[Object | None], annotations: Collection[str] = ()
+    ) -> None:
         """`annotations` are those that argocd-cm says to mask on a Secret."""
-        self._versions, self._is_secret, self._annotations = versions, is_secret, annotations
-        self._named = _named_secrets(versions)
-        encoded = [
-            str(v) for one in versions if is_secret for v in mapping_at(one, "data").values()
-        ]
+        self._is_secret, self._annotations = ref.is_secret, annotations
+        self._versions = [normalise(one, ref) if ref.is_secret else one for one in versions if one]
+        data = (mapping_at(one, "data") for one in self._versions if ref.is_secret)
+        encoded = [str(value) for entries in data for value in entries.values()]
         plain = [(decoded(text) or b"").decode(errors="replace").strip() for text in encoded]
         self._data = _traceable(encoded + plain)
+
+    @cached_property
+    def _named(self) -> set[tuple[Path, str]]:
+        """Each with its place, less the list indexes, which differ from one version to another."""
+        found = scalars(self._versions)
+        return {(_fields(path), str(value)) for path, value, secret in found if secret}
 
     def values(self) -> set[str]:
         """What to look for in a message."""
@@ -61,10 +71,8 @@ class Secrets:
         embedded = [secret for text in texts for secret in secrets_in(text)]
         return self._data | _traceable([*embedded, *(value for _, value in self._named)])
 
-    def mask(self, result: Result, predicted: Object) -> None:
+    def mask(self, result: Result) -> None:
         result.shown = self._masked(result.shown, (), lambda _: MASK)
-        # A dry run can bring what no version has, such as a webhook's sidecar.
-        self._named |= _named_secrets([predicted])
         for change in (*result.changes, *result.notes):
             self._mask_change(change)
 
@@ -108,11 +116,6 @@ class Secrets:
             return True
         repeats = any(text in str(value) for text in (*self._data, *_SIGNS_OF_A_COPY))
         return path[1] == "annotations" and (repeats or path[2] in self._annotations)
-
-
-def _named_secrets(versions: list[Object]) -> set[tuple[Path, str]]:
-    """Each with its place, less the list indexes, which differ from one version to another."""
-    return {(_fields(path), str(value)) for path, value, secret in scalars(versions) if secret}
 
 
 def _fields(path: Path) -> Path:

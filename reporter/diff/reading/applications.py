@@ -81,6 +81,8 @@ class Application:
         self.was_applied = bool(text_at(manifest, "metadata", "uid"))
         self.namespace = text_at(manifest, "spec", "destination", "namespace")
         self.destination = Destination.of(manifest)
+        self.server = text_at(manifest, "spec", "destination", "server").rstrip("/")
+        """As written, which is what the globs in argocd-cm match."""
         self.needed_context = ""
         """If it deploys to another cluster than the one at hand, how to reach that one."""
         self.sync_options = set(map(str, list_at(manifest, "spec", "syncPolicy", "syncOptions")))
