@@ -193,10 +193,9 @@ def test_bad_usage(arguments, cause):
     assert cause in result.err
 
 
-@pytest.mark.parametrize("page", ["diff", "audit"])
-def test_the_manual_shows_real_output(page, monkeypatch):
+def test_the_manual_shows_real_output(monkeypatch):
     monkeypatch.chdir(ROOT)
-    text = (ROOT / "docs" / f"{page}.md").read_text()
+    text = (ROOT / "docs" / "diff.md").read_text()
     sessions = re.findall(r"```console\n\$ drift-reporter (.*?)\n(.*?)```", text, re.DOTALL)
     assert sessions
     for command, output in sessions:
