@@ -90,6 +90,7 @@ def test_the_hubs_namesake_is_never_compared(run, create, save, destination, adv
             assert (refused.code, refused.out, advice in refused.err) == (2, "", True)
     audited = run("audit", "-n", NAMESPACE, "--fail-on", "hand-edit")
     assert (audited.code, advice in audited.out) == (0, True)
+    assert f"resources of Application {NAMESPACE}/remote: it deploys to another" in audited.out
 
 
 @pytest.mark.parametrize("destination", [destination for destination, _ in REMOTE], ids=str)

@@ -114,7 +114,7 @@ class Application:
     @property
     def remote_advice(self) -> str:
         return (
-            f"{self.ref} deploys to another cluster, so nothing here is compared; "
+            f"{self.ref}: it deploys to another cluster, so nothing here is compared; "
             f"save it to a file and pass --app FILE with {self.needed_context}"
         )
 
