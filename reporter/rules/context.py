@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from msgspec import Struct
 
-from reporter.rules.findings import UNREPORTED, Finding, Key, State, Verdict
+from reporter.rules.findings import NO_LINKS, UNREPORTED, Finding, Key, Links, State, Verdict
 from reporter.rules.reading.allowed import Object, Sealed, unseal
 from reporter.rules.times import format_age, is_past, parse_time
 
@@ -20,6 +20,8 @@ class Context(Struct, frozen=True):
     upstream: Mapping[Key, Finding] = {}
     """The sources, projects and sets, which are listed before what rests on them."""
     failed_lists: Container[str] = ()
+    links: Links = NO_LINKS
+    """The object's own."""
 
     def read_if_deep(self, sealed: Sealed, wanted: type[T], absent: T) -> T:
         """The one thing that `deep` does to the rules: without it, such a field is absent."""

@@ -185,6 +185,8 @@ class Links(Struct, frozen=True, gc=False):
     """Nearest first: a release's generated chart, then the repository behind it."""
     dependencies: tuple[Key, ...] = ()
     offer: Offer | None = None
+    taken: str = ""
+    """The revision that it has taken from its nearest source."""
     windows: tuple[Window, ...] = ()
     rollout_moved: int | None = None
     """Of a set with a rolling sync: when any of its apps last took a step, or else zero."""

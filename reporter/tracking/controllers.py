@@ -6,7 +6,7 @@ from statistics import median_high
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reporter.rules.findings import Finding, State, Verdict
+from reporter.rules.findings import Finding, Heartbeat, State, Verdict
 from reporter.rules.reading.redact import fingerprint
 from reporter.rules.reasons import FROZEN
 from reporter.rules.scans import KindResult, Scan
@@ -90,15 +90,17 @@ def _frozen(result: KindResult, pulse: Pulse, scan: Scan, stop: float) -> Iterat
     """`stop` is the limit that the controller has passed, or zero if it runs."""
     now, alone = scan.time, max(scan.frozen_after, 2 * pulse.longest)
     for finding in result.findings:
-        verdict, heartbeat = finding.verdict, finding.links.heartbeat
-        is_left = stop > 0 and not (heartbeat and heartbeat.last > pulse.due + stop)
-        if verdict.state is State.SYNCED:
-            due = (heartbeat and heartbeat.due) or now
-            is_frozen = now - due > (stop if is_left else alone)
+        heartbeat = finding.links.heartbeat or Heartbeat(0)
+        if finding.verdict.state is State.SYNCED:
+            is_left = stop > 0 and heartbeat.due <= pulse.due + stop
+            is_frozen = now - (heartbeat.due or now) > (stop if is_left else alone)
         else:
+            # A status that was written since then is news, whatever has become of the others.
+            is_left = stop > 0 and heartbeat.last <= pulse.due + stop
             is_frozen = is_left and len(result.due) >= MANY and not _was_stuck(finding, pulse)
         if is_frozen:
-            age = f" for {format_age(now - heartbeat.last)}" if heartbeat else ""
+            renewed = min(heartbeat.last, heartbeat.due or now)
+            age = f" for {format_age(now - renewed)}" if renewed else ""
             unknown = Verdict(State.UNKNOWN, FROZEN, f"status not renewed{age}")
             yield replace(finding, verdict=unknown, root=None, waits=False, incident=None)
 

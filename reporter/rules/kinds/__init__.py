@@ -11,6 +11,7 @@ from reporter.rules.kinds import (
     application,
     argo,
     extras,
+    flux,
     kustomization,
     owners,
     release,
@@ -105,7 +106,7 @@ def _source(
     name: str,
     plural: str,
     word: str,
-    judge: Callable[[Any, Context], Verdict] = sources.judge,
+    judge: Callable[[Any, Context], Verdict] = flux.judge,
     stage: int = 0,
 ) -> Kind:
     return Kind(

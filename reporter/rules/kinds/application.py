@@ -233,7 +233,7 @@ class Application(Object, frozen=True):
         last, counter = self.last, self.last.requested.auto_heal_attempts_count or 0
         if not (counter or (last.requested.resources is not NOTHING and last.initiator.automated)):
             return None
-        at = parse_time(last.finished_at) or parse_time(last.started_at)
+        at = parse_time(last.finished_at)
         return Correction(at, "SelfHealLoop", self.last_deploy(), counter) if at else None
 
     def resources(self, context: Context) -> tuple[Resource, ...]:
@@ -242,23 +242,19 @@ class Application(Object, frozen=True):
     def destination(self, context: Context) -> Target:
         return context.read_if_deep((self.spec or Spec()).destination, Target, Target())
 
-    def project(self, context: Context) -> str | None:
-        named = context.read_if_deep((self.spec or Spec()).project, Word, None)  # type: ignore[arg-type]
-        return as_text(named) or ("default" if context.deep else None)
-
 
 def links(app: Application, context: Context) -> Links:
-    heartbeat = _heartbeat(app)
-    if (project := app.project(context)) is None:
-        return Links(heartbeat)
+    if not context.deep:
+        return Links(_heartbeat(app))
     spec, target = app.spec or Spec(), app.destination(context)
+    named = context.read_if_deep(spec.project, Word, None)  # type: ignore[arg-type]
     hydrator = context.read_if_deep(spec.source_hydrator, SourceHydrator, None)
     sources = context.read_if_deep(spec.sources, tuple[Source, ...], ()) or [
         hydrator.dry_source if hydrator else context.read_if_deep(spec.source, Source, None)
     ]
     repositories = (as_text(source.repo_url) for source in sources if source)
     shared = shares.of_app(as_text(target.name or target.server), *repositories)
-    return Links(heartbeat, project=project, shares=shared)
+    return Links(_heartbeat(app), project=as_text(named) or "default", shares=shared)
 
 
 def _heartbeat(app: Application) -> Heartbeat | None:

@@ -243,7 +243,7 @@ def _self_heal_loop(app: Application, context: Context) -> Verdict | None:
 
 
 def _behind_a_window(verdict: Verdict, app: Application, context: Context) -> Verdict | None:
-    if not traits(verdict.reason).windowed or (name := app.project(context)) is None:
+    if not traits(verdict.reason).windowed or (name := context.links.project) is None:
         return None
     if (project := context.project(app.metadata.where, name)) is None:
         return replace(verdict, undecided=True) if "AppProject" in context.failed_lists else None

@@ -60,7 +60,7 @@ def judge(declaration: Declaration, subject: Any, context: Context) -> Verdict:
         flux.Status((*stalled, *readiness)),
         flux.Spec(suspend=any(_is_paused(subject, pause) for pause in declaration.paused)),
     )
-    verdict = flux.judge(flux.RULES_BY_CONDITIONS, as_flux, context)
+    verdict = flux.judge(as_flux, context, flux.RULES_BY_CONDITIONS)
     if verdict.state in (State.SYNCED, State.UNKNOWN):
         return verdict
     revision = _in_status(subject, _steps(declaration.revision, "status"), str | int)

@@ -1,6 +1,7 @@
 """The rules for every kind that has Flux's conditions. The first that matches wins."""
 
 import re
+from collections.abc import Iterable
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -69,14 +70,9 @@ class FluxObject(Conditioned, frozen=True):
     def timeout(self, context: Context) -> float:
         return 0
 
-    def sources(self, context: Context) -> tuple[Key, ...]:
-        return ()
-
-    def taken(self, context: Context) -> Word:
-        """The revision that it has taken from its nearest source."""
-        return None
-
     def keys(self, *references: Reference | None, kind: str = "") -> tuple[Key, ...]:
+        if not any(references):
+            return ()
         return tuple(
             Key(
                 one.kind or kind,
@@ -87,18 +83,14 @@ class FluxObject(Conditioned, frozen=True):
             if one
         )
 
-    def dependencies(self, context: Context, kind: str) -> tuple[Key, ...]:
-        sealed = self.spec.depends_on if isinstance(self.spec, ConsumerSpec) else NOTHING
-        return self.keys(*context.read_if_deep(sealed, tuple[Reference, ...], ()), kind=kind)
-
 
 def seconds(duration: Sealed, context: Context) -> float:
     text = context.read_if_deep(duration, str, "")
     return (parse_duration(text) or 0) if text else 0
 
 
-def judge(rules: tuple[Rule["FluxObject"], ...], flux: FluxObject, context: Context) -> Verdict:
-    verdict = first_match(rules, flux, context) or UNREPORTED
+def judge(flux: FluxObject, context: Context, rules: Iterable[Rule[FluxObject]] = ()) -> Verdict:
+    verdict = first_match(rules or RULES, flux, context) or UNREPORTED
     if verdict.state in (State.SYNCED, State.UNKNOWN) or traits(verdict.reason).of_source:
         return verdict
     words = ("" if traits(verdict.reason).pause else flux.unapplied(), verdict.detail)
@@ -169,24 +161,23 @@ def not_picked_up(flux: FluxObject, context: Context) -> Verdict | None:
 
 def source_is_stuck(flux: FluxObject, context: Context) -> Verdict | None:
     """A source that cannot fetch keeps its old artifact, on which its consumers stay Ready."""
-    for source in filter(None, map(context.upstream.get, flux.sources(context))):
+    for source in filter(None, map(context.upstream.get, context.links.sources)):
         if source.verdict.state in STUCK and flux.condition("Ready").is_("True"):
             paused = traits(source.verdict.reason).pause
             reason = "SourceSuspended" if paused else "SourceFailing"
             detail = f"Ready, but its source is {'suspended' if paused else 'failing'}"
             # The source has had its threshold, so the consumer gets none of its own.
-            return Verdict(source.verdict.state, reason, detail, _shown(flux, context), since=0)
+            return Verdict(source.verdict.state, reason, detail, _shown(context), since=0)
     return None
 
 
 def behind_source(flux: FluxObject, context: Context) -> Verdict | None:
-    taken = flux.taken(context)
-    nearest = flux.sources(context)[:1] if taken else ()
-    source = context.upstream.get(nearest[0]) if nearest else None
+    taken, sources = context.links.taken, context.links.sources
+    source = context.upstream.get(sources[0]) if taken and sources else None
     offer = source and source.links.offer
-    if not offer or _hash_in(offer.revision) == _hash_in(as_text(taken)):
+    if not offer or _hash_in(offer.revision) == _hash_in(taken):
         return None
-    shown, offered = _shown(flux, context), safe_revision(offer.revision)
+    shown, offered = _shown(context), safe_revision(offer.revision)
     words = f"applied {shown}, source at {offered}" if shown else "behind its source"
     # The source was listed first, so the consumer may in truth be ahead of it.
     verdict = context.aged("BehindSource", words + " for {}", offer.since, doubtful=True)
@@ -196,8 +187,8 @@ def behind_source(flux: FluxObject, context: Context) -> Verdict | None:
     return replace(verdict, revision=shown) if is_green and not is_masked else None
 
 
-def _shown(flux: FluxObject, context: Context) -> str | None:
-    shown = safe_revision(flux.taken(context))
+def _shown(context: Context) -> str | None:
+    shown = safe_revision(context.links.taken)
     return None if shown == REVISION_WITHHELD else shown
 
 
@@ -227,7 +218,7 @@ def spec_not_observed(flux: FluxObject, context: Context) -> Verdict | None:
 def ready(flux: FluxObject, context: Context) -> Verdict | None:
     if not flux.condition("Ready").is_("True"):
         return None
-    for key in flux.sources(context):
+    for key in context.links.sources:
         verdict = context.upstream[key].verdict if key in context.upstream else None
         is_unknown = verdict and (verdict.undecided or verdict.state is State.UNKNOWN)
         if is_unknown or (verdict is None and key.kind in context.failed_lists):
@@ -249,13 +240,7 @@ RULES: tuple[Rule[FluxObject], ...] = (
     spec_not_observed,
     ready,
 )
-RULES_BY_CONDITIONS: tuple[Rule[FluxObject], ...] = (
-    suspended,
-    stalled,
-    deleting,
-    failing,
-    in_flight,
-    spec_not_observed,
-    ready,
+RULES_BY_CONDITIONS = tuple(
+    rule for rule in RULES if rule not in (drifted, not_picked_up, request_not_handled)
 )
 """For other projects' kinds, of which no more may be assumed."""

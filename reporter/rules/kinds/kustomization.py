@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from reporter.rules.context import Context
-from reporter.rules.findings import Heartbeat, Key, Links, State, Verdict
+from reporter.rules.findings import Heartbeat, Links, State, Verdict
 from reporter.rules.kinds import flux
 from reporter.rules.kinds.flux import Failure, FluxObject, Reference
 from reporter.rules.reading import shares
@@ -67,7 +67,10 @@ class Kustomization(FluxObject, frozen=True):
         return safe_revision(status.last_attempted_revision or status.last_applied_revision)
 
     def unapplied(self) -> str:
-        attempted, applied = self.reported.last_attempted_revision, self.taken()
+        attempted, applied = (
+            self.reported.last_attempted_revision,
+            self.reported.last_applied_revision,
+        )
         if not attempted or str(attempted) == str(applied):
             return ""
         words = f"applied {safe_revision(applied)}" if applied else "never applied"
@@ -94,29 +97,25 @@ class Kustomization(FluxObject, frozen=True):
         by_default = interval and max(interval - MIN_TIMEOUT_SECONDS, MIN_TIMEOUT_SECONDS)
         return flux.seconds((self.spec or Spec()).timeout, context) or by_default
 
-    def sources(self, context: Context) -> tuple[Key, ...]:
-        reference = context.read_if_deep((self.spec or Spec()).source_ref, Reference, None)
-        return self.keys(reference) if reference else ()
-
-    def taken(self, context: Context | None = None) -> Word:
-        return self.reported.last_applied_revision
-
 
 def judge(subject: Kustomization, context: Context) -> Verdict:
-    verdict = flux.judge(flux.RULES, subject, context)
+    verdict = flux.judge(subject, context)
     if verdict.state is State.SYNCED:
         return verdict
     # While it reads Ready, each pass is a success that changes nothing.
     deployed = 0 if subject.condition("Ready").is_("True") else subject.last_success()
-    applied = fingerprint(subject.taken(), length=6) if subject.taken() else ""
+    applied = context.links.taken and fingerprint(context.links.taken, length=6)
     return replace(verdict, deployed=deployed, applied=applied)
 
 
 def links(subject: Kustomization, context: Context) -> Links:
+    spec = subject.spec or Spec()
+    dependencies = context.read_if_deep(spec.depends_on, tuple[Reference, ...], ())
     return Links(
         heartbeat=_heartbeat(subject, context),
-        sources=subject.sources(context),
-        dependencies=subject.dependencies(context, "Kustomization"),
+        sources=subject.keys(context.read_if_deep(spec.source_ref, Reference, None)),
+        taken=as_text(subject.reported.last_applied_revision),
+        dependencies=subject.keys(*dependencies, kind="Kustomization"),
         shares=shares.OF_CONSUMER * context.deep,
     )
 
@@ -129,7 +128,7 @@ def _heartbeat(subject: Kustomization, context: Context) -> Heartbeat | None:
     is_idle = ready.is_("True") and not flux.suspended(subject, context)
     if not (interval := is_idle and (subject.interval(context) or _likely_interval(subject))):
         return Heartbeat(last)
-    return Heartbeat(last, last + int(interval), as_text(subject.taken()))
+    return Heartbeat(last, last + int(interval), as_text(subject.reported.last_applied_revision))
 
 
 def _likely_interval(subject: Kustomization) -> float:

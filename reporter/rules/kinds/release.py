@@ -3,13 +3,16 @@
 from msgspec.structs import replace
 
 from reporter.rules.context import Context
-from reporter.rules.findings import Correction, Key, Links, State, Verdict
+from reporter.rules.findings import Correction, Links, State, Verdict
 from reporter.rules.kinds import flux
 from reporter.rules.kinds.conditions import Condition
 from reporter.rules.kinds.flux import Failure, FluxObject, Reference
 from reporter.rules.reading import shares
-from reporter.rules.reading.allowed import NOTHING, Allowed, Scalar, Sealed, Word
+from reporter.rules.reading.allowed import NOTHING, Allowed, Scalar, Sealed, Word, as_text
 from reporter.rules.reasons import traits
+
+# Drifted is also written just after a deploy.
+DEPLOY_LAG_SECONDS = 10
 
 
 class Remediation(Allowed, frozen=True):
@@ -86,41 +89,21 @@ class HelmRelease(FluxObject, frozen=True):
         # The status names the action only once it has ended. What has been released is upgraded.
         return upgrade if self.condition("Released").is_("True") else max(install, upgrade)
 
-    def references(self, context: Context) -> tuple[Reference | None, Reference | None]:
-        """To a chart, or else to the repository from which Flux generates one."""
-        chart = context.read_if_deep(self.wanted.chart, Chart, None)
-        named = context.read_if_deep(self.wanted.chart_ref, Reference, None)
-        return named, chart.spec.source_ref if chart else None
-
-    def sources(self, context: Context) -> tuple[Key, ...]:
-        named, repository = self.references(context)
-        namespace, _, name = (self.reported.helm_chart or "").partition("/")
-        generated = Reference("HelmChart", namespace, name) if name else None
-        return self.keys(named) if named else self.keys(generated, repository)
-
-    def taken(self, context: Context) -> Word:
-        """A chart offers a version and an OCI artifact a digest. Only the spec says which it is."""
-        nearest = self.sources(context)[:1] if any(self.references(context)) else ()
-        if nearest and nearest[0].kind == "HelmChart":
-            return self.reported.last_attempted_revision
-        is_oci = nearest and nearest[0].kind == "OCIRepository"
-        return self.reported.last_attempted_revision_digest if is_oci else None
-
 
 def _remediation(action: Action | None) -> Remediation:
     return (action and action.remediation) or Remediation()
 
 
 def judge(release: HelmRelease, context: Context) -> Verdict:
-    verdict = flux.judge(flux.RULES, release, context)
+    verdict = flux.judge(release, context)
     released, drift = release.condition("Released"), release.condition("Drifted")
-    # An upgrade that has yet to pass its tests is no success.
     if drift.type or verdict.state is not State.SYNCED:
+        # An upgrade that has yet to pass its tests is no success.
         has_succeeded = released.is_("True") and release.tested().status in (None, "True", True)
         deployed = (released.since() or 0) if has_succeeded else 0
         # Drifted turns True and False again at each correction, and at no other pass.
         corrected = (drift.since() or 0) if drift.is_("False") and deployed else 0
-        is_correction = corrected > deployed + flux.BRIEF_STALL_SECONDS
+        is_correction = corrected > deployed + DEPLOY_LAG_SECONDS
         correction = Correction(corrected, "DriftLoop", deployed) if is_correction else None
         verdict = replace(verdict, deployed=deployed, correction=correction)
     if verdict.state is not State.SYNCED and _has_given_up(release, verdict):
@@ -144,8 +127,21 @@ def _has_given_up(release: HelmRelease, verdict: Verdict) -> bool:
 
 
 def links(release: HelmRelease, context: Context) -> Links:
+    spec, status = release.wanted, release.reported
+    named = context.read_if_deep(spec.chart_ref, Reference, None)
+    repository = context.read_if_deep(spec.chart, Chart, Chart()).spec.source_ref
+    namespace, _, name = (status.helm_chart or "").partition("/")
+    generated = Reference("HelmChart", namespace, name) if name else None
+    sources = release.keys(named) if named else release.keys(generated, repository)
+    # A chart offers a version and an OCI artifact a digest. Only the spec says which is in use.
+    taken = {
+        "HelmChart": status.last_attempted_revision,
+        "OCIRepository": status.last_attempted_revision_digest,
+    }
+    dependencies = context.read_if_deep(spec.depends_on, tuple[Reference, ...], ())
     return Links(
-        sources=release.sources(context),
-        dependencies=release.dependencies(context, "HelmRelease"),
+        sources=sources,
+        taken=as_text(taken.get(sources[0].kind)) if named or repository else "",
+        dependencies=release.keys(*dependencies, kind="HelmRelease"),
         shares=shares.OF_CONSUMER * context.deep,
     )

@@ -1,7 +1,7 @@
 """Flux's sources, whose FetchFailed condition keeps what Ready forgets at each retry."""
 
 from reporter.rules.context import Context
-from reporter.rules.findings import SYNCED, Key, Links, Offer, Verdict
+from reporter.rules.findings import SYNCED, Links, Offer, Verdict
 from reporter.rules.kinds import flux
 from reporter.rules.kinds.flux import Failure, FluxObject, Reference
 from reporter.rules.reading import shares
@@ -45,26 +45,18 @@ class Source(FluxObject, frozen=True):
             return Failure(fetch.reason, fetch.since(), "fetch failing for {}")
         return None
 
-    def sources(self, context: Context) -> tuple[Key, ...]:
-        reference = context.read_if_deep((self.spec or Spec()).source_ref, Reference, None)
-        return self.keys(reference) if reference else ()
-
     def is_static(self, context: Context) -> bool:
         """Nothing reconciles an OCI HelmRepository. Without its type, no status is the sign."""
         is_oci = context.read_if_deep((self.spec or Spec()).type, str, "") == "oci"
         return is_oci if context.deep else not self.conditions
 
 
-def judge(source: Source, context: Context) -> Verdict:
-    return flux.judge(flux.RULES, source, context)
-
-
 def judge_helm_repository(source: Source, context: Context) -> Verdict:
-    return SYNCED if source.is_static(context) else judge(source, context)
+    return SYNCED if source.is_static(context) else flux.judge(source, context)
 
 
 def judge_external(source: Source, context: Context) -> Verdict:
-    return flux.judge(_EXTERNAL_RULES, source, context)
+    return flux.judge(source, context, _EXTERNAL_RULES)
 
 
 def links(source: Source, context: Context) -> Links:
@@ -72,7 +64,7 @@ def links(source: Source, context: Context) -> Links:
     url = context.read_if_deep(spec.url, str, "") or context.read_if_deep(spec.endpoint, str, "")
     offer = Offer(str(artifact.revision), parse_time(artifact.last_update_time))
     return Links(
-        sources=source.sources(context),
+        sources=source.keys(context.read_if_deep(spec.source_ref, Reference, None)),
         offer=offer if artifact.revision else None,
         shares=shares.of_source(url) if url and not source.is_static(context) else (),
     )

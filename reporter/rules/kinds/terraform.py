@@ -41,7 +41,7 @@ class Terraform(flux.FluxObject, frozen=True):
 
 def judge(terraform: Terraform, context: Context) -> Verdict:
     spec, status = terraform.spec or Spec(), terraform.status or Status()
-    verdict = flux.judge(flux.RULES_BY_CONDITIONS, terraform, context)
+    verdict = flux.judge(terraform, context, flux.RULES_BY_CONDITIONS)
     pending = status.plan and status.plan.pending
     if verdict.reason != "Reconciling" or not pending or spec.force:
         return verdict

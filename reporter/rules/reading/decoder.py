@@ -67,7 +67,8 @@ class Decoder:
         options = _annotated(metadata.annotations) if metadata.annotations else {}
         if "threshold" in options:
             context = replace(context, threshold=options.pop("threshold"))
-        verdict, links = self._kind.judge(decoded, context), self._kind.links(decoded, context)
+        links = self._kind.links(decoded, context)
+        verdict = self._kind.judge(decoded, replace(context, links=links))
         # Earlier sightings can still make trouble of a synced object.
         if verdict.state is not State.SYNCED or verdict.correction or key in self._remembered:
             options |= self._extras(decoded, verdict)
