@@ -88,9 +88,8 @@ def command(
     lost = (one for one in found if isinstance(one, Cluster))
     unread = [Coverage(c.name, gap=": ".join(filter(None, [c.standing, c.problem]))) for c in lost]
     if not read:
-        raise ReporterError(
-            "; ".join(one.words for one in unread[:3]) or "no run is on record there"
-        )
+        problems = "; ".join(one.words for one in unread[:3])
+        raise ReporterError(problems or "no run is on record there")
     entries = [entry for _, some in read for entry in some]
     entries.sort(key=lambda one: (-one.record.stuck, one.cluster, one.record.key))
     coverage = sorted([*unread, *(one for one, _ in read)], key=lambda one: one.name)

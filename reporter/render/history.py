@@ -51,7 +51,7 @@ def coverage_of(stored: StoredState, period: Period, quiet_after: float) -> Cove
         words.append(f"complete only since {since}")
     for gap in gaps[:GAPS_NAMED]:
         what = f"{gap['kind']} not read" if gap["kind"] else "no scan"
-        words.append(f"{what} from {gap['from']} to {gap['to']}")
+        words.append(f"{what} from {gap['from']} to {gap['to']}, which is not counted")
     words += counted({"shorter gap(s)": len(gaps) - GAPS_NAMED})
     if period.end - stored.last_scan > quiet_after:
         last = format_time(stored.last_scan)
@@ -170,7 +170,7 @@ def _episode_line(entry: Entry, labels: Sequence[str], *, names_cluster: bool) -
         "Kind": record.key.kind,
         "Object": record.key.path,
         "Reason": ", ".join(filter(None, [record.reason, record.diagnosis])),
-        "Stuck at": view["stuck_at"],
+        "Stuck at": view["stuck_at"].replace("T", " "),
         "Stuck in period": _span(entry.stuck_seconds),
         **({"Cluster": entry.cluster} if names_cluster else {}),
         **{LABEL + name: record.labels.get(name) for name in labels},
@@ -186,8 +186,6 @@ def history_page(report: HistoryReport) -> Page:
     if total.median_recovery_seconds is not None:
         middle, p90 = _span(total.median_recovery_seconds), _span(total.p90_recovery_seconds)
         notes.append(f"Time to recover: median {middle.text}, 90th percentile {p90.text}")
-    if any(one.gaps for one in report.coverage):
-        notes.append("Gaps are left out of all times. What ended in one has no time to recover.")
     if by := report.by:
         title = by if by.startswith(LABEL) else by.capitalize()
         lines = [_group_line(title, value, one) for value, one in report.groups.items()]

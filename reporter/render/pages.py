@@ -9,15 +9,9 @@ from msgspec.structs import replace
 
 from reporter.notify.digest import Digest, Row, summarize, worst_first
 from reporter.notify.fleet import Cluster, Fleet, SharedRow, sum_counts
+from reporter.render import report
 from reporter.render.guides import Guides
 from reporter.render.page_model import Cell, Cells, Line, Note, Page, Table, line, state_cell
-from reporter.render.report import (
-    detail_words,
-    is_empty_extra,
-    remark_lines,
-    scan_verdict,
-    unsynced,
-)
 from reporter.render.summaries import counted, digest_view, few, fleet_view, kind_view, scope_view
 from reporter.render.views import Guide, View, object_view, plural
 from reporter.rules.findings import (
@@ -33,6 +27,7 @@ from reporter.tracking.stored import KindSummary
 
 _OBJECT = ("State", "Kind", "Object", "Reason")
 _LINKS = {"runbook": "Runbook", "commit_link": "Commit"}
+_STOPPED = " (not reporting)"
 _STANDINGS = {
     "never reported": Cell("never reported", 4, "blocked"),
     "unreadable": Cell("unreadable", 3, "blocked"),
@@ -76,7 +71,7 @@ def _line(row: Row, now: int, guide: Guide, cluster: str = "") -> Line:
         "Reason": view["reason"],
         "Open": age,
         "Took": age,
-        "Detail": Cell(detail_words(view), notes=notes + ([] if row.closed else _advice(view))),
+        "Detail": Cell(report.detail_words(view), notes=[*notes, *_advice(view)]),
     }
     return line(
         cells,
@@ -104,7 +99,7 @@ def _roots(rows: Iterable[_Seen], now: int) -> Table:
 
 
 def _root_line(key: Key, own: list[_Seen], members: list[_Seen], now: int) -> Line:
-    waiting, clusters = [one.row for one in members], sorted({one.cluster for one in members})
+    waiting, clusters = [m.row for m in members], sorted({m.cluster for m in (*own, *members)})
     remarks = {
         "not stuck yet": sum(row.state not in STUCK for row in waiting),
         "kept quiet": sum(row.state in STUCK and bool(row.quiet) for row in waiting),
@@ -146,7 +141,7 @@ def scan_page(scan: Scan, cluster: str, guide: Guide, show_labels: Sequence[str]
             waits=bool(one.incident) or one.waits,
         )
         for result in scan.kinds.values()
-        for one in unsynced(result)
+        for one in report.unsynced(result)
     ]
     rows.sort(key=lambda row: (row.state not in STUCK, row.is_pause, WORST_FIRST.index(row.state)))
     # An incident stands as the worst of its members, which comes first.
@@ -161,11 +156,11 @@ def scan_page(scan: Scan, cluster: str, guide: Guide, show_labels: Sequence[str]
     scope, threshold = scope_view(scan.scope)["summary"], format_duration(scan.threshold)
     return Page(
         title=f"GitOps drift: {cluster}",
-        verdict=scan_verdict(scan),
+        verdict=report.scan_verdict(scan),
         subtitle=f"{scope} · {format_time(scan.time)} · threshold {threshold}",
-        kinds=[kind_view(k) for k in summarize(scan) if not is_empty_extra(scan.kinds[k.kind])],
+        kinds=list(map(kind_view, summarize(scan))),
         tables=[roots, Table("Not synced", [*_OBJECT, "Detail"], lines)],
-        notes=[f"{name}: {text}" for name, one in scan.kinds.items() for text in remark_lines(one)],
+        notes=[f"{k}: {note}" for k, r in scan.kinds.items() for note in report.remark_lines(r)],
     )
 
 
@@ -200,17 +195,11 @@ def digest_page(digest: Digest, cluster: str, guides: Guides, notes: Sequence[st
     )
 
 
-def _seen_in(cluster: str, *, has_stopped: bool) -> str:
-    return f"{cluster} (not reporting)" if has_stopped else cluster
-
-
 def _cluster_line(cluster: Cluster, view: View) -> Line:
-    notes = [Note("at its last run")] if cluster.standing == "quiet" else []
-    stuck = Cell(str(view["stuck"]), view["stuck"], notes=notes)
     cells: Cells = {
         "Cluster": cluster.name,
         "Standing": _STANDINGS[cluster.standing],
-        "Stuck": stuck if view["known"] else "unknown",
+        "Stuck": Cell(str(view["stuck"]), view["stuck"]) if view["known"] else "unknown",
         "Last run": view["last_run"],
         "Summary": view["summary"],
     }
@@ -222,7 +211,7 @@ def _shared_line(shared: SharedRow, now: int, guides: Guides) -> Line:
     parts, places = [], []
     for name, row in shared.rows.items():
         part = _line(row, now, guides.of(name), name)
-        where = _seen_in(name, has_stopped=name in shared.last_seen_in)
+        where = name + _STOPPED * (name in shared.last_seen_in)
         parts.append(part._replace(cells=part.cells | {"Clusters": Cell(where, 1)}))
         words = f"{where}: {row.state} {part.cells['Open'].text}" + ", kept quiet" * bool(row.quiet)
         places.append(Note(words, "tag", part.cells["Object"].link))
@@ -259,7 +248,7 @@ def fleet_page(fleet: Fleet, guides: Guides) -> Page:
     seen: list[_Seen] = []
     for cluster, own in zip(fleet.clusters, view["clusters"], strict=True):
         (unwell if cluster.name in names else well).append(_cluster_line(cluster, own))
-        where = _seen_in(cluster.name, has_stopped=cluster.standing == "quiet")
+        where = cluster.name + _STOPPED * (cluster.standing == "quiet")
         rows = {row.key: row for row in (*cluster.stuck, *cluster.pending, *cluster.roots)}
         seen += (_Seen(row, where, guides.of(cluster.name)) for row in rows.values())
     columns = "Cluster", "Standing", "Stuck", "Last run", "Summary"
