@@ -61,7 +61,8 @@ def _by_and_until(view: View) -> str:
 def _line(row: Row, now: int, guide: Guide, cluster: str = "") -> Line:
     """Every cell that an object can have. Each table picks its columns."""
     view = object_view(row, now, guide)
-    tags = row.new and "new", row.again and "recovered, then broke again", row.quiet
+    is_new = row.new and not row.closed
+    tags = is_new and "new", row.again and "recovered, then broke again", row.quiet
     notes = [Note(f"Acknowledged {_by_and_until(view['acknowledged'])}")] if row.ack else []
     age = _age((row.closed or now) - row.opened)
     cells: Cells = {
@@ -79,7 +80,7 @@ def _line(row: Row, now: int, guide: Guide, cluster: str = "") -> Line:
         kind=row.key.kind,
         namespace=row.key.namespace,
         cluster=cluster or (view["destination"] or {}).get("cluster", ""),
-        new="1" if row.new and not row.closed else "",
+        new="1" if is_new else "",
         root=str(row.root) if row.waits else "",
     )
 

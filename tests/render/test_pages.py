@@ -228,7 +228,7 @@ def test_only_a_whole_and_judged_scan_is_an_all_clear(world, show):
     assert headline("-n", "argocd") == "nothing is stale or blocked (only namespace argocd)"
     assert headline("-n", "typo") == "nothing matched (only namespace typo)"
     world.put(*(app(name, status={"reconciledAt": format_time(NOW - DAY)}) for name in "ab"))
-    assert headline("--deep") == "2 frozen"
+    assert headline().endswith("seems to have stopped, 2 frozen")
     world.put(app("a", "Unknown"), app("b", "Unknown"))
     assert headline() == "2 with no usable status"
 
@@ -236,6 +236,7 @@ def test_only_a_whole_and_judged_scan_is_an_all_clear(world, show):
 def test_a_failed_and_a_forbidden_list_are_in_the_headline(
     live, cluster, account, proxy, show, no_backoff
 ):
+    account.grant("sources")
     cluster.create(app("fine"))
     proxy.fail(lambda request: "kustomizations" in request.path, answer(500))
     live.run(code=1)
