@@ -73,21 +73,6 @@ def scope_view(scope: Scope) -> View:
     }
 
 
-def within(scope: Scope, verdict: str) -> str:
-    """A headline about part of a cluster says which part."""
-    view = scope_view(scope)
-    part = view["summary"].removeprefix("all namespaces; ")
-    return f"{verdict} (only {part})" if view["narrowed"] else verdict
-
-
-def nothing_found(scope: Scope) -> str:
-    return "nothing matched" if is_narrowed(scope) else "no objects to report on"
-
-
-def needs_a_person(count: int) -> str:
-    return f"{count} need{'s' if count == 1 else ''} a person"
-
-
 def _not_checked(kinds: Sequence[str]) -> str:
     return f"not checked, for lack of the right to list: {', '.join(kinds)}" if kinds else ""
 
