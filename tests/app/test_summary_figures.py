@@ -116,7 +116,8 @@ def test_nothing_is_well_during_an_incident_that_has_made_nothing_stuck_yet(worl
     assert (found["verdict"], found["allWell"]) == ("1 cluster, 1 in an incident", False)
 
 
-def test_nothing_is_well_while_a_kind_is_not_checked(live, cluster):
+def test_nothing_is_well_while_a_kind_is_not_checked(live, cluster, account):
+    account.revoke("sources")
     cluster.create(app("fine"))
     live.run()
     found = digest(live)

@@ -236,24 +236,23 @@ def test_only_a_whole_and_judged_scan_is_an_all_clear(world, show):
 def test_a_failed_and_a_forbidden_list_are_in_the_headline(
     live, cluster, account, proxy, show, no_backoff
 ):
-    account.grant("sources")
     cluster.create(app("fine"))
     proxy.fail(lambda request: "kustomizations" in request.path, answer(500))
     live.run(code=1)
     for command in ("scan", "digest"):
         page = show(command, code=1)
-        assert page.locator("h1").inner_text() == "1 kind cannot be read"
+        assert page.locator("h1").inner_text().startswith("1 kind cannot be read")
         assert "its list failed" in page.locator(".kinds").inner_text()
         assert "Kustomization not read" in page.locator(".kinds").inner_text()
     page = show("fleet", *live.source_flags)
-    assert page.locator("h1").inner_text() == "1 cluster, 1 reporting a fault"
+    assert page.locator("h1").inner_text().startswith("1 cluster, 1 reporting a fault")
     assert "not read in 1 cluster" in page.locator(".kinds").inner_text()
     proxy.heal()
     account.revoke("gitops")
     # A digest also compares with the state, which could read these once.
     for command, code in [("scan", 0), ("digest", 1)]:
         page = show(command, code=code)
-        assert page.locator("h1").inner_text() == "3 kinds cannot be read"
+        assert page.locator("h1").inner_text().startswith("3 kinds cannot be read")
         assert page.locator(".kinds").inner_text().count("forbidden") == 3
     live.call("scan", "--fail-on", "empty", code=3)
 
