@@ -13,6 +13,27 @@ NAMES = ["argo", "argo-second", "flux", "flux-second"]
 PAUSED_AND_BROKEN = ["Application/promote-then-fail", "Kustomization/thrice-paused"]
 
 
+class Posted(list):
+    def take(self):
+        events, self[:] = list(self), []
+        return events
+
+
+@pytest.fixture
+def hook(world, monkeypatch):
+    """A webhook's bodies without the socket, which would be a fifth of the cost of these tests."""
+    posted = Posted()
+
+    def post(sink, event_id, body, deadline):
+        posted.append(msgspec.json.decode(body))
+
+    monkeypatch.setattr("reporter.sinks.webhook.WebhookSink._post", post)
+    events = ["stale", "blocked", "resolved"]
+    sink = {"type": "webhook", "name": "hook", "url": "http://127.0.0.1:9/", "events": events}
+    world.config["sinks"].append(sink)
+    return posted
+
+
 def stories(world, hook, recorded, offset, **options):
     for _ in replay(world, recorded, offset, until=recorded.plan["judged"], **options):
         pass
@@ -89,7 +110,8 @@ def test_pages_outages_and_pauses(world, hook, pager, slack, name, mode, offset)
     recorded = recording(name)
     pages, texts = [], []
     for second in replay(world, recorded, offset):
-        pages += [(second, key) for action, key in pager.actions() if action == "trigger"]
+        triggers = (one for one in pager.take() if one["event_action"] == "trigger")
+        pages += [(second, one["dedup_key"]) for one in triggers]
         texts += [(second, text) for text in slack.texts()]
         if second < recorded.plan["judged"] <= second + recorded.plan["every"]:
             told = stories_in(hook.take())
