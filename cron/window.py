@@ -22,6 +22,9 @@ class Window:
     duration: float
     timezone: str = "UTC"
 
+    def __str__(self) -> str:
+        return f"{self.schedule} {self.timezone}"
+
     @cached_property
     def _cron(self) -> Schedule:
         return Schedule(self.schedule, self.timezone)

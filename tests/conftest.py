@@ -89,6 +89,7 @@ def live(world, cluster, account):
     account.empty_state()
     account.grant("gitops")
     account.revoke("deep")
+    account.revoke("sources")
     world.config["state"] = STATE_URL
     world.source_flags = ["--kubeconfig", account.kubeconfig]
     return world

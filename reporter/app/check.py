@@ -39,7 +39,7 @@ from reporter.rules.kinds.extra_kinds import unwatched
 from reporter.rules.scans import Scan, Scope
 from reporter.rules.times import format_time
 from reporter.state.editor import StateEditor
-from reporter.tracking.episodes import Clock, Episode
+from reporter.tracking.episodes import Episode
 from reporter.tracking.stored import StoredState
 from reporter.transport.deadline import Deadline, Stop
 
@@ -202,7 +202,7 @@ class Checklist:
                 outbox = self._test_outbox(
                     sink.settings.show_labels, resolve=sink.tracks and not sink.repeats
                 )
-                if sink.roots_only and not sink.tracks:
+                if self._wiring.routes[sink].is_chat:
                     outbox.cluster = f"TEST from {outbox.cluster}"
                 sending = Budget(self._wiring.settings.deadline, Stop()).sending
                 if problem := deliver({sink: outbox}, sending)[0][sink.name].error:
@@ -228,7 +228,7 @@ class Checklist:
     def _matches(self, topic: str, sink: str) -> Line:
         if self._scan is None:
             return "ok", f"{topic}: configured"
-        policy = with_channels(self._wiring.policy, StoredState(cluster=""), self._scan, {})
+        policy = with_channels(self._wiring.policy, StoredState(cluster=""), self._scan)
         names = [route.name for route in policy.all_routes if sink_of(route.name) == sink]
         judged = [result for result in self._scan.kinds.values() if result.kind.command]
         counts = [result.counts(name) for result in judged for name in names]
@@ -270,15 +270,7 @@ class Checklist:
 
 def _test_episode(now: int) -> Episode:
     said = Description(State.BLOCKED, "Test")
-    return Episode(
-        key=TEST_KEY,
-        description=said,
-        clock=Clock(now),
-        opened=now,
-        opened_run=0,
-        changed=now,
-        changed_run=0,
-    )
+    return Episode(key=TEST_KEY, description=said, opened=now, opened_run=0)
 
 
 def _test_events(
@@ -296,12 +288,13 @@ def _test_events(
         key=TEST_KEY,
         description=said,
         opened=now,
-        episode=(TEST_KEY, now, 0),
+        subject=str(TEST_KEY),
+        alert=(TEST_KEY, now, 0),
     )
     stale, synced = (replace(said, state=state) for state in (State.STALE, State.SYNCED))
     ended = {"type": "resolved", "description": synced, "closed": now, "outcome": "synced"}
     return (
-        replace(blocked, type="stale", description=stale, episode=(TEST_KEY, now, 1)),
+        replace(blocked, type="stale", description=stale, alert=(TEST_KEY, now, 1)),
         blocked,
         replace(blocked, id=event_id(blocked.id), **ended),
     )

@@ -2,12 +2,16 @@
 
 import secrets
 import time
+from collections.abc import Iterable, Sequence
+
+from msgspec.structs import replace
 
 from reporter.app.delivery import Delivery
 from reporter.errors import ReporterError
 from reporter.logs import log
 from reporter.notify.receipts import Receipt, settle
 from reporter.notify.sink_records import note_receiver
+from reporter.sinks.base import Sink
 from reporter.state.editor import StateEditor
 from reporter.tracking.stored import Claim, SinkRecord, StoredState
 from reporter.transport.deadline import Deadline
@@ -23,21 +27,26 @@ def is_claimed(stored: StoredState, now: int, deadline_seconds: float) -> bool:
     return all(0 < seconds <= 2 * deadline_seconds + 1 for seconds in left)
 
 
-def note_health(record: SinkRecord, now: int, delivery: Delivery) -> None:
+def with_health(record: SinkRecord, now: int, delivery: Delivery) -> SinkRecord:
     """A sink that rejects everything has no backlog to show for it, and is failing all the same."""
-    record.rejected_in_a_row = 0 if delivery.sent else record.rejected_in_a_row + delivery.rejected
-    is_failing = delivery.is_down or record.rejected_in_a_row >= REJECTIONS_OF_A_FAILING_SINK
-    record.failing_since = (record.failing_since or now) if is_failing else 0
+    rejected = 0 if delivery.sent else record.rejected_in_a_row + delivery.rejected
+    is_failing = delivery.is_down or rejected >= REJECTIONS_OF_A_FAILING_SINK
+    since = (record.failing_since or now) if is_failing else 0
+    return replace(record, rejected_in_a_row=rejected, failing_since=since)
 
 
-def note_key(stored: StoredState, sink: str, receiver: str) -> None:
-    if receiver and (count := note_receiver(stored, sink, receiver)):
-        log.warning(
-            "sink '%s' has another routing key, so what is open is triggered afresh; "
-            "resolve by hand what is left of the %d incident(s) under the former one",
-            sink,
-            count,
-        )
+def with_receivers(stored: StoredState, sinks: Iterable[Sink], now: int) -> StoredState:
+    for sink in sinks:
+        before, stored = stored, note_receiver(stored, sink.name, sink.receiver, now)
+        if sink.tracks and stored is not before and before.sinks[sink.name].receiver:
+            heard = (one.told_to(sink.name) for one in before.alerts if not one.is_finished)
+            log.warning(
+                "sink '%s' has another routing key, so what is open is triggered afresh; "
+                "resolve by hand what is left of the %d incident(s) under the former one",
+                sink.name,
+                sum(told.delivered for told in heard),
+            )
+    return stored
 
 
 class Claimant:
@@ -57,7 +66,7 @@ class Claimant:
 
     def record(self, *, claiming: bool) -> bool:
         """False if another run wrote first."""
-        self._editor.stored.claim = self._claim if claiming else None
+        self._editor.stored = replace(self._editor.stored, claim=self._claim if claiming else None)
         # Our write may have landed unanswered, with a silence then written on top of it.
         return self._editor.commit(self._marking) or self._holds()
 
@@ -69,14 +78,18 @@ class Claimant:
             return False
         return self._holds()
 
-    def release(self, receipts: list[Receipt], deliveries: dict[str, Delivery]) -> None:
-        def mark(stored: StoredState) -> None:
-            settle(stored, receipts)
+    def release(
+        self, receipts: list[Receipt], deliveries: dict[str, Delivery], sinks: Sequence[Sink]
+    ) -> None:
+        def mark(stored: StoredState) -> StoredState:
+            stored = settle(stored, receipts)
             # The claim goes in the same write, so without it these have been counted already.
-            if stored.claim == self._claim:
-                stored.claim = None
-                for name in deliveries.keys() & stored.sinks.keys():
-                    note_health(stored.sinks[name], self._now, deliveries[name])
-                    note_key(stored, name, deliveries[name].receiver)
+            if stored.claim != self._claim:
+                return stored
+            names = deliveries.keys() & stored.sinks.keys()
+            health = {n: with_health(stored.sinks[n], self._now, deliveries[n]) for n in names}
+            return with_receivers(
+                replace(stored, claim=None, sinks=stored.sinks | health), sinks, self._now
+            )
 
         self._editor.update(mark, self._marking)

@@ -1,5 +1,6 @@
 """Sends each sink its outbox, all at once, and hands back receipts as they come."""
 
+import threading
 from collections import Counter, deque
 from collections.abc import Callable, Container, Mapping
 from concurrent.futures import FIRST_COMPLETED, wait
@@ -13,7 +14,7 @@ from reporter.notify.outbox import ObjectEvent, Outbox
 from reporter.notify.receipts import Receipt
 from reporter.notify.routes import sink_of
 from reporter.sinks.base import Parcel, RejectedError, Sink
-from reporter.tracking.episodes import EpisodeId
+from reporter.tracking.alerts import AlertId
 from reporter.transport.deadline import Deadline, Stop, in_background
 from reporter.transport.retry import with_retries
 
@@ -32,7 +33,6 @@ class Delivery:
     rejected: int = 0
     error: str | None = None
     is_down: bool = False
-    receiver: str = ""
 
     @property
     def queued(self) -> int:
@@ -46,27 +46,41 @@ def deliver(
 ) -> tuple[dict[str, Delivery], list[Receipt]]:
     """Also returns the receipts not yet checkpointed. A checkpoint returns False to stop."""
     receipts: deque[Receipt] = deque()
-    halt = Stop()
-    couriers = [_Courier(sink, outbox, time, receipts, halt) for sink, outbox in outboxes.items()]
-    running = {in_background(courier.run) for courier in couriers}
+    halt, marking = Stop(), threading.Lock()
+    senders = [_Sender(sink, outbox, time, receipts) for sink, outbox in outboxes.items()]
+
+    def may_send() -> bool:
+        # What is sent while progress cannot be saved would be sent again.
+        with marking:
+            return not halt.requested and bool(time.to_start.remaining())
+
+    def send_all(sink: str) -> None:
+        """A sink's channels share one connection, and take turns."""
+        for sender in (one for one in senders if sink_of(one.sink.name) == sink):
+            sender.run(may_send)
+
+    running = {
+        in_background(partial(send_all, name)) for name in {sink_of(one.name) for one in outboxes}
+    }
     late = Deadline(float("inf"))
     unmarked: list[Receipt] = []
     while running and late.remaining():
         pause = min(CHECKPOINT_SECONDS, time.to_finish.remaining() or _LATE_SECONDS)
         _, running = wait(running, pause, FIRST_COMPLETED)
-        unmarked += [receipts.popleft() for _ in range(len(receipts))]
-        if running and unmarked and not halt.requested and time.to_start.remaining():
-            if checkpoint(unmarked):
-                unmarked = []
-            else:
-                halt.request()
+        if running and receipts and may_send():
+            with marking:
+                unmarked += [receipts.popleft() for _ in range(len(receipts))]
+                if checkpoint(unmarked):
+                    unmarked = []
+                else:
+                    halt.request()
         if not time.to_finish.remaining():
             late = Deadline(min(late.remaining(), _LATE_SECONDS))
     halt.request()
-    for courier in couriers:
-        if courier.delivery.queued and not courier.delivery.error:
-            courier.delivery.error = "the run ended before all was sent"
-    return {courier.sink.name: courier.delivery for courier in couriers}, [*unmarked, *receipts]
+    for sender in senders:
+        if sender.delivery.queued and not sender.delivery.error:
+            sender.delivery.error = "the run ended before all was sent"
+    return {sender.sink.name: sender.delivery for sender in senders}, [*unmarked, *receipts]
 
 
 def previews(outboxes: dict[Sink, Outbox]) -> list[tuple[str, str]]:
@@ -86,26 +100,24 @@ def delivery_errors(deliveries: dict[str, Delivery], but: Container[str] = ()) -
     return [f"sink '{name}': {error}" for name, error in failed.items()]
 
 
-class _Courier:
+class _Sender:
     def __init__(
-        self, sink: Sink, outbox: Outbox, time: SendingTime, receipts: deque[Receipt], halt: Stop
+        self, sink: Sink, outbox: Outbox, time: SendingTime, receipts: deque[Receipt]
     ) -> None:
         self.sink = sink
         self.delivery = Delivery(owed=len(outbox.events()))
         self._outbox = outbox
         self._time = time
         self._receipts = receipts
-        self._halt = halt
-        self._announced: set[EpisodeId | None] = set()
+        self._announced: set[AlertId | None] = set()
         self._postponed: set[str] = set()
         self._failures_in_a_row = 0
 
-    def run(self) -> None:
+    def run(self, may_send: Callable[[], bool]) -> None:
         try:
             self.sink.open(self._time.to_start)
-            self.delivery.receiver = self.sink.receiver
             for parcel in self.sink.parcels(self._outbox):
-                if self._halt.requested or not self._time.to_start.remaining():
+                if not may_send():
                     break
                 if self._is_due(parcel):
                     self._send(parcel)
@@ -118,7 +130,7 @@ class _Courier:
             return True
         if event.subject in self._postponed:
             return False
-        if event.type == "resolved" and not (event.announced or event.episode in self._announced):
+        if event.type == "resolved" and not (event.may_be_open or event.alert in self._announced):
             # Its announcement has just been rejected, which drops the end as well.
             self.delivery.owed -= 1
             return False
@@ -143,7 +155,7 @@ class _Courier:
             for event in parcel.events:
                 delivery.sent[event.type] += 1
                 if isinstance(event, ObjectEvent):
-                    self._announced.add(event.episode)
+                    self._announced.add(event.alert)
             log.debug("sink '%s' took %d event(s)", name, len(parcel.events))
 
     def _fail(self, parcel: Parcel, error: TransientError) -> None:

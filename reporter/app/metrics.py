@@ -94,7 +94,7 @@ def _put_sinks(gauges: Gauges, outcome: Outcome, stored: StoredState) -> None:
 
 
 def _put_stuck(gauges: Gauges, stored: StoredState, settings: Settings) -> None:
-    stuck = sorted(stored.stuck_objects(), key=lambda one: (one.stuck, one.key))
+    stuck = sorted(stored.stuck_objects(), key=lambda one: (bool(one.paused), one.stuck, one.key))
     names = _label_names(settings.show_labels)
     series = [
         (_labels(one, names, settings), max(0, stored.last_run - one.stuck))

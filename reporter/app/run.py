@@ -2,8 +2,10 @@
 
 import time
 
+from msgspec.structs import replace
+
 from reporter.app.budget import Budget
-from reporter.app.claim import Claimant, is_claimed, note_health, note_key
+from reporter.app.claim import Claimant, is_claimed, with_health, with_receivers
 from reporter.app.delivery import Delivery, deliver, delivery_errors, previews
 from reporter.app.heartbeat import Heartbeat
 from reporter.app.outcome import Outcome
@@ -12,7 +14,7 @@ from reporter.app.scan import warn_of_gaps
 from reporter.app.wiring import Wiring
 from reporter.errors import ReporterError, UsageError
 from reporter.logs import log
-from reporter.notify.outbox import Outbox, outbox_for
+from reporter.notify.outbox import Outbox, outboxes
 from reporter.notify.pipeline import Decision, decide
 from reporter.notify.routes import sink_of
 from reporter.rules.scans import Scan
@@ -40,34 +42,37 @@ def run_once(
     if editor.was_unreadable:
         log.warning("the state %s is unreadable; setting it aside, as a first run", outcome.state)
     outcome.first = not stored.last_scan
-    for sink in wiring.sinks:
-        note_key(stored, sink.name, sink.receiver)
+    stored = with_receivers(stored, wiring.sinks, now)
     decision = scan_and_decide(wiring, stored, now, budget.reading, reads_reactions=not dry_run)
     stored, scan, outcome.errors = decision.stored, decision.scan, decision.errors
-    editor.stored = outcome.stored = stored
     if stop.requested:
         raise ReporterError("stopped before anything was recorded or sent")
     outcome.kinds = [] if scan.error else stored.kinds
     outcome.held = [key for key, episode in stored.open_episodes().items() if episode.held]
 
-    outboxes = _outboxes(wiring, stored, scan)
+    owed = _owed(wiring, stored, scan)
+    # A sink that is owed nothing has no backlog to fail on.
+    idle = {sink.name for sink in wiring.routes if sink not in owed}
+    health = {name: with_health(stored.sinks[name], now, Delivery(owed=0)) for name in idle}
+    editor.stored = outcome.stored = replace(stored, sinks=stored.sinks | health)
     if dry_run:
-        outcome.previews = previews(outboxes)
+        outcome.previews = previews(owed)
         return outcome
-    if not claimant.record(claiming=bool(outboxes)):
+    if not claimant.record(claiming=bool(owed)):
         outcome.yielded = "another writer changed the state first, so this scan is discarded"
         return outcome
     vital = list(outcome.errors)
-    if outboxes:
+    if owed:
         # What had to be dropped is not on record, and so is not sent.
-        outboxes = _outboxes(wiring, editor.stored, scan) if editor.was_full else outboxes
-        outcome.deliveries, unmarked = deliver(outboxes, budget.sending, claimant.checkpoint)
+        owed = _owed(wiring, editor.stored, scan) if editor.was_full else owed
+        outcome.deliveries, unmarked = deliver(owed, budget.sending, claimant.checkpoint)
         outcome.errors += delivery_errors(outcome.deliveries, but=mistakes)
         try:
-            claimant.release(unmarked, outcome.deliveries)
+            claimant.release(unmarked, outcome.deliveries, wiring.sinks)
         except ReporterError as error:
             vital.append(f"{error}; what was just sent may be sent again")
             outcome.errors.append(vital[-1])
+    outcome.stored = editor.stored
     failed = {*mistakes, *(sink_of(name) for name, one in outcome.deliveries.items() if one.error)}
     needed = wiring.settings.heartbeat_needs
     if not (vital or (failed if needed is None else failed.intersection(needed))):
@@ -105,19 +110,12 @@ def scan_and_decide(
     decision = decide(stored, scan, wiring.policy)
     wiring.add_channels(decision.policy)
     if reads_reactions and (acks := acks_by_reaction(decision, wiring.routes, deadline)):
-        stored = stored.copy()
-        stored.acknowledge(acks, now)
-        decision = decide(stored, scan, wiring.policy)
+        decision = decide(replace(stored, acks=stored.acks | acks), scan, wiring.policy)
     for warning in decision.warnings:
         log.warning("%s", warning)
     return decision
 
 
-def _outboxes(wiring: Wiring, stored: StoredState, scan: Scan) -> dict[Sink, Outbox]:
-    outboxes = {}
-    for sink, route in wiring.routes.items():
-        if outbox := outbox_for(stored, scan, wiring.policy, route):
-            outboxes[sink] = outbox
-        else:
-            note_health(stored.sinks[sink.name], scan.time, Delivery(owed=0))
-    return outboxes
+def _owed(wiring: Wiring, stored: StoredState, scan: Scan) -> dict[Sink, Outbox]:
+    by_name = outboxes(stored, scan, wiring.policy)
+    return {sink: by_name[sink.name] for sink in wiring.routes if by_name[sink.name]}

@@ -15,7 +15,6 @@ from reporter.notify.routes import Policy
 from reporter.rules.context import Context
 from reporter.rules.copies import changed
 from reporter.rules.findings import Finding, Key, State
-from reporter.rules.incidents import find_incidents
 from reporter.rules.kinds import FLUX, KINDS, LAST_STAGE, Kind, Kinds, wanted_kinds
 from reporter.rules.kinds.extra_kinds import unwatched
 from reporter.rules.reading.decoder import Decoder
@@ -88,8 +87,7 @@ class Scanner:
         self._progress.finished = True
         scan = replace(scan, kinds={kind.name: results[kind.name] for kind, _ in installed})
         _warn_of_annotations(scan)
-        scan = scan.revised(with_roots(scan, is_live=self._source.is_live))
-        return find_incidents(scan, remembered) if settings.deep else scan
+        return scan.revised(with_roots(scan, is_live=self._source.is_live))
 
     def _read(
         self,

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Self
 
 from cron.schedule import Schedule
+from cron.window import Window
 from reporter.app.scan import Progress, Scanner
 from reporter.cluster.api import Api
 from reporter.cluster.api_source import ApiSource
@@ -32,6 +33,7 @@ from reporter.sinks.slack import SlackSink
 from reporter.state import Location, open_store, parse_location
 from reporter.state.deployed import STATE_CONFIGMAP
 from reporter.state.store import StateStore
+from reporter.tracking.silences import Silence
 from reporter.transport.deadline import Deadline
 
 DEFAULT_CLUSTER = "default"
@@ -166,7 +168,7 @@ class Wiring:
 
     @cached_property
     def routes(self) -> dict[Sink, Route]:
-        return {sink: sink.route(deep=self.settings.deep) for sink in self.sinks}
+        return {sink: sink.route() for sink in self.sinks}
 
     @cached_property
     def policy(self) -> Policy:
@@ -178,6 +180,10 @@ class Wiring:
             backlog_age=settings.backlog_age,
             history_age=settings.history_age,
             digest=Schedule(digest.schedule, digest.timezone) if digest else None,
+            silences=tuple(
+                Silence(one.pattern, during=Window(one.schedule, one.duration, one.timezone))
+                for one in settings.silences
+            ),
         )
 
     def add_channels(self, policy: Policy) -> None:

@@ -2,15 +2,15 @@ import time
 from typing import Any
 
 import click
+from msgspec.structs import replace
 
 from reporter.cli import options, quieting
 from reporter.cli.common import wire
 from reporter.cli.open_state import open_readable
 from reporter.errors import UsageError
-from reporter.render.views import plural
 from reporter.rules.times import format_time
-from reporter.tracking.episodes import Ack
-from reporter.tracking.silences import pattern_covers
+from reporter.tracking.silences import Ack
+from reporter.tracking.stored import StoredState
 from reporter.transport.deadline import Deadline
 
 
@@ -35,10 +35,19 @@ def command(
     with wire(flags) as wiring:
         deadline = Deadline(wiring.settings.deadline)
         editor, stored = open_readable(wiring, wiring.settings.cluster, deadline)
-        ongoing = stored.open_episodes().items()
-        acks = {episode.id: ack for key, episode in ongoing if pattern_covers(pattern, key)}
-        if not acks:
-            raise UsageError("no open episode fits that pattern; see `status`, or use `silence`")
-        editor.update(lambda stored: stored.acknowledge(acks, now), deadline)
-    covered = plural(len(acks), "open episode")
+        keys = quieting.covered(pattern, stored)
+        if not keys:
+            raise UsageError(
+                f"no open episode in {wiring.store.name} fits that pattern; "
+                "see `status`, or use `silence`"
+            )
+
+        def change(stored: StoredState) -> StoredState:
+            # A reaction that has counted must not count again when this ends.
+            used = {name: stored.acks.get(name, ack).reactions for name in map(str, keys)}
+            acks = {name: replace(ack, reactions=users) for name, users in used.items()}
+            return replace(stored, acks=stored.acks | acks)
+
+        editor.update(change, deadline)
+    covered = quieting.counted(keys)
     click.echo(f"acknowledged {covered} until {format_time(ack.until)} in {wiring.store.name}")

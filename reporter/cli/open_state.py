@@ -2,8 +2,9 @@
 
 from reporter.app.wiring import Wiring
 from reporter.errors import ReporterError, UsageError
+from reporter.logs import log
 from reporter.state import open_store
-from reporter.state.deployed import find_deployed
+from reporter.state.deployed import USUAL, find_deployed
 from reporter.state.editor import StateEditor
 from reporter.tracking.stored import StoredState
 from reporter.transport.deadline import Deadline
@@ -12,29 +13,35 @@ from reporter.transport.deadline import Deadline
 def open_readable(
     wiring: Wiring, cluster: str | None, deadline: Deadline
 ) -> tuple[StateEditor, StoredState]:
-    editor = StateEditor(wiring.store, cluster)
-    stored = editor.open(deadline)
-    if not (stored.last_run or editor.was_unreadable) and is_guessed(wiring):
-        editor = _deployed(wiring, cluster, deadline)
-        stored = editor.stored
+    editor = _deployed(wiring, cluster, deadline) if is_guessed(wiring) else None
+    if editor is None:
+        editor = StateEditor(wiring.store, cluster)
+        editor.open(deadline)
     if editor.was_unreadable:
         raise ReporterError(
             f"the state {wiring.store.name} is unreadable; the next run sets it aside"
         )
-    return editor, stored
+    return editor, editor.stored
 
 
-def _deployed(wiring: Wiring, cluster: str | None, deadline: Deadline) -> StateEditor:
-    local = wiring.store.name
-    wiring.store = open_store(find_deployed(wiring.api, deadline), lambda: wiring.api)
-    editor = StateEditor(wiring.store, cluster)
+def _deployed(wiring: Wiring, cluster: str | None, deadline: Deadline) -> StateEditor | None:
+    """A deployed reporter's state comes first, since that one pages. None if the local will do."""
+    local, has_local = wiring.store.name, wiring.store.load(deadline).data is not None
     how = "pass --state configmap://NAMESPACE/NAME, which `helm get notes RELEASE` prints"
+    location = find_deployed(wiring.api, deadline)
+    editor = StateEditor(open_store(location, lambda: wiring.api), cluster)
     try:
         editor.open(deadline)
     except ReporterError as error:
-        raise UsageError(f"no run has used {local}, and {error}; {how}") from None
-    if editor.blob.version is None:
+        if location is not USUAL or editor.blob.version or not has_local:
+            raise UsageError(f"{error}; {how}") from None
+        log.warning("cannot tell whether a reporter is deployed; if one is, %s", how)
+        return None
+    if editor.blob.version is None and not has_local:
         raise UsageError(f"no run has used {local}, and no deployed reporter was found; {how}")
+    if editor.blob.version is None:
+        return None
+    wiring.store = editor.store
     return editor
 
 

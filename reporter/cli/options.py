@@ -56,9 +56,10 @@ cluster_options = combine(
 )
 
 
-def _read_now(context: click.Context, option: click.Parameter, value: str | None) -> int | None:
+def read_time(context: click.Context, option: click.Parameter, value: str | None) -> int | None:
     if value is not None and (parse_time(value) is None or "T" not in value.upper()):
-        raise UsageError("--now: not an RFC 3339 time; write one such as 2026-06-01T12:00:00Z")
+        fix = "not an RFC 3339 time; write one such as 2026-06-01T12:00:00Z"
+        raise UsageError(f"{option.opts[0]}: {fix}")
     return parse_time(value)
 
 
@@ -75,7 +76,7 @@ def output_option(*formats: str, default: str | None = "text") -> Callable[[F], 
 
 config_option = click.option("--config", metavar="FILE", help="Config file.")
 now_option = click.option(
-    "--now", metavar="RFC3339", callback=_read_now, help="Judge as of this time."
+    "--now", metavar="RFC3339", callback=read_time, help="Judge as of this time."
 )
 max_rows_option = click.option(
     "--max-rows",

@@ -2,6 +2,7 @@ import time
 from typing import Any
 
 import click
+from msgspec.structs import replace
 
 from reporter.app.claim import is_claimed
 from reporter.app.wiring import Wiring
@@ -37,7 +38,7 @@ def reset(force: bool, **flags: Any) -> None:
         editor.stored = StoredState(cluster="")
         _commit(editor, deadline)
     click.echo(f"reset {wiring.store.name}; the next run is a first run")
-    click.echo("PagerDuty incidents that are open now will not be resolved; close them by hand")
+    click.echo("close by hand the PagerDuty incidents of whatever recovers before that run")
 
 
 @command.command()
@@ -55,8 +56,9 @@ def rename(new_name: str | None, **flags: Any) -> None:
         if not stored.cluster:
             raise ReporterError(f"no run has stored a state in {wiring.store.name}")
         _refuse_if_claimed(wiring, stored)
-        former, stored.cluster = stored.cluster, name
-        stored.former_names.append((former, stored.run))
+        former = stored.cluster
+        former_names = [*stored.former_names, (former, stored.run)]
+        editor.stored = replace(stored, cluster=name, former_names=former_names)
         _commit(editor, deadline)
     episodes = plural(len(stored.open_episodes()), "open episode")
     click.echo(f"renamed '{former}' to '{name}' in {wiring.store.name}, with {episodes}")

@@ -1,13 +1,18 @@
-"""Notices when the reporter cannot see or cannot tell, and queues one event per spell."""
+"""Notices when the reporter cannot see or cannot tell, and tells each sink once."""
 
-from reporter.notify.routes import Policy, sink_of
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from reporter.notify.quiet import Quieting
+from reporter.notify.routes import Route, sink_of
+from reporter.notify.run import Run
+from reporter.rules.findings import Description, Key, State
+from reporter.rules.reasons import FROZEN
 from reporter.rules.scans import Scan
 from reporter.rules.times import is_past
-from reporter.tracking.stored import Spell, StoredState
-
-CLUSTER = "cluster"
-FROZEN_STATUSES = "frozen"
-_CAN_FREEZE = {"Application", "Kustomization"}
+from reporter.tracking.alerts import STOPPED, Alert, Notice, Told
+from reporter.tracking.stored import StoredState
 
 
 def lost_sight(stored: StoredState, scan: Scan) -> list[str]:
@@ -24,70 +29,73 @@ def lost_sight(stored: StoredState, scan: Scan) -> list[str]:
     return errors
 
 
-def note_readable(stored: StoredState, scan: Scan) -> None:
-    if not stored.last_scan:
-        stored.never_read = list(scan.kinds)
-    for name, result in scan.kinds.items():
-        if result.listed:
-            stored.readable[name] = sorted(result.listed.union(stored.readable.get(name, ())))
-    stored.never_read = [kind for kind in stored.never_read if kind not in stored.readable]
+def watch_blind_spots(stored: StoredState, run: Run) -> StoredState:
+    """A blind spot's subject is its reason. That is its name too, unless format 1 named it."""
+    now, troubles = (
+        run.now,
+        {subject: (since, words) for subject, since, words in _troubles(stored, run)},
+    )
+    quieting = Quieting(stored, now)
+    ongoing = {spot.reason for spot in stored.blind_spots if not spot.closed}
+    spots = stored.blind_spots + [
+        Alert(
+            key=Key("", "", subject),
+            opened=since,
+            opened_run=stored.run,
+            description=Description(State.UNKNOWN, subject),
+        )
+        for subject, (since, _) in troubles.items()
+        if subject not in ongoing
+    ]
+    heard = {
+        (spot.reason, sink)
+        for spot in spots
+        if not spot.closed
+        for sink, told in spot.told.items()
+        if told.announced
+    }
+    for index, spot in enumerate(spots):
+        subject = str(spot.reason)
+        if not spot.closed and subject in troubles:
+            said = replace(spot.description, detail=troubles[subject][1])
+            spot = replace(spot, opened=min(spot.opened, now), description=said)
+            news = Told(frozenset(["stale"]), (Notice("stale", now),))
+            sinks = [one.name for one in run.policy.routes if _is_due(spot, one, run, quieting)]
+            spots[index] = spot.with_told({s: news for s in sinks if (subject, s) not in heard})
+            heard |= {(subject, sink) for sink in sinks}
+        # Not being able to look is not the end of a trouble.
+        elif not spot.closed and (subject.startswith("sink/") or not run.scan.error):
+            spots[index] = replace(spot, closed=now)
+    return replace(stored, blind_spots=spots)
 
 
-def _troubles(stored: StoredState, scan: Scan, policy: Policy) -> dict[str, tuple[int, str]]:
-    """By subject: since when, at the latest, and the words for it."""
-    now, troubles = scan.time, {}
+def _troubles(stored: StoredState, run: Run) -> Iterator[tuple[str, int, str]]:
+    """Each one's subject, since when at the latest, and the words for it."""
+    scan = run.scan
     if scan.error:
-        troubles[CLUSTER] = now, f"the cluster cannot be read: {scan.error}"
+        yield "cluster", scan.time, f"the cluster cannot be read: {scan.error}"
     for name, result in scan.kinds.items():
         if result.status != "ok":
             words = "it is forbidden" if result.status == "forbidden" else "its list fails"
-            troubles[f"kind/{name}"] = now, f"{name} cannot be read: {words}"
-    counts = {name: result.remarks()["frozen"] for name, result in scan.kinds.items()}
-    if frozen := " and ".join(f"{count} {name}" for name, count in counts.items() if count):
-        troubles[FROZEN_STATUSES] = now, f"{frozen} status(es) frozen; is the controller running?"
-    if scan.stopped:
-        troubles[FROZEN_STATUSES] = now, "; ".join(scan.stopped.values())
-    for route in policy.all_routes:
+            yield f"kind/{name}", scan.time, f"{name} cannot be read: {words}"
+    for controller, words in scan.stopped.items():
+        yield STOPPED + controller, scan.time, words
+    for route in run.policy.all_routes:
         if since := stored.sinks[route.name].failing_since:
-            sink = sink_of(route.name)
-            troubles[f"sink/{sink}"] = since, f"sink '{sink}' is failing"
-    return troubles
+            yield f"sink/{sink_of(route.name)}", since, f"sink '{sink_of(route.name)}' is failing"
 
 
-def update_spells(stored: StoredState, scan: Scan, policy: Policy) -> None:
-    now, troubles = scan.time, _troubles(stored, scan, policy)
-    may_be_frozen = any(scan.kinds[kind].status != "ok" for kind in _CAN_FREEZE & scan.kinds.keys())
-    trackers = {name for name, record in stored.sinks.items() if record.tracks}
-    ongoing = {spell.subject: spell for spell in stored.spells if not spell.ended}
-    for subject, spell in ongoing.items():
-        # Not being able to look is not the end of a trouble.
-        unchecked = (scan.error and not subject.startswith("sink/")) or (
-            subject == FROZEN_STATUSES and may_be_frozen
-        )
-        if subject not in troubles and not unchecked:
-            spell.ended = now
-            spell.owed_end = [sink for sink in spell.queued if sink in trackers]
-            spell.owed = [sink for sink in spell.owed if sink not in trackers]
-    for subject, (since, detail) in troubles.items():
-        if subject not in ongoing:
-            ongoing[subject] = Spell(subject, since, stored.run, detail)
-            stored.spells.append(ongoing[subject])
-        spell = ongoing[subject]
-        spell.since, spell.detail = min(spell.since, now), detail
-        has_lasted = subject == FROZEN_STATUSES and scan.stopped
-        for route in policy.routes:
-            wants = "blind" in route.events and subject != f"sink/{route.name}"
-            if (
-                wants
-                and route.name not in spell.queued
-                and (has_lasted or is_past(now - spell.since, scan.threshold))
-            ):
-                spell.queued.append(route.name)
-                spell.owed.append(route.name)
-    stored.spells = [
-        spell
-        for spell in stored.spells
-        if not spell.ended
-        or spell.owed_end
-        or (spell.owed and now - spell.ended <= policy.backlog_age)
-    ]
+def _is_due(spot: Alert, route: Route, run: Run, quieting: Quieting) -> bool:
+    subject, is_wanted = str(spot.reason), "blind" in route.events
+    if not subject.startswith(STOPPED):
+        has_lasted = is_past(run.now - spot.opened, run.scan.threshold)
+        return is_wanted and has_lasted and subject != f"sink/{route.name}"
+    # Nothing deploys while a controller is stopped, so it pages those whose objects it freezes.
+    kinds = (one for one in run.scan.kinds.values() if STOPPED + one.kind.controller == subject)
+    frozen = [one for kind in kinds for one in kind.findings if one.verdict.reason == FROZEN]
+    is_paged = route.for_people and "stale" in route.events
+    return (is_wanted and not frozen) or any(
+        not (one.ignored or quieting.silence(one.key, one.extras.destination, one.silenced_until))
+        for one in frozen
+        if is_wanted or (is_paged and route.name in one.audience)
+    )

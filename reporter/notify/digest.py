@@ -1,4 +1,4 @@
-"""When a digest is due, and what it says."""
+"""What a digest says."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -8,53 +8,23 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reporter.notify.routes import Policy, Route, sink_of
+from reporter.notify.rows import Row, Rows, ended_row, worst_first
 from reporter.rules.findings import (
     STUCK,
     Counts,
-    Description,
-    Destination,
-    Extras,
     Finding,
     Key,
     State,
 )
-from reporter.rules.reasons import traits
 from reporter.rules.scans import KindResult, Scan, Scope
 from reporter.rules.times import DAY
-from reporter.tracking.episodes import Ack, Episode
-from reporter.tracking.history import Record
+from reporter.tracking.episodes import Episode
 from reporter.tracking.silences import Silence
 from reporter.tracking.stored import KindSummary, Lost, SinkRecord, StoredState, Trend
 
 TREND_DAYS = 14
 UNKNOWN_NAMES_KEPT = 3
 _RESTING = "between episodes"
-
-
-class Row(Struct, gc=False):
-    key: Key
-    description: Description
-    opened: int
-    closed: int = 0
-    outcome: str | None = None
-    new: bool = False
-    again: bool = False
-    """It recovered since the last digest, and is stuck again."""
-    waits: bool = False
-    root: Key | None = None
-    audience: tuple[str, ...] = ()
-    quiet: str | None = None
-    """`silenced`, `ignored` or `flapping`."""
-    silenced_until: int = 0
-    ack: Ack | None = None
-
-    @property
-    def state(self) -> State:
-        return self.description.state
-
-    @property
-    def is_pause(self) -> bool:
-        return traits(self.description.reason).pause
 
 
 class Digest(Struct):
@@ -126,61 +96,25 @@ def local_date(time: int, policy: Policy) -> date:
     return datetime.fromtimestamp(time, policy.digest.zone if policy.digest else UTC).date()
 
 
-def _last_days(today: date) -> list[str]:
+def last_days(today: date) -> list[str]:
     return [str(today - timedelta(days=back)) for back in reversed(range(TREND_DAYS))]
 
 
 def trend_points(trend: Trend, today: date) -> list[tuple[str, int | None]]:
     """None for a day without a scan."""
-    return [(day, trend.get(day)) for day in _last_days(today)]
+    return [(day, trend.get(day)) for day in last_days(today)]
 
 
-def update_trends(stored: StoredState, policy: Policy, now: int) -> None:
-    today = local_date(now, policy)
-    stuck = stored.stuck_objects()
-    by_sink = Counter(sink for episode in stuck for sink in episode.audience)
-
-    def extended(trend: Trend, count: int) -> Trend:
-        kept = {day: trend[day] for day in _last_days(today) if day in trend}
-        return kept | {str(today): max(count, trend.get(str(today), 0))}
-
-    stored.trend = extended(stored.trend, len(stuck))
-    for route in policy.all_routes:
-        if "digest" in route.events and not route.takes_all:
-            record = stored.sinks[route.name]
-            record.trend = extended(record.trend, by_sink[route.name])
-
-
-def queue_digests(stored: StoredState, policy: Policy, now: int) -> None:
-    today = str(local_date(now, policy))
-    for route in policy.all_routes:
-        record = stored.sinks[route.name]
-        checked = record.digest_checked
-        if policy.digest is None or "digest" not in route.events:
-            record.digest_due = record.digest_checked = 0
-            continue
-        if checked and (due := policy.digest.due(checked, now)):
-            # A digest made up for an earlier day stands in for this day's, so that a day has one.
-            if record.digest_made_up != today:
-                record.digest_due = due
-            record.digest_made_up = today if str(local_date(due, policy)) < today else ""
-        # A small step back must not repeat a digest; a wild one forward must not stop them.
-        record.digest_checked = now if checked > now + 2 * DAY else max(checked, now)
-
-
-def skip_idle_digests(stored: StoredState, scan: Scan, policy: Policy) -> None:
-    for route in policy.all_routes:
-        record = stored.sinks[route.name]
-        is_optional = route.skips_idle_digest and record.digest_due
-        if is_optional and (digest := compose(stored, scan, policy, route)).is_idle:
-            note_digest(record, digest)
-
-
-def note_digest(record: SinkRecord, digest: Digest) -> None:
+def after_digest(record: SinkRecord, digest: Digest) -> SinkRecord:
     """The next digest tells what has changed since this one."""
     read = {one.kind: one.counts for one in digest.kinds if one.status == "ok"}
-    record.digest_due, record.digest_since, record.digest_lost = 0, digest.time, digest.lost
-    record.digest_counts = (record.digest_counts or {}) | read
+    return replace(
+        record,
+        digest_due=0,
+        digest_since=digest.time,
+        digest_lost=digest.lost,
+        digest_counts=(record.digest_counts or {}) | read,
+    )
 
 
 def _losses(stored: StoredState, policy: Policy, route: Route) -> dict[str, Lost]:
@@ -191,41 +125,10 @@ def _losses(stored: StoredState, policy: Policy, route: Route) -> dict[str, Lost
         is_channel or any(one.takes_all for one in readers.values())
     )
     return {
-        name: replace(record.lost)
+        name: record.lost
         for name, record in stored.sinks.items()
         if name == route.name or not route.name or (speaks_for_others and name not in readers)
     }
-
-
-def row_of(stored: StoredState, episode: Episode, now: int) -> Row:
-    until = stored.silences.until(episode, now)
-    quiet = "silenced" if until else "flapping" if episode.flaps.muted else None
-    return Row(
-        key=episode.key,
-        description=episode.description,
-        opened=episode.opened,
-        closed=episode.closed,
-        outcome=episode.outcome,
-        audience=episode.audience,
-        root=episode.root,
-        waits=not episode.closed and episode.waits,
-        quiet="ignored" if episode.ignored else quiet,
-        silenced_until=until,
-        ack=episode.ack_at(now),
-    )
-
-
-def _ended_row(record: Record) -> Row:
-    place = Destination(record.destination) if record.destination else None
-    extras = Extras(record.diagnosis, destination=place)
-    said = Description(record.state, record.reason, labels=record.labels, extras=extras)
-    row = Row(record.key, said, record.opened, record.closed, record.outcome)
-    return replace(row, audience=record.audience)
-
-
-def worst_first(row: Row) -> tuple[bool, int, bool, Key]:
-    """Failures before pauses, and then the longest open."""
-    return row.is_pause, row.opened, row.state is not State.BLOCKED, row.key
 
 
 def _covered_by(scan: Scan) -> Callable[[Key], bool]:
@@ -241,7 +144,7 @@ def _covered_by(scan: Scan) -> Callable[[Key], bool]:
 def _stand_in_record(stored: StoredState, policy: Policy, now: int) -> SinkRecord:
     """For a digest that goes to no sink: that of a sink which gets all, or else the last day."""
     whole = (one for one in policy.routes if one.takes_all and "digest" in one.events)
-    return next((stored.sinks[one.name] for one in whole), SinkRecord(0, False, now - DAY, Lost()))
+    return next((stored.sinks[one.name] for one in whole), SinkRecord(digest_since=now - DAY))
 
 
 def compose(
@@ -260,16 +163,17 @@ def compose(
     start = min(record.digest_since, now) if since is None else since
     covers = _covered_by(scan) if is_part else lambda key: True
 
-    def own(rows: Iterable[Row]) -> list[Row]:
-        taken = (one for one in rows if covers(one.key) and (sink is None or sink in one.audience))
+    def own(some: Iterable[Row]) -> list[Row]:
+        taken = (one for one in some if covers(one.key) and (sink is None or sink in one.audience))
         return [replace(one, description=route.shown(one.description)) for one in taken]
 
     def row(episode: Episode) -> Row:
-        return replace(row_of(stored, episode, now), new=episode.stuck > start)
+        return replace(rows.of(episode), new=episode.stuck > start)
 
-    objects = [one for one in stored.episodes if not one.is_incident]
+    rows = Rows(stored, now)
+    objects = [one for one in stored.episodes if sink is None or sink in one.audience]
     # Episodes that ended before the last digest have left the state, and are only in its history.
-    over = [] if since is None else list(map(_ended_row, stored.history.ended_after(start)))
+    over = [] if since is None else list(map(ended_row, stored.history.ended_after(start)))
     over += [row(one) for one in objects if one.stuck and one.closed > start]
     ended = {one.key: one for one in sorted(own(over), key=lambda one: one.closed)}
     ongoing = sorted(own(row(one) for one in objects if not one.closed), key=worst_first)
@@ -283,8 +187,6 @@ def compose(
         for one in over
         if one.quiet == "flapping"
     ]
-    roots = {one.root for one in ongoing if one.waits}
-    incidents = (one for one in stored.episodes if one.is_incident and not one.closed)
     kinds = summarize(scan, sink)
     # No counts are kept of an earlier time, or of a part.
     before = {} if is_part or since is not None else record.digest_counts or {}
@@ -301,7 +203,7 @@ def compose(
             if one.status == "ok" and one.kind in before
         },
         attention=[one for one in stuck if not one.quiet],
-        incidents=[row(one) for one in incidents if one.key in roots],
+        incidents=[replace(one, new=one.opened > start) for one in rows.incidents(ongoing)],
         quiet=[one for one in stuck if one.quiet] + resting,
         pending=[one for one in ongoing if one.state not in STUCK],
         unknown=[
@@ -311,7 +213,7 @@ def compose(
         ],
         recovered=[one for one in over if one.outcome != "gone"],
         gone=[one for one in over if one.outcome == "gone"],
-        silences=list(stored.silences) if sink is None else [],
+        silences=[one for one in stored.silences if sink is None and one.start <= now < one.until],
         manual=remarks["manual"],
         undecided=remarks["undecided"],
         error=scan.error,

@@ -9,8 +9,9 @@ from typing import Literal, get_args
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reporter.notify.digest import Row, row_of, trend_points
+from reporter.notify.digest import trend_points
 from reporter.notify.routes import Policy, Route, sink_of
+from reporter.notify.rows import Row, Rows
 from reporter.rules.findings import INCIDENT, STUCK, Counts, Key, State
 from reporter.tracking.stored import KindSummary, StoredState, Trend
 
@@ -89,21 +90,21 @@ def cluster_of(stored: StoredState, now: int, quiet_after: float) -> Cluster:
     problems += [f"sink '{name}' is failing" for name in failing]
     standing: Standing = "blind" if problems else "reporting"
     counts = sum_counts(one.counts for one in stored.kinds)
-    episodes = stored.open_episodes().values()
-    waiting = [one for one in episodes if one.waits]
-    roots = {one.root for one in waiting}
+    listing = Rows(stored, now)
+    rows = list(map(listing.of, stored.open_episodes().values()))
+    roots = {one.root for one in rows}
     return Cluster(
         name=stored.cluster,
         standing="quiet" if now - stored.last_run > quiet_after else standing,
         last_run=stored.last_run,
         problem=", ".join(problems[:3]) or None,
         counts=counts,
-        stuck=[row_of(stored, one, now) for one in stored.stuck_objects()],
+        stuck=[one for one in rows if one.state in STUCK],
         trend=stored.trend,
         kinds=stored.kinds,
         sinks=tuple(name for name, sink in stored.sinks.items() if not sink.absent_since),
-        roots=[row_of(stored, one, now) for one in episodes if one.key in roots],
-        pending=[row_of(stored, one, now) for one in waiting if one.state not in STUCK],
+        roots=listing.incidents(rows) + [one for one in rows if one.key in roots],
+        pending=[one for one in rows if one.waits and one.state not in STUCK],
         unchecked=stored.unchecked,
         is_empty=not (problems or any(counts.values())),
     )

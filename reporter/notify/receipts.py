@@ -1,93 +1,67 @@
 """Marks what was delivered. Applying a receipt twice changes nothing."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reporter.notify.backlog import without
-from reporter.notify.digest import Digest, note_digest
+from reporter.notify.digest import Digest, after_digest
 from reporter.notify.outbox import BlindEvent, DigestEvent, Event, ObjectEvent
 from reporter.rules.findings import STUCK
-from reporter.tracking.episodes import Episode
-from reporter.tracking.stored import SinkRecord, StoredState
-
-Result = Literal["delivered", "rejected", "unsure"]
+from reporter.tracking.alerts import Alert, AlertId, Told
+from reporter.tracking.stored import StoredState
 
 
 class Receipt(Struct):
     sink: str
     events: Sequence[Event]
-    result: Result
+    result: Literal["delivered", "rejected", "unsure"]
     thread: str | None = None
 
 
-def settle(stored: StoredState, receipts: Iterable[Receipt]) -> None:
-    episodes = {episode.id: episode for episode in stored.episodes}
-    for receipt in receipts:
-        if (record := stored.sinks.get(receipt.sink)) is None:
-            continue
+def settle(stored: StoredState, receipts: Iterable[Receipt]) -> StoredState:
+    sinks, rejected = dict(stored.sinks), Counter[str]()
+    by_alert: dict[AlertId | None, list[tuple[ObjectEvent | BlindEvent, Receipt]]] = defaultdict(
+        list
+    )
+    for receipt in (one for one in receipts if one.sink in sinks):
         for event in receipt.events:
-            if isinstance(event, ObjectEvent):
-                if event.episode in episodes:
-                    episodes[event.episode] = _settled(
-                        episodes[event.episode], event, receipt, record
-                    )
-            elif receipt.result == "unsure":
-                continue
-            elif isinstance(event, BlindEvent):
-                _settle_spell(stored, event, receipt, record)
-            else:
-                _settle_digest(event, receipt, record)
-    stored.episodes = list(episodes.values())
+            record = sinks[receipt.sink]
+            if not isinstance(event, DigestEvent):
+                by_alert[event.alert].append((event, receipt))
+            elif record.digest_due and receipt.result == "rejected":
+                sinks[receipt.sink] = replace(record, digest_due=0)
+                rejected[receipt.sink] += 1
+            elif (
+                record.digest_due
+                and receipt.result == "delivered"
+                and isinstance(event.digest, Digest)
+            ):
+                sinks[receipt.sink] = after_digest(record, event.digest)
+
+    def settled(alert: Alert) -> Alert:
+        for event, receipt in by_alert.get(alert.id, ()):
+            told = alert.told_to(receipt.sink)
+            sent = [n for n in told.queue if (n.transition, n.at) == (event.transition, event.time)]
+            if sent:
+                rejected[receipt.sink] += receipt.result == "rejected"
+                told = _marked(told, event, receipt, stored.last_run)
+                alert = alert.with_told(
+                    {receipt.sink: told if receipt.result == "unsure" else told.without(sent)}
+                )
+        return alert
+
+    return replace(stored, sinks=sinks).with_alerts(settled).with_losses("rejected", rejected)
 
 
-def doubt_everything_queued(stored: StoredState) -> None:
-    """A run died holding the claim, so any of what it was to send may have arrived."""
-    stored.episodes = [
-        one.with_told({s: replace(told, unsure=True) for s, told in one.told.items() if told.queue})
-        for one in stored.episodes
-    ]
-
-
-def _settled(episode: Episode, event: ObjectEvent, receipt: Receipt, record: SinkRecord) -> Episode:
-    told = episode.told_to(receipt.sink)
-    sent = [notice for notice in told.queue if notice.transition == event.transition]
-    if not sent or sent[0].at != event.time:
-        return episode
-    if receipt.result != "unsure":
-        told = replace(told, last_told=event.sent_at)
+def _marked(told: Told, event: ObjectEvent | BlindEvent, receipt: Receipt, now: int) -> Told:
     if receipt.result == "unsure":
-        told = replace(told, unsure=True)
-    elif receipt.result == "rejected":
-        record.lost.rejected += 1
-        told = without(told, sent)
-    else:
-        if told.thread and event.type in STUCK:
-            told = replace(told, later_thread=receipt.thread)
-        thread = told.thread or receipt.thread
-        told = without(replace(told, delivered=True, unsure=False, thread=thread), sent)
-    return episode.with_told({receipt.sink: told})
-
-
-def _settle_spell(
-    stored: StoredState, event: BlindEvent, receipt: Receipt, record: SinkRecord
-) -> None:
-    for spell in stored.spells:
-        if (spell.subject, spell.since) == (event.subject, event.opened):
-            for owed in [spell.owed, spell.owed_end] if event.closed else [spell.owed]:
-                if receipt.sink in owed:
-                    owed.remove(receipt.sink)
-                    record.lost.rejected += receipt.result == "rejected"
-
-
-def _settle_digest(event: DigestEvent, receipt: Receipt, record: SinkRecord) -> None:
-    digest = event.digest
-    if not record.digest_due or not isinstance(digest, Digest):
-        return
+        return replace(told, unsure=True)
+    told = replace(told, last_told=now, is_owed_reminder=False)
     if receipt.result == "rejected":
-        record.digest_due = 0
-        record.lost.rejected += 1
-    else:
-        note_digest(record, digest)
+        return told
+    is_new_thread = receipt.thread and (event.type in STUCK or not told.threads)
+    threads = (*told.threads, str(receipt.thread)) if is_new_thread else told.threads
+    return replace(told, delivered=True, unsure=False, threads=threads)

@@ -10,10 +10,13 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from cron.schedule import Schedule
+from cron.window import Window
 from reporter.rules.copies import interned
 from reporter.rules.findings import NO_EXTRAS, STUCK, Description, Extras, Finding, Key, State
+from reporter.rules.reasons import traits
 from reporter.rules.times import DAY
 from reporter.tracking.episodes import Episode
+from reporter.tracking.silences import Silence
 
 Globs = tuple[str, ...]
 
@@ -89,10 +92,11 @@ class Route:
     skips_idle_digest: bool = False
     show_labels: tuple[str, ...] = ()
     renamed_from: str | None = None
-    roots_only: bool = False
+    for_people: bool = False
     """People read it, so what merely waits on a root is not news."""
     tracks: bool = False
     """It keeps alerts open until they are resolved."""
+    active_during: tuple[Window, ...] = ()
     repeats: bool = False
     """It forgets an alert that is not sent again at every run."""
     batches_reminders: bool = False
@@ -112,7 +116,7 @@ class Route:
 
     @property
     def is_chat(self) -> bool:
-        return self.roots_only and not self.tracks
+        return self.for_people and not self.tracks
 
     def shown(self, description: Description) -> Description:
         """With only the labels that this sink may print."""
@@ -121,9 +125,23 @@ class Route:
         labels = {name: one for name, one in description.labels.items() if name in self.show_labels}
         return replace(description, labels=labels)
 
-    def delay(self, episode: Episode) -> float:
-        delays = self.notify_after
-        return delays.get(episode.reason or "", delays.get(episode.state, 0))
+    def delay(self, *words: str | None) -> float:
+        """By the first of these reasons and states that has one."""
+        return next(
+            (self.notify_after[one] for one in words if one and one in self.notify_after), 0
+        )
+
+    def subscribes(self, state: State, reason: str | None) -> bool:
+        """A pause is no reason to wake anyone, unless the sink names it."""
+        if (
+            self.for_people
+            and self.tracks
+            and traits(reason).pause
+            and reason not in self.notify_after
+        ):
+            named = self.match.reasons if self.match else ()
+            return state in self.events and bool(named) and _any_glob(named, reason)
+        return state in self.events
 
     def takes(self, subject: Subject) -> bool:
         if self.match and not self.match.holds(subject):
@@ -138,7 +156,9 @@ class Route:
             return False
         if subject.reason is None and self.match.is_about_trouble:
             return False
-        return not self.events.isdisjoint([state] if state in STUCK else STUCK)
+        if state is None or state not in STUCK:
+            return not self.events.isdisjoint(STUCK)
+        return self.subscribes(state, subject.reason)
 
     def name_for(self, channel: str | None) -> str:
         is_allowed = channel and self.channels and _any_glob(self.channels, channel)
@@ -152,6 +172,8 @@ class Policy:
     backlog_age: float = DAY
     history_age: float = 0
     digest: Schedule | None = None
+    silences: tuple[Silence, ...] = ()
+    """Those of the config."""
     channel_routes: tuple[Route, ...] = ()
 
     @property

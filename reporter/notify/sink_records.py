@@ -1,84 +1,93 @@
-"""Follows sinks as they are added, renamed and removed."""
+"""Follows sinks as they are added, renamed, pointed elsewhere and removed."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping
+from typing import TypeVar
 
 from msgspec.structs import replace
 
-from reporter.notify.routes import Policy, sink_of
+from reporter.notify.routes import sink_of
+from reporter.notify.run import Run
 from reporter.rules.findings import STUCK
-from reporter.tracking.stored import Lost, SinkRecord, StoredState
+from reporter.tracking.alerts import Alert, Told
+from reporter.tracking.episodes import Episode
+from reporter.tracking.stored import SinkRecord, StoredState
+
+T = TypeVar("T")
 
 
-def update_sink_records(stored: StoredState, policy: Policy, now: int, *, can_see: bool) -> None:
-    present = {route.name for route in policy.all_routes}
-    for route in policy.all_routes:
-        former = route.renamed_from
-        if route.name not in stored.sinks and former in stored.sinks.keys() - present:
-            _rename(stored, str(former), route.name)
-        # A channel is as old as its sink, however late an object first picks it.
-        sink = stored.sinks.get(sink_of(route.name))
-        record = stored.sinks.setdefault(
-            route.name,
-            SinkRecord(
-                added_run=sink.added_run if sink else 0,
-                silent_start=sink.silent_start
-                if sink
-                else route.silent_start and not stored.after_loss,
-                digest_since=now,
-                lost=Lost(),
-            ),
-        )
-        record.absent_since, record.tracks = 0, route.tracks
-        is_owner = route.match and not route.events.isdisjoint(STUCK)
-        record.role = "fallback" if route.fallback else "owner" if is_owner else ""
-        # A sink's first run is the first in which there is something to see.
-        if can_see and not record.added_run:
-            record.added_run = stored.run
-    stored.after_loss = False
+def update_sinks(stored: StoredState, run: Run) -> StoredState:
+    routes, now = {route.name: route for route in run.policy.all_routes}, run.now
+    absent = {
+        name: replace(record, absent_since=min(record.absent_since or now, now))
+        for name, record in stored.sinks.items()
+        if name not in routes
+    }
     # One run with another config, such as a person's, must not make a sink start over.
-    for name in stored.sinks.keys() - present:
-        record = stored.sinks[name]
-        record.absent_since = min(record.absent_since or now, now)
-        if now - record.absent_since > policy.backlog_age:
-            _rename(stored, name, None)
-
-
-def note_receiver(stored: StoredState, sink: str, receiver: str) -> int:
-    """Under another key, what is open must be announced afresh. Returns how many alerts that is."""
-    if (record := stored.sinks.get(sink)) is None:
-        return 0
-    former, record.receiver = record.receiver, receiver
-    reopened = 0
-    for index, episode in enumerate(stored.episodes if former not in ("", receiver) else ()):
-        told = episode.told_to(sink)
-        reopened += told.delivered and (not episode.closed or bool(told.queue))
-        if told.delivered and not (episode.closed or told.queue):
-            stored.episodes[index] = episode.with_told(
-                {sink: replace(told, transitions=frozenset())}
-            )
-    return reopened
-
-
-def _rename(stored: StoredState, old: str, new: str | None) -> None:
-    """Move everything that is recorded for a sink to a new name, or forget it."""
-
-    def in_list(names: Iterable[str]) -> list[str]:
-        return list(filter(None, (new if name == old else name for name in names)))
-
-    record = stored.sinks.pop(old)
-    if new:
-        stored.sinks[new] = record
-    for reader in stored.sinks.values():
-        if (counted := reader.digest_lost.pop(old, None)) and new:
-            reader.digest_lost[new] = counted
-    for spell in stored.spells:
-        spell.queued, spell.owed = in_list(spell.queued), in_list(spell.owed)
-        spell.owed_end = in_list(spell.owed_end)
-    stored.episodes = [
-        replace(
-            episode,
-            audience=tuple(in_list(episode.audience)),
-            told={name: told for sink, told in episode.told.items() for name in in_list([sink])},
+    names: dict[str, str | None] = {
+        name: None
+        for name, one in absent.items()
+        if now - one.absent_since > run.policy.backlog_age
+    }
+    for name, route in routes.items():
+        if name not in stored.sinks and route.renamed_from in absent:
+            names[str(route.renamed_from)] = name
+    stored = _renamed(replace(stored, sinks=stored.sinks | absent), names)
+    sinks = dict(stored.sinks)
+    for name, route in routes.items():
+        # A channel is as old as its sink, however late an object first picks it.
+        first = SinkRecord(silent_start=route.silent_start and not stored.after_loss)
+        whole = sinks.get(sink_of(name), first)
+        record = sinks.get(name) or SinkRecord(
+            whole.added_run, whole.silent_start, digest_since=now
         )
-        for episode in stored.episodes
-    ]
+        is_owner = route.match and not route.events.isdisjoint(STUCK)
+        sinks[name] = replace(
+            record,
+            # A sink's first run is the first in which there is something to see.
+            added_run=record.added_run or (0 if run.scan.error else stored.run),
+            for_people=route.for_people,
+            role="fallback" if route.fallback else "owner" if is_owner else "",
+            active_during=route.active_during,
+            absent_since=0,
+        )
+    return replace(stored, sinks=sinks, after_loss=False)
+
+
+def note_receiver(stored: StoredState, sink: str, receiver: str, now: int) -> StoredState:
+    """Another receiver has heard nothing of what is open, so that is announced afresh."""
+    record = stored.sinks.get(sink)
+    if record is None or receiver in ("", record.receiver):
+        return stored
+    stored = replace(stored, sinks=stored.sinks | {sink: replace(record, receiver=receiver)})
+    if not record.receiver:
+        return stored
+
+    def unheard(alert: Alert) -> Alert:
+        told = alert.told_to(sink)
+        # A secret from AWS is read only once there is news, and that has gone to the new receiver.
+        if alert.closed or not told.delivered or told.last_told == now:
+            return alert
+        return alert.with_told({sink: Told(went_elsewhere=True)})
+
+    return stored.with_alerts(unheard)
+
+
+def _renamed(stored: StoredState, names: Mapping[str, str | None]) -> StoredState:
+    """Moves all that is recorded for some sinks to their new names. With none, it is forgotten."""
+
+    def moved(by_sink: Mapping[str, T]) -> dict[str, T]:
+        return {new: one for old, one in by_sink.items() if (new := names.get(old, old))}
+
+    def renamed(alert: Alert) -> Alert:
+        if isinstance(alert, Episode):
+            alert = replace(alert, audience=tuple(moved(dict.fromkeys(alert.audience))))
+        return replace(alert, told=moved(alert.told))
+
+    if not names:
+        return stored
+    sinks = {
+        n: replace(one, digest_lost=moved(one.digest_lost))
+        for n, one in moved(stored.sinks).items()
+    }
+    stored = replace(stored, sinks=sinks).with_alerts(renamed)
+    return replace(stored, bundles=[one for one in stored.bundles if one.told])

@@ -61,11 +61,8 @@ class Messages:
         max_rows: int = MAX_ROWS,
     ) -> str:
         shown, guide = views.chat_events(events), self._guides.of(outbox.cluster)
-        entries = []
-        for event in shown[:max_rows] if limit else shown:
-            view = views.event_view(event, outbox.now, guide)
-            waits = isinstance(event, ObjectEvent) and event.waits and event.waiting
-            entries.append(style.escaped(views.root_view(view, waits, guide) if waits else view))
+        listed = shown[:max_rows] if limit else shown
+        entries = [style.escaped(views.event_view(one, outbox.now, guide)) for one in listed]
         news = views.alert_counts(shown)
         # A template that is older than reminders must still find them in its title's counts.
         states = Counter(

@@ -7,8 +7,9 @@ from urllib.parse import urlencode
 
 from msgspec.structs import replace
 
-from reporter.notify.digest import Digest, Row, summarize, worst_first
+from reporter.notify.digest import Digest, summarize
 from reporter.notify.fleet import Cluster, Fleet, SharedRow, sum_counts
+from reporter.notify.rows import Row, worst_first
 from reporter.render import report
 from reporter.render.guides import Guides
 from reporter.render.page_model import Cell, Cells, Line, Note, Page, Table, line, state_cell
@@ -18,7 +19,6 @@ from reporter.rules.findings import (
     INCIDENT,
     STUCK,
     WORST_FIRST,
-    Description,
     Key,
 )
 from reporter.rules.scans import Scan
@@ -138,8 +138,8 @@ def scan_page(scan: Scan, cluster: str, guide: Guide, show_labels: Sequence[str]
             one.key,
             replace(one.describe(show_labels), detail=one.verdict.detail),
             scan.time,
-            root=one.incident or (one.root if isinstance(one.root, Key) else None),
-            waits=bool(one.incident) or one.waits,
+            root=one.group,
+            waits=bool(one.group),
         )
         for result in scan.kinds.values()
         for one in report.unsynced(result)
@@ -148,7 +148,7 @@ def scan_page(scan: Scan, cluster: str, guide: Guide, show_labels: Sequence[str]
     # An incident stands as the worst of its members, which comes first.
     states = {row.root: row.state for row in reversed(rows)}
     incidents = [
-        Row(key, Description(states[key], one.reason, extras=one.extras), scan.time)
+        Row(key, replace(one, state=states[key]), scan.time)
         for key, one in scan.incidents.items()
         if key in states
     ]

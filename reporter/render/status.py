@@ -1,15 +1,16 @@
 """The stored state, told so that it answers: why did I, or did I not, get an alert?"""
 
-from collections.abc import Container, Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
 
-from reporter.notify.quiet import Quiet
+from reporter.notify.quiet import Hold, Quiet, Quieting
 from reporter.render.summaries import kind_view, silence_view
 from reporter.render.views import NAMES_SHOWN, View, ack_view, described, plural
 from reporter.rules.findings import STUCK, WORST_FIRST, Key
 from reporter.rules.reading.redact import safe_name
 from reporter.rules.times import format_age, format_time
 from reporter.tracking.episodes import Episode
-from reporter.tracking.silences import Silence, pattern_covers
+from reporter.tracking.silences import pattern_covers
 from reporter.tracking.stored import StoredState
 
 _MEANINGS = {
@@ -23,26 +24,28 @@ _MEANINGS = {
     Quiet.FLAPPING: "quiet until it keeps one state for an hour",
     Quiet.DELAYED: "by notify_after",
     Quiet.ACKNOWLEDGED: "someone is on it, so the delayed announcement waits",
-    Quiet.GROUPED: "its root cause is announced in its place",
+    Quiet.GROUPED: "its root cause or its incident is announced in its place",
+    Quiet.ROUTINE: "its last pause was brief, so this one is told once it has lasted a threshold",
 }
 
 
-def _standing(stored: StoredState, episode: Episode, sink: str, now: int) -> str:
-    told = episode.told_to(sink)
-    silenced = not episode.closed and stored.silences.until(episode, now)
+def _standing(episode: Episode, sink: str, quieting: Quieting) -> str:
+    told, hold = episode.told_to(sink), quieting.hold(episode, sink)
+    quiet = hold.reason if hold and hold.holds_all and not episode.closed else None
     if told.queue:
-        return "silenced" if silenced else "queued"
-    if told.withheld:
-        return told.withheld
+        return quiet or "queued"
+    if told.withheld and not episode.closed:
+        is_grouped = told.withheld in (Quiet.BUNDLED, Quiet.FOLLOWING)
+        return Quiet.GROUPED if is_grouped else told.withheld
     if told.delivered:
         return "sent"
     if told.announced:
-        return "recorded" if told.silently else "dropped"
+        return "recorded" if told.recorded else "dropped"
     if sink not in episode.audience:
         return "unmatched"
     if episode.closed:
         return "not announced"
-    return "held" if episode.held else "silenced" if silenced else "pending"
+    return "held" if episode.held else quiet or "pending"
 
 
 def _time(time: int) -> str | None:
@@ -60,18 +63,44 @@ def _takers(stored: StoredState, episode: Episode) -> list[str]:
     return [name for name, record in records.items() if record and record.role == "owner"]
 
 
-def silence_line(silence: Silence) -> str:
-    words = [silence.pattern, f"until {format_time(silence.until)}", silence.comment]
-    return "  ".join(filter(None, [*words, silence.by and f"(by {silence.by})"]))
+def silence_line(silence: View) -> str:
+    times = [f"{word} {silence[word]}" for word in ("from", "until") if silence[word]]
+    recurs = silence["schedule"] and f"(in the config, at {silence['schedule']})"
+    by = silence["by"] and f"(by {silence['by']})"
+    return "  ".join(
+        filter(None, [silence["pattern"], " ".join(times), silence["comment"], by, recurs])
+    )
+
+
+def _until(hold: Hold | None, reason: Quiet) -> str | None:
+    return _time(hold.until) if hold and hold.reason is reason else None
 
 
 def status_view(stored: StoredState, store: str, pattern: str | None, now: int) -> View:
     if pattern:
-        episodes = [one for one in stored.episodes if pattern_covers(pattern, one.key)]
+        episodes = [
+            one
+            for one in stored.episodes
+            if pattern_covers(pattern, one.key, one.description.extras.destination)
+        ]
     else:
-        episodes = [one for one in stored.episodes if not one.closed or one.has_queue]
-    episodes.sort(key=lambda one: (bool(one.closed), WORST_FIRST.index(one.state), one.key))
+        episodes = [
+            one
+            for one in stored.episodes
+            if not one.closed or any(told.queue for told in one.told.values())
+        ]
+    episodes.sort(
+        key=lambda one: (
+            bool(one.closed),
+            one.state not in STUCK,
+            bool(one.paused),
+            WORST_FIRST.index(one.state),
+            one.key,
+        )
+    )
     sinks = {name: record for name, record in stored.sinks.items() if not record.absent_since}
+    quieting = Quieting(stored, now)
+    queued = Counter(s for one in stored.alerts for s, told in one.told.items() for _ in told.queue)
     return {
         "cluster": stored.cluster,
         "state": store,
@@ -83,14 +112,16 @@ def status_view(stored: StoredState, store: str, pattern: str | None, now: int) 
         "sinks": [
             {
                 "name": name,
-                "queued": sum(len(episode.told_to(name).queue) for episode in stored.episodes),
+                "queued": queued[name],
                 "fallback": record.role == "fallback",
                 "digestQueued": bool(record.digest_due),
                 "failingSince": _time(record.failing_since),
+                "activeDuring": list(map(str, record.active_during)),
+                "offHoursUntil": _until(quieting.off_hours(name), Quiet.OFF_HOURS),
             }
             for name, record in sinks.items()
         ],
-        "silences": [silence_view(one) for one in stored.silences.active(now)],
+        "silences": [silence_view(one, now) for one in stored.silences if not one.is_over(now)],
         "episodes": [
             episode.key._asdict()
             | {
@@ -102,10 +133,10 @@ def status_view(stored: StoredState, store: str, pattern: str | None, now: int) 
                 "firstSeen": format_time(episode.opened),
                 "closedAt": _time(episode.closed),
                 "outcome": episode.outcome,
-                "silencedUntil": _time(stored.silences.until(episode, now)),
-                "acknowledged": ack_view(episode.ack_at(now)),
+                "silencedUntil": _until(quieting.hold(episode), Quiet.SILENCED),
+                "acknowledged": ack_view(quieting.ack(episode)),
                 "takenBy": _takers(stored, episode),
-                "sinks": {name: str(_standing(stored, episode, name, now)) for name in sinks},
+                "sinks": {name: str(_standing(episode, name, quieting)) for name in sinks},
             }
             for episode in episodes
         ],
@@ -126,23 +157,25 @@ def status_lines(view: View, pattern: str | None, max_rows: int) -> Iterator[str
         yield f"  {kind['kind']}: {kind['summary']}"
     for sink in view["sinks"]:
         failing = f", failing since {sink['failingSince']}" if sink["failingSince"] else ""
-        yield f"  sink {sink['name']}: {sink['queued'] + sink['digestQueued']} queued{failing}"
+        hours = f", active from {' and '.join(sink['activeDuring'])}" * bool(sink["activeDuring"])
+        waits = f"; its news waits until {sink['offHoursUntil']}" * bool(sink["offHoursUntil"])
+        queued = sink["queued"] + sink["digestQueued"]
+        yield f"  sink {sink['name']}: {queued} queued{failing}{hours}{waits}"
     for silence in view["silences"]:
-        by = f"  (by {silence['by']})" if silence.get("by") else ""
-        yield "  silence {pattern} until {until}  {comment}".format(**silence).rstrip() + by
+        yield f"  silence {silence_line(silence)}"
     episodes = view["episodes"]
-    fallbacks = {sink["name"] for sink in view["sinks"] if sink["fallback"]}
+    sinks = {sink["name"]: sink for sink in view["sinks"]}
     if pattern and not episodes:
         yield f"\nno episode for {safe_name(pattern)}: it is synced, unknown or outside the scan"
     else:
         yield f"\n{plural(len(episodes), 'episode')}"
     for episode in episodes[: max_rows or None]:
-        yield from _episode_lines(episode, fallbacks)
+        yield from _episode_lines(episode, sinks)
     if max_rows and len(episodes) > max_rows:
         yield f"… +{len(episodes) - max_rows} more; name one, or pass --max-rows 0"
 
 
-def _episode_lines(episode: View, fallbacks: Container[str]) -> Iterator[str]:
+def _episode_lines(episode: View, sinks: Mapping[str, View]) -> Iterator[str]:
     mark = "✓" if episode["closedAt"] else "✗" if episode["state"] in STUCK else "·"
     ended = ", {outcome} at {closedAt}".format(**episode) if episode["closedAt"] else ""
     path = Key(episode["kind"], episode["namespace"], episode["name"]).path
@@ -157,7 +190,9 @@ def _episode_lines(episode: View, fallbacks: Container[str]) -> Iterator[str]:
         meaning = _MEANINGS.get(standing)
         if standing == "silenced" and episode["silencedUntil"]:
             meaning = f"until {episode['silencedUntil']}"
-        if standing == "unmatched" and sink in fallbacks and episode["takenBy"]:
+        if standing == Quiet.OFF_HOURS and sinks[sink]["offHoursUntil"]:
+            meaning = f"until {sinks[sink]['offHoursUntil']}"
+        if standing == "unmatched" and sinks[sink]["fallback"] and episode["takenBy"]:
             meaning = f"taken by {', '.join(episode['takenBy'])}"
         if standing == "unmatched" and not meaning:
             unmatched.append(sink)

@@ -6,8 +6,9 @@ from operator import itemgetter
 
 from msgspec.structs import asdict
 
-from reporter.notify.digest import Digest, Row
+from reporter.notify.digest import Digest
 from reporter.notify.fleet import Cluster, Fleet, SharedRow, sum_counts
+from reporter.notify.rows import Row
 from reporter.render.guides import kind_guide
 from reporter.render.views import (
     Guide,
@@ -98,12 +99,19 @@ def headline(
     return f"{words} (only {part})" if is_narrowed(of.scope) else words
 
 
-def silence_view(one: Silence) -> View:
+def silence_view(one: Silence, now: int) -> View:
+    """Of one that recurs, the present stretch or else the next."""
+    start, until = one.start or None, one.until or None
+    if one.during:
+        start = None if one.during.active_until(now) else one.during.next_start(now)
+        until = one.during.active_until(start or now)
     return {
         "pattern": one.pattern,
-        "until": format_time(one.until),
+        "until": until and format_time(until),
         "comment": one.comment,
         "by": one.by,
+        "from": format_time(start) if start and start > now else None,
+        "schedule": one.during and str(one.during),
     }
 
 
@@ -168,7 +176,7 @@ def digest_view(digest: Digest, guide: Guide, *, grouped: bool) -> View:
             "silenced_until": format_time(row.silenced_until) if row.silenced_until else None,
             "stands_for_root": False,
         }
-        view = root_view(view, waiting, guide) if row.waits else view
+        view = root_view(view, row.root, waiting, guide) if row.waits else view
         return view | {"again": row.again and not view["stands_for_root"]}
 
     lost = _lost_views(digest)
@@ -191,7 +199,7 @@ def digest_view(digest: Digest, guide: Guide, *, grouped: bool) -> View:
         "kinds": [kind_view(one, digest.changes.get(one.kind)) for one in digest.kinds],
         **lists,
         "incidents": [row.description.reason for row in digest.incidents],
-        "silences": [silence_view(one) for one in digest.silences],
+        "silences": [silence_view(one, digest.time) for one in digest.silences],
         "manual": digest.manual,
         "frozen": frozen,
         "undecided": digest.undecided,

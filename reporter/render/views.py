@@ -8,20 +8,20 @@ from typing import Any
 import msgspec
 from msgspec.structs import asdict
 
-from reporter.notify.digest import Row
 from reporter.notify.outbox import BlindEvent, ObjectEvent
+from reporter.notify.rows import Row
 from reporter.rules.findings import (
     INCIDENT,
     WORST_FIRST,
     Description,
     Key,
     State,
-    stored_root,
 )
 from reporter.rules.reading.redact import REVISION_WITHHELD
 from reporter.rules.reading.showing import IN_CLUSTER
+from reporter.rules.reasons import traits
 from reporter.rules.times import format_age, format_time
-from reporter.tracking.episodes import Ack
+from reporter.tracking.silences import Ack
 
 NAMES_SHOWN = 3
 _ERROR_TYPE = re.compile(r"\b[A-Za-z]+Error\b")
@@ -103,16 +103,14 @@ def event_view(event: ObjectEvent | BlindEvent, now: int, guide: Guide) -> View:
         "previous": event.previous and str(event.previous),
         "existing": event.existing,
         "flapping": event.flapping,
-        "stands_for_root": False,
+        "stands_for_root": event.stands_for_root,
     }
-    waiting = [] if event.waits else event.waiting
-    return shared | object_view(event, now, guide, waiting) | own_facts
+    return shared | object_view(event, now, guide, event.waiting) | own_facts
 
 
-def root_view(view: View, waiting: Sequence[Key], guide: Guide) -> View:
+def root_view(view: View, root: Key | None, waiting: Sequence[Key], guide: Guide) -> View:
     """An entry for a root that this sink does not get itself, made from one that waits on it."""
-    root = stored_root(view["cause"])
-    if not isinstance(root, Key) or len(waiting) < 2:
+    if root is None or len(waiting) < 2:
         return view
     view = view | identity(root) | waiting_view(waiting)
     unknown = Description(State(view["state"]), detail="not converged, and holding up others")
@@ -121,19 +119,19 @@ def root_view(view: View, waiting: Sequence[Key], guide: Guide) -> View:
 
 
 def chat_events(events: Sequence[ObjectEvent | BlindEvent]) -> list[ObjectEvent | BlindEvent]:
-    """Worst first. Of one episode, only its latest announcement, which also says if it is over."""
+    """Failures first. Of one alert, only its latest announcement, which also says if it is over."""
     latest: dict[object, ObjectEvent | BlindEvent] = {}
     for event in events:
-        episode = event.episode if isinstance(event, ObjectEvent) else None
-        if event.type != "resolved" or episode not in latest:
-            latest[episode or event.id] = event
+        if event.type != "resolved" or event.alert not in latest:
+            latest[event.alert] = event
 
     def rank(event: ObjectEvent | BlindEvent) -> tuple[Any, ...]:
         if isinstance(event, BlindEvent):
-            return bool(event.closed), False, -1
+            return bool(event.closed), False, False, -1
         worst = WORST_FIRST.index(event.description.state)
         return (
             bool(event.closed),
+            traits(event.description.reason).pause,
             event.type == "reminder",
             worst,
             event.existing,

@@ -23,7 +23,7 @@ class State(StrEnum):
 STUCK = (State.STALE, State.BLOCKED)
 WORST_FIRST = (State.BLOCKED, State.STALE, State.PENDING, State.UNKNOWN, State.SYNCED)
 INCIDENT = "Incident"
-"""The kind in the key of an incident, which is tracked like an object."""
+"""The kind in the key of an incident."""
 
 Counts = dict[State, int]
 ListStatus = Literal["ok", "forbidden", "failed"]
@@ -54,13 +54,14 @@ class Cause(StrEnum):
     SHARED_REPOSITORY = "(shared repository)"
     SHARED_HOST = "(shared host)"
     SHARED_OUTAGE = "(shared outage)"
+    SHARED_FAILURE = "(shared failure)"
 
 
 Root = Key | Cause
 
 
 def stored_root(cause: str | None) -> Root | None:
-    """For the state, where format 1 has a root as its text."""
+    """History keeps a root as its text."""
     parts = (cause or "").split("/", 2)
     if len(parts) == len(Key._fields):
         return Key(*parts)
@@ -100,7 +101,7 @@ class Extras(Struct, frozen=True, omit_defaults=True, gc=False):
 NO_EXTRAS = Extras()
 
 
-class Description(Struct, frozen=True, gc=False):
+class Description(Struct, frozen=True, omit_defaults=True, gc=False):
     """All that a message may say about an object. It is carried whole to the template."""
 
     state: State
@@ -219,7 +220,8 @@ class Finding(Struct, frozen=True):
     diagnosis: str | None = None
     """With `deep` it is found for grouping, even where it is not shown."""
     shares: tuple[Share, ...] = ()
-    incident: Key | None = None
+    group: Key | None = None
+    """From tracking: the incident, or else the root, that stands for it."""
     audience: tuple[str, ...] = ()
     """The names of the sinks whose routes take it."""
 

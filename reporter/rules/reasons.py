@@ -15,6 +15,8 @@ class Traits(Struct, frozen=True, kw_only=True):
     """It says that another object is not ready, or that it is not this one's turn."""
     in_flight: bool = False
     """The controller is at work, or is about to be."""
+    vague: bool = False
+    """It says that the object has not got through, and nothing of why."""
     of_source: bool = False
     """The object reads Ready, and only its source shows the trouble."""
     lacks_source: bool = False
@@ -28,7 +30,7 @@ class Traits(Struct, frozen=True, kw_only=True):
 
 
 _FAILURE, _PAUSE, _WAIT = Traits(), Traits(pause=True), Traits(wait=True)
-_IN_FLIGHT, _WINDOWED = Traits(in_flight=True), Traits(windowed=True)
+_IN_FLIGHT, _WINDOWED = Traits(in_flight=True, vague=True), Traits(windowed=True)
 _OF_SOURCE, _LACKS_SOURCE = Traits(wait=True, of_source=True), Traits(wait=True, lacks_source=True)
 
 OWN_REASONS = {
@@ -39,7 +41,7 @@ OWN_REASONS = {
     "ReconcileSkipped": _PAUSE,
     "SyncWindow": _WAIT,
     "RollingSync": Traits(wait=True, windowed=True),
-    "SyncRunning": Traits(in_flight=True, windowed=True),
+    "SyncRunning": Traits(in_flight=True, vague=True, windowed=True),
     "Hydrating": _IN_FLIGHT,
     "OutOfSync": _WINDOWED,
     "SelfHealOff": _WINDOWED,
@@ -54,7 +56,7 @@ OWN_REASONS = {
     "Suspended": _PAUSE,
     "SourceSuspended": Traits(pause=True, wait=True, of_source=True),
     "SourceFailing": _OF_SOURCE,
-    "BehindSource": _OF_SOURCE,
+    "BehindSource": Traits(wait=True, vague=True, of_source=True),
     "Reconciling": _IN_FLIGHT,
     "RevisionNotApplied": _IN_FLIGHT,
     "SpecNotObserved": _IN_FLIGHT,
@@ -75,7 +77,7 @@ OWN_REASONS = {
 """Those that the rules give. The controllers have any number more."""
 
 REASONS = OWN_REASONS | {
-    LACKS_DEPENDENCY: _WAIT,
+    LACKS_DEPENDENCY: Traits(wait=True, vague=True),
     "ChartPullError": _WAIT,
     "ArtifactFailed": _LACKS_SOURCE,
     "SourceNotReady": _LACKS_SOURCE,

@@ -8,9 +8,8 @@ from msgspec.structs import replace
 
 from reporter.rules.findings import (
     Absence,
-    Cause,
     Counts,
-    Extras,
+    Description,
     Finding,
     Key,
     ListStatus,
@@ -99,22 +98,6 @@ class KindResult(Struct, frozen=True):
         return remarks
 
 
-class Incident(Struct, frozen=True):
-    key: Key
-    reason: str
-    cause: Cause
-    """What its members give as theirs."""
-    detail: str
-    extras: Extras
-    failing: list[Key]
-    count: int
-    """Those, and with a sure diagnosis the ones that are only seen retrying or waiting."""
-    is_majority: bool
-    """If not, the scan reports it only because it has an open episode."""
-    threshold: float
-    """The shortest of its failing members'."""
-
-
 class Scan(Struct, frozen=True):
     time: int
     threshold: float
@@ -123,7 +106,8 @@ class Scan(Struct, frozen=True):
     error: str | None = None
     """Discovery failed, so nothing is known."""
     absence: Absence = "certain"
-    incidents: dict[Key, Incident] = {}
+    incidents: dict[Key, Description] = {}
+    """From tracking."""
     deep: bool = False
     frozen_after: float = 0
     stopped: dict[str, str] = {}

@@ -46,10 +46,10 @@ class AlertmanagerSink(HttpSink):
     tracks = True
     repeats = True
 
-    def route(self, *, deep: bool) -> Route:
+    def route(self) -> Route:
         is_templated = any(map(_is_template, self.settings.labels.values()))
         labeller = self._rendered_labels if is_templated else None
-        return dataclasses.replace(super().route(deep=deep), alert_labels=labeller)
+        return dataclasses.replace(super().route(), alert_labels=labeller)
 
     def _rendered_labels(self, episode: Episode, cluster: str) -> dict[str, str]:
         sources = {name: one for name, one in self.settings.labels.items() if _is_template(one)}

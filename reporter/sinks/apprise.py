@@ -35,7 +35,7 @@ class AppriseSink(Sink):
     settings_type = AppriseSettings
     settings: AppriseSettings
     default_events = CHAT_EVENTS
-    roots_only = True
+    for_people = True
     _url = ""
 
     def prepare(self, deadline: Deadline) -> None:

@@ -15,7 +15,7 @@ from reporter.render.guides import Guides
 from reporter.render.messages import Messages
 from reporter.transport.deadline import Deadline
 
-CHAT_EVENTS = ("stale", "blocked", "digest", "reminder")
+CHAT_EVENTS = ("stale", "blocked", "digest", "reminder", "blind")
 
 
 class RejectedError(ReporterError):
@@ -35,12 +35,12 @@ class Parcel:
 class Sink(ABC):
     settings_type: ClassVar[type[SinkSettings]] = SinkSettings
     default_events: tuple[str, ...] = ("stale", "blocked")
-    roots_only = False
+    for_people = False
     tracks = False
     repeats = False
     starts_silently = False
     receiver = ""
-    """Once it is open: a hash of its key, if alerts can be closed only under the one they had."""
+    """Once it is open: a hash of where its alerts go, if another place must hear them afresh."""
 
     def __init__(self, settings: SinkSettings, guides: Guides, proxy: Secret | None = None) -> None:
         self.settings = settings
@@ -56,12 +56,9 @@ class Sink(ABC):
         )
         self._is_open = False
 
-    def route(self, *, deep: bool) -> Route:
+    def route(self) -> Route:
         settings = self.settings
-        # Deep checks can tell that a controller has stopped, which a person must hear.
-        is_chat = self.roots_only and not self.tracks
-        events = (*self.default_events, "blind") if deep and is_chat else self.default_events
-        chosen = events if settings.events is None else settings.events
+        chosen = self.default_events if settings.events is None else settings.events
         silent = (
             self.starts_silently if settings.first_run is None else settings.first_run == "silent"
         )
@@ -74,12 +71,13 @@ class Sink(ABC):
             silent_start=silent,
             notify_after=settings.notify_after,
             remind_every=settings.remind_every,
-            batches_reminders=is_chat,
+            batches_reminders=self.for_people and not self.tracks,
             skips_idle_digest=settings.digest_when == "needed",
             show_labels=settings.show_labels,
             renamed_from=settings.renamed_from,
-            roots_only=self.roots_only,
+            for_people=self.for_people,
             tracks=self.tracks,
+            active_during=settings.active_during,
             repeats=self.repeats,
         )
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import msgspec
 
@@ -12,6 +12,7 @@ from reporter.config.values import Secret
 from reporter.errors import ReporterError
 from reporter.notify.outbox import BlindEvent, ObjectEvent, Outbox
 from reporter.rules.reading.redact import fingerprint
+from reporter.rules.reasons import traits
 from reporter.sinks.base import Parcel
 from reporter.sinks.http import HttpSink
 from reporter.transport.deadline import Deadline
@@ -25,7 +26,7 @@ Severity = Literal["critical", "error", "warning", "info"]
 
 @dataclass(frozen=True)
 class Severities:
-    stale: Severity = "warning"
+    stale: Severity = "error"
     blocked: Severity = "error"
     blind: Severity = "error"
 
@@ -41,7 +42,7 @@ class PagerDutySink(HttpSink):
     settings_type = PagerDutySettings
     settings: PagerDutySettings
     default_events = ("stale", "blocked", "resolved")
-    roots_only = True
+    for_people = True
     tracks = True
     starts_silently = True
 
@@ -76,7 +77,7 @@ class PagerDutySink(HttpSink):
             "payload": {
                 "summary": details["text"].encode()[:SUMMARY_CHARS].decode(errors="ignore"),
                 "source": outbox.cluster,
-                "severity": "info" if event.closed else getattr(self.settings.severity, event.type),
+                "severity": self._severity(event),
                 "timestamp": envelope["timestamp"],
                 "component": event.subject,
                 "group": (details.get("destination") or {}).get("cluster") or outbox.cluster,
@@ -84,6 +85,15 @@ class PagerDutySink(HttpSink):
                 "custom_details": details,
             },
         }
+
+    def _severity(self, event: ObjectEvent | BlindEvent) -> str:
+        chosen = self.settings.severity
+        if event.closed:
+            return "info"
+        if isinstance(event, ObjectEvent) and traits(event.description.reason).pause:
+            # No failure may rank below a pause.
+            return max("warning", chosen.stale, chosen.blocked, key=get_args(Severity).index)
+        return str(getattr(chosen, event.type))
 
     def _post(self, body: dict[str, Any], deadline: Deadline) -> None:
         encoded = msgspec.json.encode(body | {"routing_key": self._routing_key})

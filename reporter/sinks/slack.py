@@ -4,7 +4,6 @@ import contextlib
 import copy
 import dataclasses
 import re
-import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -22,6 +21,7 @@ from reporter.render.guides import Guides
 from reporter.render.messages import MAX_ROWS
 from reporter.render.styles import SLACK
 from reporter.rules.findings import STUCK
+from reporter.rules.reading.redact import fingerprint
 from reporter.rules.times import DAY
 from reporter.sinks import slack_api, slack_blocks
 from reporter.sinks.base import CHAT_EVENTS, Parcel, RejectedError, Sink
@@ -62,25 +62,21 @@ class SlackSettings(SinkSettings):
             raise ValueError("`channels` and `ack_reaction` need a bot `token`")
 
 
-class _Turns:
-    """A sink's channels share one connection, and Slack's limit for the whole workspace."""
+class _Pacer:
+    """A sink's channels share Slack's limit for the whole workspace."""
 
     def __init__(self) -> None:
-        self._lock = threading.Lock()
         self._next = time.monotonic() - BURST * SECONDS_APART
 
-    @contextlib.contextmanager
-    def take(self, deadline: Deadline) -> Iterator[None]:
-        with self._lock:
-            deadline.sleep(max(0, self._next - time.monotonic()))
-            self._next = max(self._next, time.monotonic() - BURST * SECONDS_APART) + SECONDS_APART
-            yield
+    def wait(self, deadline: Deadline) -> None:
+        deadline.sleep(max(0, self._next - time.monotonic()))
+        self._next = max(self._next, time.monotonic() - BURST * SECONDS_APART) + SECONDS_APART
 
 
 class SlackSink(HttpSink):
     settings_type = SlackSettings
     settings: SlackSettings
-    roots_only = True
+    for_people = True
     _whole: "SlackSink | None" = None
     """The sink of which this one serves a single channel."""
     _refusal = ""
@@ -89,11 +85,11 @@ class SlackSink(HttpSink):
         self, settings: SlackSettings, guides: Guides, proxy: Secret | None = None
     ) -> None:
         super().__init__(settings, guides, proxy)
-        self._turns, self._opening = _Turns(), threading.Lock()
+        self._pacer = _Pacer()
 
-    def route(self, *, deep: bool) -> Route:
+    def route(self) -> Route:
         return dataclasses.replace(
-            super().route(deep=deep),
+            super().route(),
             batches_reminders=not self.settings.token,
             channels=tuple(glob.removeprefix("#") for glob in self.settings.channels),
             own_channel=(self.settings.channel or "").removeprefix("#"),
@@ -106,8 +102,7 @@ class SlackSink(HttpSink):
 
     def open(self, deadline: Deadline) -> None:
         whole = self._whole or self
-        with self._opening:
-            Sink.open(whole, deadline)
+        Sink.open(whole, deadline)
         self.endpoint = whole.endpoint
 
     def reactors(self, thread: str, deadline: Deadline) -> list[str]:
@@ -145,10 +140,12 @@ class SlackSink(HttpSink):
                 self.connect(base, deadline, headers=headers, path="/reactions.get")
                 self._reactions = self.endpoint
             self.connect(base, deadline, headers=headers, path="/chat.postMessage")
+            self.receiver = fingerprint(str(settings.channel).removeprefix("#"), length=8)
         elif settings.url:
             if re.search(r"slack\.com/(triggers|workflows)/", settings.url.reveal(deadline)):
                 raise settings.url.mistake("a Workflow Builder URL; create an incoming webhook")
             self.connect(settings.url, deadline)
+            self.receiver = fingerprint(settings.url.reveal(deadline), length=8)
 
     def parcels(self, outbox: Outbox) -> Iterator[Parcel]:
         in_channel: list[ObjectEvent | BlindEvent] = []
@@ -201,8 +198,8 @@ class SlackSink(HttpSink):
         self, message: dict[str, Any], thread: str | None, deadline: Deadline
     ) -> str | None:
         def post(**more: Any) -> str | None:
-            with self._turns.take(deadline):
-                return slack_api.post_as_bot(self.endpoint, message | more, deadline)
+            self._pacer.wait(deadline)
+            return slack_api.post_as_bot(self.endpoint, message | more, deadline)
 
         message = message | {"unfurl_links": False, "unfurl_media": False}
         if not self.settings.channel:

@@ -23,7 +23,7 @@ _LOST_PARENT = """message_not_found thread_not_found cannot_reply_to_message
     restricted_action_thread_locked restricted_action_non_threadable_channel"""
 _DESTINATION = """channel_not_found channel_is_archived action_prohibited not_in_channel is_archived
     posting_to_general_channel_denied restricted_action restricted_action_read_only_channel
-    restricted_action_thread_only_channel"""
+    restricted_action_thread_only_channel ekm_access_denied team_not_found no_permission"""
 _CREDENTIAL = """invalid_token no_service no_service_id no_active_hooks no_team team_disabled
     not_authed token_revoked token_expired account_inactive missing_scope invalid_auth"""
 _ERROR_WORD = re.compile(r"[a-z]{2,20}(?:_[a-z0-9]{1,20}){1,6}|accesslimited")
@@ -108,12 +108,12 @@ def reactors(endpoint: Endpoint, thread: str, reaction: str, deadline: Deadline)
     client.carrier = _Carrier(endpoint, deadline)
     channel, _, timestamp = thread.partition(" ")
     try:
-        message: dict[str, Any] = client.reactions_get(channel=channel, timestamp=timestamp)[
-            "message"
-        ]
+        message: dict[str, Any] = client.reactions_get(
+            channel=channel, timestamp=timestamp, full=True
+        )["message"]
     except SlackApiError as error:
         failure = _failure(client.carrier.reply, str(error.response.get("error")))
-        if isinstance(failure, LostParentError | ChannelError):
+        if isinstance(failure, LostParentError):
             return []
         raise failure from None
     # A skin tone follows the name, as in +1::skin-tone-2.

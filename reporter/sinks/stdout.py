@@ -13,7 +13,7 @@ from reporter.transport.deadline import Deadline
 
 class StdoutSink(Sink):
     default_events = CHAT_EVENTS
-    roots_only = True
+    for_people = True
 
     def parcels(self, outbox: Outbox) -> Iterator[Parcel]:
         for events, text in self.messages.chat(outbox, PLAIN, limit=None):

@@ -3,9 +3,11 @@
 import secrets
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from reporter.errors import ReporterError, TransientError
 from reporter.logs import log
-from reporter.notify.backlog import shed
+from reporter.notify.closing import shed
 from reporter.state import codec
 from reporter.state.store import Blob, ConflictError, StateStore
 from reporter.tracking.stored import StoredState
@@ -26,7 +28,6 @@ class StateEditor:
         self.blob = Blob(None, None)
         self.was_unreadable = False
         self.was_full = False
-        self._encoder = codec.Encoder()
 
     def fetch(self, deadline: Deadline) -> Blob:
         try:
@@ -44,7 +45,7 @@ class StateEditor:
         try:
             stored = stored if blob.data is None else codec.decode(blob.data)
         except codec.UnreadableError:
-            self.was_unreadable = stored.after_loss = True
+            self.was_unreadable, stored = True, replace(stored, after_loss=True)
         except ReporterError as error:
             raise ReporterError(f"the state {self.store.name} is refused: {error}") from None
         if self._cluster and stored.cluster and stored.cluster != self._cluster:
@@ -54,14 +55,15 @@ class StateEditor:
                 "or run `state rename` if the cluster has been renamed"
             )
         # A silence can be stored before any run has named the cluster.
-        stored.cluster = stored.cluster or self._cluster or ""
-        self.stored = stored
-        return stored
+        self.stored = replace(stored, cluster=stored.cluster or self._cluster or "")
+        return self.stored
 
     def commit(self, deadline: Deadline, *, share: float = RECORD_SHARE) -> bool:
         """False if someone else wrote first; `stored` is then theirs."""
-        self.stored.write = secrets.token_hex(8)
-        data = self._encoded(int(self.store.max_bytes * share))
+        self.stored = replace(self.stored, write=secrets.token_hex(8))
+        # Later writes may have used the spare room, and that must not stop the next run.
+        room = max(int(self.store.max_bytes * share), len(self.blob.data or b""))
+        data = self._encoded(min(room, self.store.max_bytes))
         for _ in range(WRITE_ATTEMPTS):
             before = self.blob
             try:
@@ -82,10 +84,10 @@ class StateEditor:
             return True
         raise self._cannot_write(ConflictError())
 
-    def update(self, change: Callable[[StoredState], None], deadline: Deadline) -> None:
+    def update(self, change: Callable[[StoredState], StoredState], deadline: Deadline) -> None:
         """Apply a change that is safe to repeat, to whatever is stored by then."""
         for _ in range(WRITE_ATTEMPTS):
-            change(self.stored)
+            self.stored = change(self.stored)
             if self.commit(deadline, share=1):
                 return
         raise self._cannot_write(ConflictError())
@@ -94,15 +96,16 @@ class StateEditor:
         return ReporterError(f"cannot write the state {self.store.name}: {error}")
 
     def _encoded(self, room: int) -> bytes:
-        data = self._encoder.encode(self.stored, room)
+        data = codec.encode(self.stored, room)
         if len(data) > room:
             self.was_full = True
             log.warning("the state is full; its oldest closed episodes are dropped")
         while len(data) > room:
-            if not shed(self.stored):
+            before, self.stored = self.stored, shed(self.stored)
+            if self.stored == before:
                 raise ReporterError(
                     f"{len(self.stored.episodes)} episodes do not fit the state {self.store.name}; "
                     "keep it in S3, or shard by namespace or selector, each with its own state"
                 )
-            data = self._encoder.encode(self.stored, room)
+            data = codec.encode(self.stored, room)
         return data

@@ -102,7 +102,7 @@ def _frozen(result: KindResult, pulse: Pulse, scan: Scan, stop: float) -> Iterat
             renewed = min(heartbeat.last, heartbeat.due or now)
             age = f" for {format_age(now - renewed)}" if renewed else ""
             unknown = Verdict(State.UNKNOWN, FROZEN, f"status not renewed{age}")
-            yield replace(finding, verdict=unknown, root=None, waits=False, incident=None)
+            yield replace(finding, verdict=unknown, root=None, waits=False)
 
 
 def _was_stuck(finding: Finding, pulse: Pulse) -> bool:

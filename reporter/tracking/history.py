@@ -86,12 +86,12 @@ class History(Struct, frozen=True, omit_defaults=True):
         return [gap for gap in lasting if gap.end > start and gap.start < end]
 
     def records_of(self, episodes: Iterable[Episode]) -> list[Record]:
-        """One for each object's episode that has been stale or blocked."""
+        """One for each episode that has been stale or blocked."""
         earlier = {(one.key, one.opened): one for one in self.recovering}
         return [
             _record(episode, earlier.get((episode.key, episode.opened)))
             for episode in episodes
-            if episode.stuck and not episode.is_incident
+            if episode.stuck
         ]
 
     def halved(self) -> "History":

@@ -1,166 +1,143 @@
-"""An incident has an episode of its own, which its members wait on as on a root."""
+"""Gives each episode its group: the incident or the root of which people hear in its place."""
 
-from collections import defaultdict
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, count
 
 from msgspec.structs import replace
 
-from reporter.rules.context import Context
 from reporter.rules.copies import changed
-from reporter.rules.findings import STUCK, Finding, Key, State, Verdict
-from reporter.rules.incidents import IN_FLIGHT_REASONS
-from reporter.rules.scans import Incident
-from reporter.tracking import flapping
+from reporter.rules.findings import INCIDENT, Finding, Key, State
+from reporter.rules.incidents import FEWEST, Failure, Incident, Suspect, outbreaks, suspects_of
+from reporter.rules.reasons import UNHEALTHY, traits
+from reporter.rules.scans import Scan
 from reporter.tracking.episodes import Episode
-from reporter.tracking.track import Run, Tracked, track
 
-_SYMPTOMS = ("ComparisonError", "SyncRunning", "ArtifactFailed", *IN_FLIGHT_REASONS)
+Episodes = Mapping[Key, Episode]
+Incidents = Mapping[Key, Incident]
 
 
-def carry_on(before: list[Episode], tracked: Tracked, now: int) -> Tracked:
-    """Flapping, and what each sink has heard of roots, for the episodes that were sighted."""
-    latest = {one.key: one for one in before}
-    stuck = {e.key for e in tracked.episodes if not e.closed and (e.state in STUCK or e.held)}
+def failure_of(episode: Episode, finding: Finding, last_scan: int, now: int) -> Failure:
+    """The same as at the last sighting, unless it now fails in another way."""
+    verdict, last = finding.verdict, episode.failure
+    # Whether Argo CD has used up its retries yet says nothing of how a sync fails.
+    reason = "SyncFailed" if verdict.reason == "SyncRetrying" else verdict.reason or ""
+    is_retry = verdict.mid_pass or verdict.reason == "SyncRetrying"
+    diagnosis = finding.diagnosis or (None if is_retry or not traits(reason).failure else "")
+    if last is None:
+        return Failure(reason, min(max(verdict.since or now, last_scan), now), diagnosis)
+    if last.reason == reason and (not diagnosis or last.diagnosis in (diagnosis, None, "")):
+        return replace(last, diagnosis=last.diagnosis or diagnosis)
+    is_fresh = now - last.since <= finding.threshold
+    return last if traits(reason).in_flight and is_fresh else Failure(reason, now, diagnosis)
 
-    def carried(episode: Episode) -> Episode:
-        last = latest.get(episode.key)
-        if last is None or last.id != episode.id:
-            closed = last and replace(last, closed=last.closed or now)
-            episode = replace(episode, flaps=flapping.inherited(closed, now))
-        elif episode.state is last.state:
-            episode = changed(episode, flaps=flapping.settled(episode.flaps, now - episode.changed))
-        if last and last.description.root != episode.description.root:
-            told = {sink: replace(one, named_root=False) for sink, one in episode.told.items()}
-            episode = episode.with_told(told)
-        if episode.description.root in stuck and (
-            episode.waits or episode.reason in IN_FLIGHT_REASONS
-        ):
-            return replace(episode, root_stuck=now, root_recovered=0)
-        if episode.root_stuck and not episode.root_recovered:
-            return replace(episode, root_recovered=now)
-        return episode
 
-    return tracked._replace(
-        episodes=[
-            carried(one) if not one.closed and one.key in tracked.sightings else one
-            for one in tracked.episodes
-        ]
+def group(
+    episodes: Episodes, sightings: Mapping[Key, Finding], known: Iterable[Incident], scan: Scan
+) -> tuple[dict[Key, Episode], list[Incident]]:
+    """Takes the open episodes. Also returns the incidents that go on."""
+    seen = ((finding, episodes[key]) for key, finding in sightings.items() if key in episodes)
+    failing = [(f, one.failure) for f, one in seen if one.failure and not (one.waits or one.paused)]
+    suspects = list(suspects_of(failing, scan))
+    incidents = {one.key: one if one.way else _adopted(one, suspects, episodes) for one in known}
+    claims = _claims(suspects, episodes, incidents, scan)
+    unclaimed = [one for one in suspects if one.finding.key not in claims]
+    following = {key for key, one in episodes.items() if _follows(one, scan.time)}
+    # What fails comes first, so that what merely waits can be put down to it.
+    for is_vague in (False, True):
+        some = [s for s in unclaimed if s.is_vague == is_vague and s.finding.key not in claims]
+        for incident, members in outbreaks(some, following, scan):
+            key = _free_name(incident.key, incidents)
+            incidents[key] = replace(incident, key=key)
+            claims |= {one.finding.key: key for one in members}
+        claims |= _claims(
+            [s for s in unclaimed if s.finding.key not in claims], episodes, incidents, scan
+        )
+
+    counted: dict[Key | None, list[Episode]] = defaultdict(list)
+    for key, episode in episodes.items():
+        # Not seeing a member is not its recovery.
+        is_unseen = key not in sightings and not (episode.waits or episode.lapsed)
+        counted[episode.group if is_unseen else claims.get(key)].append(episode)
+    measured = (_measured(one, counted[key], scan) for key, one in incidents.items())
+    lasting = {one.key: one for one in measured if one}
+    members = {one.key: key for key in lasting for one in counted[key]}
+    placed = dict(episodes)
+    for key in sightings.keys() & episodes.keys():
+        # The last members of an incident that is over have had their time to follow.
+        episode = (
+            episodes[key]
+            if key in members or key not in claims
+            else changed(episodes[key], group=None)
+        )
+        placed[key] = _placed(episode, members, lasting, scan.time)
+    groups = {episode.group for episode in placed.values()}
+    return placed, [one for key, one in lasting.items() if key in groups]
+
+
+def _adopted(incident: Incident, suspects: Sequence[Suspect], episodes: Episodes) -> Incident:
+    members = [one for one in suspects if episodes[one.finding.key].group == incident.key]
+    found = Counter((one.way, one.place, one.reconciler) for one in members).most_common(1)
+    way, place, reconciler = found[0][0] if found else ("", "", "")
+    return replace(incident, way=way, place=place, reconciler=reconciler)
+
+
+def _claims(
+    suspects: Sequence[Suspect], episodes: Episodes, incidents: Incidents, scan: Scan
+) -> dict[Key, Key]:
+    """The incident of each that is a member and still fails in its way, or else joins one."""
+    claims = {}
+    for suspect in suspects:
+        key = suspect.finding.key
+        own = incidents.get(episodes[key].group or key)
+        if own and own.fits(suspect):
+            claims[key] = own.key
+        elif found := [one for one in incidents.values() if one.admits(suspect, scan.threshold)]:
+            claims[key] = found[-1].key
+    return claims
+
+
+def _free_name(key: Key, taken: Incidents) -> Key:
+    numbered = (key._replace(name=f"{key.name}-{number}") for number in count(2))
+    return next(one for one in chain([key], numbered) if one not in taken)
+
+
+def _measured(incident: Incident, members: Sequence[Episode], scan: Scan) -> Incident | None:
+    """None once it is over. The last one or two get a threshold to follow the others."""
+    now, size = scan.time, len(members)
+    dwindled = min(incident.dwindled or now, now) if size < FEWEST else 0
+    # If none of them has become stuck since it began, nobody has heard of it.
+    is_blip = size and all(one.failed < incident.began for one in members)
+    if dwindled and (is_blip or now - dwindled >= scan.threshold):
+        return None
+    said = replace(incident.description, detail=f"{size} objects {incident.wording}")
+    peak = max(incident.peak, size)
+    return replace(
+        incident,
+        description=said if size > 1 else incident.description,
+        count=size,
+        peak=peak,
+        dwindled=dwindled,
     )
 
 
-def track_incidents(tracked: Tracked, run: Run) -> Tracked:
-    """Takes the objects' episodes as this run leaves them."""
-    latest = {one.key: one for one in tracked.episodes if one.is_incident}
-    if all(one.closed for one in latest.values()) and not run.scan.incidents:
-        return tracked
-    claims = {key: sighting.incident for key, sighting in tracked.sightings.items()}
-    objects = [one for one in tracked.episodes if not (one.closed or one.is_incident)]
-    former = _by_incident(objects)
-    ongoing = {
-        key: _measured(incident, former[key], claims, run)
-        for key, incident in latest.items()
-        if not incident.closed
-    }
-    objects = [_placed(episode, claims, ongoing, run) for episode in objects]
-    members = _by_incident(objects)
-
-    by_id = {episode.id: episode for episode in (*tracked.episodes, *objects)}
-    sightings = dict(tracked.sightings)
-    for key in ongoing | run.scan.incidents:
-        finding = _finding(key, ongoing.get(key), members[key], run)
-        # No timestamp dates an incident, so it always has the own clock.
-        before = ongoing.get(key) or latest.get(key)
-        incident, sighting = track(before, finding, replace(run, own_clock=True))
-        if incident:
-            by_id[incident.id] = replace(incident, peak=max(incident.peak, _failing(key, run)))
-        if sighting:
-            sightings[key] = sighting
-    return tracked._replace(episodes=list(by_id.values()), sightings=sightings)
+def _placed(episode: Episode, claims: Mapping[Key, Key], incidents: Incidents, now: int) -> Episode:
+    root = episode.description.root
+    if episode.waits and isinstance(root, Key):
+        # What waits on a member keeps that as its cause, and is part of the incident all the same.
+        return replace(episode, group=claims.get(root, root), lapsed=0)
+    if key := claims.get(episode.key):
+        said = replace(episode.description, root=root or incidents[key].description.root)
+        return replace(episode, description=said, group=key, lapsed=0)
+    if _follows(episode, now):
+        return replace(episode, lapsed=min(episode.lapsed or now, now))
+    return changed(episode, group=None, lapsed=0)
 
 
-def _by_incident(episodes: list[Episode]) -> dict[Key | None, list[Episode]]:
-    members: dict[Key | None, list[Episode]] = defaultdict(list)
-    for episode in episodes:
-        members[episode.incident].append(episode)
-    return members
-
-
-def _failing(key: Key, run: Run) -> int:
-    return run.scan.incidents[key].count if key in run.scan.incidents else 0
-
-
-def _measured(
-    incident: Episode, members: list[Episode], claims: Mapping[Key, Key | None], run: Run
-) -> Episode:
-    """It has subsided once at most half as many fail as did at its worst."""
-    scan, key = run.scan, incident.key
-    if any(scan.hides(one.key) for one in members):
-        return incident
-    # Members that now fail for another incident have not recovered from this one.
-    masked = sum(claims.get(one.key) not in (None, key) for one in members)
-    failing = _failing(key, run) + masked * (incident.state in STUCK)
-    if 2 * failing > incident.peak or (key in scan.incidents and scan.incidents[key].is_majority):
-        return replace(incident, subsided=0)
-    return replace(incident, subsided=min(incident.subsided or run.now, run.now))
-
-
-def _placed(
-    episode: Episode, claims: Mapping[Key, Key | None], ongoing: Mapping[Key, Episode], run: Run
-) -> Episode:
-    """With the incident that it is part of now, if any."""
-    claim = claims.get(episode.key)
-    own = ongoing.get(episode.incident) if episode.incident else None
-    if own and run.scan.hides(episode.key):
-        return episode
-    # An incident that people have heard of keeps its members, or it would close as if it were over.
-    key = own.key if own and (own.state in STUCK or not claim) else claim
-    if key is None and episode.incident is None:
-        return episode
-    member = replace(episode, subsided=0 if claim else episode.subsided or run.now)
-    incident = ongoing.get(key) if key else None
-    said = episode.description
-    if key and (incident is None or _stays(member, incident, run)):
-        cause = said.root or (incident.description.root if incident else None)
-        member = replace(member, description=replace(said, root=cause), incident=key)
-        return replace(member, waits=True, root_stuck=0, root_recovered=0)
-    if incident and said.cause == incident.description.cause:
-        said = replace(said, root=None)
-    waits = episode.waits and isinstance(said.root, Key)
-    return replace(episode, description=said, incident=None, waits=waits, subsided=0)
-
-
-def _stays(member: Episode, incident: Episode, run: Run) -> bool:
-    """A member gets a threshold to follow the others, unless it has a trouble of its own."""
-    now, threshold = run.now, run.scan.threshold
-    was_stuck_before = 0 < member.stuck < incident.opened and member.reason not in _SYMPTOMS
-    if member.subsided and (member.state is State.BLOCKED or was_stuck_before):
+def _follows(episode: Episode, now: int) -> bool:
+    """Once it is no longer seen to belong to its group, it gets a threshold to recover too."""
+    if episode.group is None or episode.state is State.BLOCKED:
         return False
-    waited = [member.subsided, incident.subsided]
-    if incident.subsided and incident.state not in STUCK and member.state in STUCK:
-        # An incident that comes and goes, and is never announced, must not hide what stays broken.
-        waited.append(max(member.changed, incident.opened))
-    return all(now - since < threshold for since in waited if since)
-
-
-def _finding(key: Key, before: Episode | None, members: list[Episode], run: Run) -> Finding:
-    found, moment = run.scan.incidents.get(key), Context(run.now, run.scan.threshold)
-    if found and not (before and before.subsided):
-        return _at_its_height(found, before.opened if before else run.now, members, moment)
-    if not (before and before.subsided):
-        return Finding(key, "", Verdict(State.UNKNOWN), moment.threshold)
-    if not members:
-        return Finding(key, "", Verdict(State.SYNCED), moment.threshold)
-    said, detail = before.description, f"most have recovered, but not {len(members)} of them"
-    verdict = Verdict(State.PENDING, said.reason, detail, patience=float("inf"))
-    return Finding(key, "", verdict, moment.threshold, root=said.root, extras=said.extras)
-
-
-def _at_its_height(
-    found: Incident, opened: int, members: list[Episode], moment: Context
-) -> Finding:
-    moment = replace(moment, threshold=found.threshold)
-    # What was stuck before the incident says nothing of the incident's age.
-    newly_stuck = sum(one.state in STUCK and one.stuck >= opened for one in members)
-    state = State.STALE if 2 * newly_stuck > len(members) else State.PENDING
-    verdict = Verdict(state, found.reason, found.detail, since=0)
-    return Finding(found.key, "", verdict, moment.threshold, root=found.cause, extras=found.extras)
+    is_own_failure = traits(episode.reason).failure and episode.reason != UNHEALTHY
+    may_follow = episode.group.kind == INCIDENT or not is_own_failure
+    return may_follow and now - (episode.lapsed or now) < episode.threshold

@@ -59,7 +59,7 @@ def weighed(
         return verdict, clock
     has_watched = own_clock and clock.sightings >= SIGHTINGS_NEEDED and not _is_excused(verdict)
     stays_stale = before is not None and before.state is State.STALE and not restarts
-    is_stale = stays_stale or (has_watched and is_overdue(clock.since))
+    is_stale = stays_stale or (has_watched and is_overdue(max(clock.since, pace.resumed)))
     # What our own clock calls stale is in no doubt. Whether it is blocked still is.
     clock = changed(clock, held=verdict.state is State.BLOCKED or (by_status and not is_stale))
     if not is_stale:
@@ -141,6 +141,8 @@ def _is_doubted(before: Episode | None, finding: Finding) -> bool:
 
 def _stops_waiting(before: Episode, finding: Finding) -> bool:
     verdict = finding.verdict
+    if before.group and _is_excused(verdict):
+        return True  # It has come out of an outage, and only a sync window holds it now.
     # Not ArtifactFailed, which a retry loop reports as well.
     waited = traits(before.reason).of_source or before.reason in (
         LACKS_DEPENDENCY,

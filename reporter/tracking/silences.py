@@ -1,45 +1,79 @@
-"""Silences that are kept in the state, and the patterns that name objects."""
+"""Silences and acknowledgements, and the patterns that name objects."""
 
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
-from functools import cached_property
 
-from msgspec import Struct
-
-from reporter.rules.findings import Finding, Key
-from reporter.tracking.episodes import Episode
+from cron.window import Window
+from reporter.rules.findings import INCIDENT, Destination, Key
+from reporter.tracking.alerts import Stored
 
 
-def pattern_covers(pattern: str, key: Key) -> bool:
-    """A pattern is globs for `name`, `namespace/name` or `Kind/namespace/name`."""
-    globs = reversed(pattern.lower().split("/", 2))
-    return all(map(fnmatchcase, (part.lower() for part in reversed(key)), globs))
+class Ack(Stored, frozen=True):
+    """Someone is on it."""
 
-
-class Silence(Struct, frozen=True):
-    pattern: str
     until: int
+    by: str
+    comment: str = ""
+    reactions: tuple[str, ...] = ()
+    """The Slack users whose reactions have counted already."""
+
+
+class Silence(Stored, frozen=True):
+    pattern: str
+    until: int = 0
     comment: str = ""
     by: str = ""
+    start: int = 0
+    during: Window | None = None
+    """For one from the config, which recurs. Each run copies those into the state."""
 
-    def covers(self, key: Key) -> bool:
-        return pattern_covers(self.pattern, key)
+    def active_until(self, now: int) -> int | None:
+        if self.during:
+            return self.during.active_until(now)
+        return self.until if self.start <= now < self.until else None
+
+    def is_over(self, now: int) -> bool:
+        return not self.during and self.until <= now
 
 
-class Silences(tuple[Silence, ...]):
-    """An object is matched against the patterns once, however many sinks ask."""
+def pattern_covers(pattern: str, key: Key, destination: Destination | None = None) -> bool:
+    """A pattern is globs for `name`, `namespace/name` or `Kind/namespace/name`."""
+    kind, namespace, name = _globs(pattern)
+    # A pattern that is meant for apps, such as *server*, must not catch RepoServerDown.
+    if key.kind == INCIDENT and kind != INCIDENT.lower():
+        return False
+    return (
+        fnmatchcase(key.name.lower(), name)
+        and fnmatchcase(key.kind.lower(), kind)
+        and any(fnmatchcase(one, namespace) for one in _namespaces(key, destination))
+    )
 
-    @cached_property
-    def _ends(self) -> dict[Key, int]:
-        return {}
 
-    def until(self, subject: Episode | Finding, now: int) -> int:
-        """Zero if neither one of these nor its annotation silences it at that time."""
-        key = subject.key
-        if self and key not in self._ends:
-            self._ends[key] = max((one.until for one in self if one.covers(key)), default=0)
-        until = max(subject.silenced_until, self._ends.get(key, 0))
-        return until if until > now else 0
+def _globs(pattern: str) -> list[str]:
+    return ["*", "*", *pattern.lower().split("/", 2)][-3:]
 
-    def active(self, now: int) -> "Silences":
-        left = Silences(one for one in self if one.until > now)
-        return self if left == self else left
+
+def _namespaces(key: Key, destination: Destination | None) -> set[str]:
+    """On a hub every app is in argocd, and people know it by the namespace that it deploys to."""
+    return {key.namespace.lower(), (destination and destination.namespace) or key.namespace.lower()}
+
+
+class SilenceIndex:
+    """By how their globs begin, so that an object is not tried against hundreds of silences."""
+
+    def __init__(self, silences: Iterable[Silence]) -> None:
+        self._by_beginning: dict[tuple[str, str], list[Silence]] = defaultdict(list)
+        for silence in silences:
+            _, namespace, name = (re.split(r"[*?[]", one)[0] for one in _globs(silence.pattern))
+            self._by_beginning[namespace, name].append(silence)
+        self._lengths = {(len(namespace), len(name)) for namespace, name in self._by_beginning}
+
+    def covering(self, key: Key, destination: Destination | None) -> Iterator[Silence]:
+        name = key.name.lower()
+        for namespace in _namespaces(key, destination):
+            for first, second in self._lengths:
+                for silence in self._by_beginning.get((namespace[:first], name[:second]), ()):
+                    if pattern_covers(silence.pattern, key, destination):
+                        yield silence

@@ -1,47 +1,30 @@
-"""What one run leaves for the next.
+"""What one run leaves for the next. These structs are the stored format, and never change in place.
 
-Apart from episodes, which `state/episode_rows.py` packs, these structs are the stored format. A
-field may be added, with a default: older releases skip it. Anything else needs a new format number
-and a migration.
+A field may be added, with a default. Anything else needs a new format number and a migration.
 """
 
-from collections.abc import Mapping
-from copy import deepcopy
-from typing import Literal
+from collections.abc import Callable
+from typing import Any, Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from cron.window import Window
 from reporter.rules.findings import STUCK, Counts, Key, ListStatus
-from reporter.tracking.episodes import Ack, Episode, EpisodeId
+from reporter.tracking.alerts import Alert, Stored
+from reporter.tracking.episodes import Episode
+from reporter.tracking.habits import Habits
 from reporter.tracking.history import History
-from reporter.tracking.silences import Silences
+from reporter.tracking.silences import Ack, Silence
 from reporter.tracking.track import Memory
 
-FORMAT = 1
+FORMAT = 2
 
 Trend = dict[str, int]
 """By local date, the most objects that needed a person at once."""
 
 
-class Spell(Struct):
-    """A stretch of time in which the reporter cannot see, or cannot tell."""
-
-    subject: str
-    """What is at fault: `cluster`, `frozen`, `kind/NAME` or `sink/NAME`."""
-    since: int
-    opened_run: int
-    detail: str
-    ended: int = 0
-    queued: list[str] = []
-    """The sinks for which its beginning has ever been queued."""
-    owed: list[str] = []
-    """Those of them to which that has yet to be sent."""
-    owed_end: list[str] = []
-    """The trackers to which its end has yet to be sent."""
-
-
-class Lost(Struct):
+class Lost(Stored, frozen=True):
     """The exceptions to at-least-once delivery, counted since the sink was added."""
 
     flapping: int = 0
@@ -49,21 +32,24 @@ class Lost(Struct):
     expired: int = 0
 
 
-class SinkRecord(Struct):
-    added_run: int
+class SinkRecord(Stored, frozen=True):
+    added_run: int = 0
     """The first run with this sink that could read the cluster."""
-    silent_start: bool
+    silent_start: bool = False
     """What was stuck by that run is recorded and not announced."""
-    digest_since: int
-    """The time of its last digest, or of its first run."""
-    lost: Lost
-    tracks: bool = False
-    """It keeps alerts open until they are resolved."""
+    for_people: bool = False
+    role: Literal["", "owner", "fallback"] = ""
+    """An owner has a `match` and alerts, and so takes objects away from a fallback."""
+    active_during: tuple[Window, ...] = ()
+    receiver: str = ""
+    """A hash of where its alerts go. Another receiver has heard nothing yet."""
     absent_since: int = 0
     """Since when the config has lacked it."""
     failing_since: int = 0
     rejected_in_a_row: int = 0
-    """Events that it has refused since it last took one."""
+    lost: Lost = Lost()
+    digest_since: int = 0
+    """The time of its last digest, or of its first run."""
     digest_checked: int = 0
     """Up to when the digest's schedule has been looked at. Zero unless it takes the digest."""
     digest_made_up: str = ""
@@ -76,13 +62,9 @@ class SinkRecord(Struct):
     """By kind, the counts in its last digest, against which the next shows changes."""
     trend: Trend = {}
     """Of its own objects, if it does not take all."""
-    role: Literal["", "owner", "fallback"] = ""
-    """An owner has a `match` and alerts, and so takes objects away from a fallback."""
-    receiver: str = ""
-    """A hash of the key under which its alerts are open, where another cannot close them."""
 
 
-class KindSummary(Struct):
+class KindSummary(Stored, frozen=True):
     kind: str
     status: ListStatus
     counts: Counts
@@ -97,7 +79,7 @@ class KindSummary(Struct):
         return self.status != "ok" and not any(self.counts.values())
 
 
-class Claim(Struct, frozen=True):
+class Claim(Stored, frozen=True):
     """A run that is sending holds this, so that no other sends the same."""
 
     holder: str
@@ -107,13 +89,14 @@ class Claim(Struct, frozen=True):
     """The same end on the real clock, which differs under `--now`."""
 
 
-class StoredState(Struct, kw_only=True):
+class StoredState(Struct, frozen=True, kw_only=True):
     format: int = FORMAT
     cluster: str
     former_names: list[tuple[str, int]] = []
     """The cluster's, each with the last run that was made under it."""
     write: str = ""
     """Random for each write, so that a writer can recognise its own."""
+    claim: Claim | None = None
     run: int = 0
     """How many runs have been recorded."""
     last_run: int = 0
@@ -124,7 +107,6 @@ class StoredState(Struct, kw_only=True):
     last_error: str | None = None
     after_loss: bool = False
     """An unreadable state came before this one, so no sink may start silently."""
-    claim: Claim | None = None
     scope: str = ""
     """A hash of the last scan's namespaces, selector and kinds."""
     readable: dict[str, list[str]] = {}
@@ -137,34 +119,51 @@ class StoredState(Struct, kw_only=True):
     """The kinds that it left out, since no run has had the right to list them."""
     trend: Trend = {}
     sinks: dict[str, SinkRecord] = {}
-    silences: Silences = Silences()
-    spells: list[Spell] = []
+    silences: list[Silence] = []
+    acks: dict[str, Ack] = {}
+    """By object or incident, for as long as that is open. An ended one remembers its reactions."""
     episodes: list[Episode] = []
     """Oldest first, which is what keeps each object's events in order."""
+    bundles: list[Alert] = []
+    """Each is one sink's alert for the episodes that it heard of under one root."""
+    blind_spots: list[Alert] = []
+    habits: dict[str, Habits] = {}
+    """By object."""
     memory: Memory = Memory()
     history: History = History()
-    """The episodes that were stale or blocked and have ended, for `history_age`."""
 
-    def copy(self) -> "StoredState":
-        """One that can be changed without changing this. Episodes never change, and are shared."""
-        return replace(deepcopy(replace(self, episodes=[])), episodes=list(self.episodes))
+    @property
+    def alerts(self) -> list[Alert]:
+        return [*self.blind_spots, *self.bundles, *self.episodes]
 
     def open_episodes(self) -> dict[Key, Episode]:
         return {episode.key: episode for episode in self.episodes if not episode.closed}
 
     def stuck_objects(self) -> list[Episode]:
-        """The open episodes that are stale or blocked. An incident is not an object."""
-        open_ones = (one for one in self.episodes if not (one.closed or one.is_incident))
-        return [episode for episode in open_ones if episode.state in STUCK]
-
-    def acknowledge(self, acks: Mapping[EpisodeId, Ack], now: int) -> None:
-        for index, episode in enumerate(self.episodes):
-            if (ack := acks.get(episode.id)) and not episode.closed:
-                used = ack.reactions or (episode.ack.reactions if episode.ack else ())
-                self.episodes[index] = replace(
-                    episode, ack=replace(ack, reactions=used), hushed=now
-                )
+        return [one for one in self.episodes if not one.closed and one.state in STUCK]
 
     def name_at(self, run: int) -> str:
         """What is open at a receiver under a former name must be closed under that name."""
         return next((name for name, last in self.former_names if run <= last), self.cluster)
+
+    def with_alerts(self, change: Callable[[Any], Any]) -> "StoredState":
+        """`change` gets each alert, whatever its kind, and returns it changed or not."""
+        return replace(
+            self,
+            blind_spots=list(map(change, self.blind_spots)),
+            bundles=list(map(change, self.bundles)),
+            episodes=list(map(change, self.episodes)),
+        )
+
+    def with_losses(self, why: str, by_sink: dict[str, int]) -> "StoredState":
+        def counted(record: SinkRecord, more: int) -> SinkRecord:
+            return replace(
+                record, lost=replace(record.lost, **{why: getattr(record.lost, why) + more})
+            )
+
+        losing = {
+            name: counted(one, by_sink[name])
+            for name, one in self.sinks.items()
+            if by_sink.get(name)
+        }
+        return replace(self, sinks=self.sinks | losing)

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from reporter.rules.copies import changed, interned
 from reporter.rules.findings import STUCK, Extras, Finding, Key, State
+from reporter.rules.incidents import Incident
 from reporter.rules.reading.redact import fingerprint
 from reporter.rules.reasons import NO_RESOURCES, traits
 from reporter.rules.scans import Scan
@@ -15,6 +16,7 @@ from reporter.rules.times import DAY
 from reporter.tracking.controllers import Pulse, watch_controllers
 from reporter.tracking.corrections import Corrections, as_loop, counted
 from reporter.tracking.episodes import Episode
+from reporter.tracking.incidents import failure_of, group
 from reporter.tracking.own_clock import Pace, weighed
 
 
@@ -25,6 +27,7 @@ class Memory(Struct, frozen=True, omit_defaults=True):
     """By object."""
     pulses: dict[str, Pulse] = {}
     """By controller."""
+    incidents: tuple[Incident, ...] = ()
 
 
 class Run(Struct, frozen=True, kw_only=True):
@@ -80,7 +83,9 @@ def first_look(scan: Scan) -> Scan:
 def track_all(episodes: list[Episode], run: Run) -> Tracked:
     scan, pulses = watch_controllers(_without_unchecked(run), run.memory.pulses)
     corrections = {n: one for n, one in run.memory.corrections.items() if one.until >= run.now}
-    run = replace(run, scan=scan, memory=Memory(corrections, pulses))
+    run = replace(
+        run, scan=scan, memory=replace(run.memory, corrections=corrections, pulses=pulses)
+    )
     by_id = {episode.id: episode for episode in episodes}
     latest = {episode.key: episode for episode in episodes}
     sightings = {}
@@ -93,10 +98,26 @@ def track_all(episodes: list[Episode], run: Run) -> Tracked:
             by_id[episode.id] = episode
         if sighting:
             sightings[finding.key] = sighting
-    missing = [one for one in latest.values() if not (one.closed or one.is_incident)]
+    missing = [one for one in latest.values() if not one.closed]
     for episode in missing if run.same_scope else ():
         by_id[episode.id] = track_absence(episode, run, with_others=len(missing) > 1)
-    return Tracked(list(by_id.values()), sightings, scan.revised(sightings), run.memory)
+    return _grouped(list(by_id.values()), sightings, run)
+
+
+def _grouped(episodes: list[Episode], sightings: dict[Key, Finding], run: Run) -> Tracked:
+    ongoing = {one.key: one for one in episodes if not one.closed}
+    ongoing, incidents = group(ongoing, sightings, run.memory.incidents, run.scan)
+    sightings = {
+        key: changed(one, root=ongoing[key].description.root, group=ongoing[key].group)
+        for key, one in sightings.items()
+    }
+    named = {one.key: one.description for one in incidents}
+    return Tracked(
+        [one if one.closed else ongoing[one.key] for one in episodes],
+        sightings,
+        replace(run.scan.revised(sightings), incidents=named),
+        replace(run.memory, incidents=tuple(incidents)),
+    )
 
 
 def _without_unchecked(run: Run) -> Scan:
@@ -196,11 +217,16 @@ def _sighted(before: Episode | None, finding: Finding, run: Run) -> Step:
             clock=clock,
             selector=run.selector,
         )
+    is_stuck, is_pause = verdict.state in STUCK, traits(verdict.reason).pause
     episode = replace(
         episode,
         uid=episode.uid or finding.uid,
         description=episode.description if description == episode.description else description,
-        stuck=episode.stuck or (now if verdict.state in STUCK else 0),
+        stuck=episode.stuck or now * is_stuck,
+        failed=min(episode.failed or now * (is_stuck and not is_pause), now),
+        paused=min(episode.paused or now, now) * is_pause,
+        threshold=finding.threshold,
+        failure=interned(failure_of(episode, finding, last_scan, now)),
         clock=interned(clock),
         waits=isinstance(finding.root, Key) and (finding.waits or traits(verdict.reason).wait),
         ignored=finding.ignored,

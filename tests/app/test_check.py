@@ -40,7 +40,7 @@ def test_every_failure_is_listed_with_its_fix(live, cluster, account, slack, hoo
     finally:
         cluster.kubectl("apply", "-f", ROOT / "deploy/rbac-state.yaml")
         wait_until(may_update)
-    assert "GitRepository is forbidden in all namespaces; apply deploy/rbac-deep.yaml" in report
+    assert "GitRepository is forbidden in all namespaces; apply deploy/rbac-sources.yaml" in report
     assert "✗ state: cannot be written: forbidden; grant update" in report
     assert "✗ sink slack (slack): the test alert failed: Slack answered no_service" in report
     assert "✓ sink hook (webhook): took a test alert" in report

@@ -6,7 +6,7 @@ import pytest
 
 from reporter.rules.times import DAY, MINUTE
 from tests.support.command import as_process, finish, start
-from tests.support.objects import blocked_app, kustomization, suspended
+from tests.support.objects import blocked_app, kustomization, stalled, suspended
 from tests.support.receiver import answer, hang
 from tests.support.tools import wait_until
 
@@ -123,7 +123,7 @@ def test_a_claim_from_a_wrong_clock_is_void(world, hook):
 
 def test_a_page_that_was_sent_and_never_marked_is_closed_after_days_of_outage(world, pager):
     world.run()
-    world.put(suspended("x"))
+    world.put(stalled("x"))
     pager.on_request = lambda request: pager.accept(request) and hang
     process = start(*world.arguments("run"))
     wait_until(lambda: pager.open)
@@ -136,3 +136,35 @@ def test_a_page_that_was_sent_and_never_marked_is_closed_after_days_of_outage(wo
     pager.on_request = lambda request: None
     world.run()
     assert pager.open == {}
+
+
+@pytest.fixture
+def many_channels(world, bot):
+    world.config["sinks"][0]["channels"] = ["team-*"]
+    for n in range(100):
+        picked = {"annotations": {"drift-reporter/slack-channel": f"team-{n}"}}
+        world.put(suspended(f"k{n}", metadata=picked))
+    return bot
+
+
+def test_sigterm_repeats_nothing_in_any_of_many_channels(world, many_channels, monkeypatch):
+    process = start(*world.arguments("run"))
+    wait_until(lambda: len(many_channels.requests) > 45)
+    process.terminate()
+    finish(process)
+    assert len(many_channels.requests) < 55
+    monkeypatch.setattr("reporter.sinks.slack.SECONDS_APART", 0)
+    world.run()
+    assert (
+        len({one["channel"] for one in many_channels.take()}) == len(many_channels.requests) == 100
+    )
+
+
+def test_sending_stops_once_the_state_cannot_be_written(world, many_channels):
+    def spoil(request):
+        world.state.with_name("state.tmp").mkdir(exist_ok=True)
+
+    many_channels.on_request = spoil
+    assert "sending stops" in world.run(code=1, runner=as_process).err
+    # The burst of 40, and four a second until the first checkpoint.
+    assert len(many_channels.requests) < 60

@@ -145,7 +145,7 @@ def test_by_diagnosis_and_destination_and_an_incident_is_no_object(world):
     world.config |= {"deep": True, "show": ["diagnosis", "destination"]}
     world.put(*unreachable_apps(4))
     world.run_for(15 * MINUTE)
-    assert any(one.is_incident and one.stuck for one in world.stored().episodes)
+    assert "1 incident" in world.call("digest", "-o", "text").out
     world.put(*(app(f"edge-{n}") for n in range(4)))
     world.run()
     for by, value in [("diagnosis", "ClusterUnreachable"), ("destination", "edge")]:
@@ -191,7 +191,8 @@ def test_history_is_shed_first_and_says_how_far_back_it_goes(world, hook, monkey
     fail_and_recover(world, *names("older", 500))
     shed_until = world.now
     fail_and_recover(world, *names("newer", 500))
-    world.run(after=2 * DAY)
+    world.run(after=36 * DAY)
+    world.run()
     monkeypatch.setattr(FileStore, "max_bytes", len(codec.encode(world.stored(), room=0)))
     world.put(*(suspended(name, namespace="told") for name in names("open", 20)))
     assert "the state is full" in world.run().err
@@ -224,7 +225,9 @@ def test_several_states_and_what_is_missing_from_them(tmp_path):
 def test_a_damaged_batch_does_not_stop_the_runs(world):
     fail_and_recover(world, "lost")
     stored = world.stored()
-    stored.history = replace(stored.history, batches=(Batch(NOW, NOW, 1, b"junk"),))
+    stored = replace(
+        stored, history=replace(stored.history, batches=(Batch(NOW, NOW, 1, b"junk"),))
+    )
     world.state.write_bytes(codec.encode(stored, room=10**6))
     fail_and_recover(world, "kept")
     assert [one["name"] for one in history(world)["episodes"]] == ["kept"]

@@ -82,7 +82,7 @@ ESTATE = [
 def test_no_marker_reaches_any_output(world, hook, slack, pager, deep, show):
     """`World.call` itself refuses a marker on stdout or stderr."""
     world.config |= {"deep": deep, "show": show}
-    world.config["sinks"][2]["first_run"] = "announce"
+    world.config["sinks"][2] |= {"first_run": "announce", "notify_after": {"AutoSyncOff": 0}}
     world.put(*ESTATE)
     debug = ("--log-level", "debug")
     for output in ("text", "json", "markdown", "html"):

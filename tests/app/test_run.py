@@ -34,10 +34,14 @@ def test_only_new_transitions_are_posted(live, cluster, slack, serving, hook):
     assert "`flux get kustomizations base -n flux`" in message
     assert run() == ([], [])
 
-    for _ in range(2):
+    # The second brief pause is its routine, of which only machines hear at once.
+    for messages in (1, 0):
         suspend(True)
-        events, [message] = run()
-        assert (events, message.count("✗")) == ([("blocked", "web")], 1)
+        events, texts = run()
+        assert (events, [text.count("✗") for text in texts]) == (
+            [("blocked", "web")],
+            [1] * messages,
+        )
         suspend(False)
         assert run() == ([], [])
 
@@ -60,31 +64,28 @@ def test_the_account_can_do_no_more_than_that(live, cluster, account):
         assert cluster.request(method, path, {}, token=account.token).status == 403
 
 
-def test_a_quiet_run_is_discovery_three_lists_one_read_and_one_write(live, cluster, proxy, hook):
+def test_a_quiet_run_is_discovery_a_list_for_each_kind_one_read_and_one_write(
+    live, cluster, proxy, hook
+):
     cluster.create(blocked_app("billing"))
     live.run()
     proxy.requests.clear()
     live.run()
-    # One list of a single object asks for etcd's revision.
-    [probe] = [request for request in proxy.requests if request.path.endswith("?limit=1")]
-    proxy.requests.remove(probe)
-    assert sorted(
-        (one.method, one.path.split("?")[0].split("/")[-1]) for one in proxy.requests
-    ) == [
-        ("GET", "apis"),
-        ("GET", "applications"),
-        ("GET", "drift-reporter-state"),
-        ("GET", "helmreleases"),
-        ("GET", "kustomizations"),
-        ("PUT", "drift-reporter-state"),
-    ]
+    asked = sorted((one.method, one.path.split("?")[0].split("/")[-1]) for one in proxy.requests)
+    lists = """applications applicationsets kustomizations helmreleases gitrepositories
+        ocirepositories buckets helmrepositories helmcharts externalartifacts"""
+    reads = [("GET", name) for name in ["apis", "drift-reporter-state", *lists.split()]]
+    assert asked == [*sorted(reads), ("PUT", "drift-reporter-state")]
 
 
 def test_the_field_cases_hold_on_the_real_server(live, cluster, account):
-    # These lack fields that the CRDs require, or rest on fields that the server sets itself.
+    # These lack fields or versions that the CRDs require, or rest on what the server sets itself.
     unfit = {"appset-errors", "argo-synced-but-failed", "helm-green-but-behind", "never-picked-up"}
     unfit |= {"flux-controller-stopped", "flux-external-artifact", "flux-long-interval"}
-    unfit |= {"flux-oci-digest", "flux-timeouts", "argo-api-one-app"}
+    unfit |= {"flux-oci-digest", "flux-timeouts", "argo-api-one-app", "flux-old-revision"}
+    unfit |= {"helm-status-generation-holds-dependant", "helm-chart-ahead-of-index"}
+    unfit |= {"helm-v2beta1-exhausted", "flux-status-generation", "helm-outdated-dependency-wait"}
+    unfit |= {"flux-request-ignored", "appset-rollout-stuck", "helm-ignored-test"}
     cases = [one for one in ROOT.glob("tests/data/field-cases/*.yaml") if one.stem not in unfit]
     for path in cases:
         cluster.create(*yaml.safe_load_all(path.read_text()))

@@ -7,8 +7,8 @@ from reporter.errors import TransientError
 from reporter.rules.times import DAY, HOUR
 from reporter.state import codec
 from reporter.state.file import FileStore
-from reporter.tracking.silences import Silence, Silences
-from tests.support.objects import failing, kustomization, suspended
+from reporter.tracking.silences import Silence
+from tests.support.objects import failing, kustomization, stalled, suspended
 from tests.support.receiver import Receiver, answer, drip, drop, hang
 
 pytestmark = pytest.mark.usefixtures("no_backoff")
@@ -84,8 +84,8 @@ def test_backlog_expires_and_is_counted_but_an_owed_recovery_never_does(world, h
     world.run()
     *alerts, digest = hook.take()
     assert [(e["type"][6:], e["data"]["name"]) for e in alerts] == [
-        ("resolved", "told"),
         ("blocked", "still"),
+        ("resolved", "told"),
     ]
     assert [(one["sink"], one["summary"]) for one in digest["data"]["lost"]] == [
         ("hook", "1 expired")
@@ -96,7 +96,7 @@ def test_backlog_expires_and_is_counted_but_an_owed_recovery_never_does(world, h
 
 def test_a_page_that_may_have_arrived_is_closed_however_late(world, pager):
     world.run()
-    world.put(suspended("x"))
+    world.put(stalled("x"))
     pager.on_request = lambda request: pager.accept(request) and drop
     world.run(code=1)
     assert pager.open
@@ -177,7 +177,7 @@ def test_sinks_added_renamed_and_removed(world, hook, pager, serving):
     world.config["sinks"].pop()
     world.put(kustomization("old"))
     world.run()
-    assert (hook.news(), pager.actions()) == ([("resolved", "old")], [])
+    assert (hook.news(), pager.actions()) == ([("resolved", "old")], [("resolve", "old")])
     world.run(after=DAY + HOUR)
     memory = world.stored()
     assert (sorted(memory.sinks), memory.episodes) == (["pagerduty", "renamed"], [])
@@ -185,7 +185,7 @@ def test_sinks_added_renamed_and_removed(world, hook, pager, serving):
 
 def test_a_page_whose_reply_was_lost_is_closed_though_it_recovers_under_a_silence(world, pager):
     world.run()
-    world.put(suspended("x"))
+    world.put(stalled("x"))
     pager.on_request = lambda request: pager.accept(request) and drop
     world.run(code=1)
     assert pager.open
@@ -204,7 +204,7 @@ def test_a_mark_that_is_repeated_counts_nothing_twice(world, hook, monkeypatch):
         writes.append(landed := swap(store, previous, data, deadline, **options))
         if len(writes) != 2:
             return landed
-        on_top = replace(codec.decode(data), silences=Silences([Silence("other", 2**40)]))
+        on_top = replace(codec.decode(data), silences=[Silence("other", 2**40)])
         swap(store, landed, codec.encode(on_top, store.max_bytes), deadline)
         raise TransientError("no reply", may_have_arrived=True)
 

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
+from msgspec.structs import replace
 
 from reporter.app.run import run_once
 from reporter.app.wiring import Wiring
@@ -19,8 +20,7 @@ from reporter.rules.times import DAY, HOUR, MINUTE
 from reporter.sinks.base import Parcel, Sink
 from reporter.state import codec
 from reporter.state.in_memory import InMemoryStore
-from reporter.tracking.episodes import Ack
-from reporter.tracking.silences import Silence, Silences
+from reporter.tracking.silences import Ack, Silence
 from reporter.tracking.stored import StoredState
 from tests.support.objects import NOW, failing, kustomization, suspended, waiting
 
@@ -97,16 +97,18 @@ class Delivery(RuleBasedStateMachine):
     def receive(self, sink, event):
         if self.health[sink] == "down":
             raise ReporterError("down")
-        if event.type != "resolved" and not event.closed:
+        if event.type != "resolved" and not (event.closed or event.stands_for_root):
             assert self.silences.get(event.key.name, 0) <= self.now
         if sink == NAGGING:
             self.note_told(event)
         if event.type == "reminder":
             assert sink == NAGGING
             return self.reply(sink)
-        if sink == CHAT and event.waits:
-            assert event.description.cause == "Kustomization/flux/b"
-            assert self.objects["b"] == "pending", "a stuck root speaks for itself"
+        if event.stands_for_root and event.type != "resolved":
+            assert (sink, event.key.name) == (CHAT, "b")
+            assert self.states["b"] == "pending", "a stuck root speaks for itself"
+        if event.stands_for_root:
+            return self.reply(sink)
         self.received[sink].append(event)
         return self.reply(sink)
 
@@ -153,7 +155,7 @@ class Delivery(RuleBasedStateMachine):
         self.silences[name] = self.now + seconds
         self.last_quiet[name] = max(self.last_quiet.get(name, 0), self.now + seconds)
         stored = codec.decode(self.store.data) if self.store.data else StoredState(cluster="c")
-        stored.silences = Silences(Silence(*one) for one in self.silences.items())
+        stored = replace(stored, silences=[Silence(*one) for one in self.silences.items()])
         self.store.data = codec.encode(stored, self.store.max_bytes)
 
     @rule(name=st.sampled_from(NAMES), seconds=st.sampled_from([7 * MINUTE, 5 * HOUR]))
@@ -162,8 +164,8 @@ class Delivery(RuleBasedStateMachine):
             self.acks[name, self.model[name]] = self.now + seconds
             self.last_quiet[name] = max(self.last_quiet.get(name, 0), self.now + seconds)
             stored = codec.decode(self.store.data)
-            ids = [one.id for key, one in stored.open_episodes().items() if key.name == name]
-            stored.acknowledge(dict.fromkeys(ids, Ack(self.now + seconds, "ops")), self.now)
+            ack = {f"Kustomization/flux/{name}": Ack(self.now + seconds, "ops")}
+            stored = replace(stored, acks=stored.acks | ack)
             self.store.data = codec.encode(stored, self.store.max_bytes)
 
     @rule(after=st.sampled_from([5 * MINUTE, 2 * HOUR, 2 * DAY]))
@@ -183,7 +185,7 @@ class Delivery(RuleBasedStateMachine):
         job = Wiring(Settings(cluster="c", deep=True, sinks=tuple(sinks), digest=False))
         job.sinks = [RecordingSink(one, job.guides) for one in sinks]
         for sink in job.sinks:
-            sink.machine, sink.roots_only = self, sink.name == CHAT
+            sink.machine, sink.for_people = self, sink.name == CHAT
         estate = [made(name, state, self.now) for name, state in self.objects.items() if state]
         job.source = FileSource(
             [Text("", msgspec.json.encode([kustomization("z", at=self.now), *estate]))]
@@ -242,8 +244,8 @@ class Delivery(RuleBasedStateMachine):
         for events in self.received.values():
             announced = set()
             for event in events:
-                assert event.type != "resolved" or event.episode in announced
-                announced.add(event.episode)
+                assert event.type != "resolved" or event.alert in announced
+                announced.add(event.alert)
 
     @invariant()
     def the_state_stays_bounded(self):
@@ -267,8 +269,8 @@ class Delivery(RuleBasedStateMachine):
                 len({one for one in wanted - got if one[:2] not in self.hushed})
                 <= lost.expired + lost.flapping
             )
-            open_there = {e.episode for e in events} - {
-                e.episode for e in events if e.type == "resolved"
+            open_there = {e.alert for e in events} - {
+                e.alert for e in events if e.type == "resolved"
             }
             really_open = {(n, at) for n, at in self.model.items() if not match or n == "a"}
             assert {(key.name, opened) for key, opened, _ in open_there} == really_open

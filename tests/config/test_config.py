@@ -20,7 +20,6 @@ MISTAKES = {
     "namespaces: [../CANARY]": "not a namespace name",
     "selector: a=(CANARY": "not a label selector",
     "kinds: [Kustomisation]": "did you mean 'Kustomization'?",
-    "kinds: [Bucket]": "only with deep: true",
     "state: https://CANARY": "state: write configmap://",
     "templates: absent": "absent is not a folder",
     "digest: {schedule: '0 0 9 * * *'}": "digest.schedule: not a cron expression; it needs five",

@@ -4,30 +4,30 @@ import pytest
 from msgspec.structs import replace
 
 from cron.schedule import Schedule
-from reporter.notify.digest import (
-    compose,
-    note_digest,
-    queue_digests,
-    row_of,
-    skip_idle_digests,
-    summarize,
-    update_trends,
-)
+from reporter.notify.digest import after_digest, compose, summarize
+from reporter.notify.digest_schedule import queue_digests, skip_idle_digests, update_trends
 from reporter.notify.routes import Match, Policy, Route
+from reporter.notify.rows import Rows
+from reporter.notify.run import Run
 from reporter.rules.findings import Description, State
 from reporter.rules.kinds import KINDS
 from reporter.rules.reasons import FROZEN
 from reporter.rules.scans import KindResult
 from reporter.rules.times import DAY, HOUR, parse_time
-from reporter.tracking.episodes import Flaps
-from reporter.tracking.silences import Silence, Silences
+from reporter.tracking.habits import Habits
+from reporter.tracking.silences import Silence
 from reporter.tracking.stored import Lost
 from tests.support.episodes import episode, finding, record, route, scan, state
 from tests.support.objects import NOW
 
 EVERYTHING, TEAM = route("digest"), route("digest", match=Match())
 UNREAD = KindResult(KINDS["Application"], "v1alpha1", "failed")
+FLAPPING = {f"Kustomization/flux/{name}": Habits(flapping=NOW) for name in ("resting", "x")}
 NINE = parse_time("2026-06-10T09:00:00Z")
+
+
+def after(stage, stored, policy, now):
+    return stage(stored, Run(stored, replace(scan(), time=now), {}, policy))
 
 
 @pytest.mark.parametrize(
@@ -37,7 +37,7 @@ NINE = parse_time("2026-06-10T09:00:00Z")
         (state(), scan(status="failed")),
         (state(sinks={"s": record(lost=Lost(expired=1))}), scan()),
         (state(sinks={"s": record(), "machine": record(lost=Lost(expired=1))}), scan()),
-        (state(silences=Silences([Silence("x", NOW + 1)])), scan()),
+        (state(silences=[Silence("x", NOW + 1)]), scan()),
         (state(episode(ignored=True)), scan()),
         (state(episode()), scan()),
         (state(episode(stuck=1, closed=NOW)), scan()),
@@ -53,7 +53,7 @@ def test_a_digest_with_nothing_stuck_may_still_have_something_to_say(stored, see
 def test_a_digest_takes_no_counts_from_a_failed_list():
     sink = record(digest_counts={"Kustomization": {State.SYNCED: 5}})
     digest = compose(state(sinks={"s": sink}), scan(status="failed"), Policy(), route())
-    note_digest(sink, digest)
+    sink = after_digest(sink, digest)
     assert (digest.changes, sink.digest_counts) == ({}, {"Kustomization": {State.SYNCED: 5}})
 
 
@@ -79,9 +79,10 @@ def test_a_digests_rows_are_in_order_and_show_only_its_own_labels():
         episode(name="a", description=labelled),
         episode("blocked", name="b"),
         episode("pending", name="c"),
-        episode(name="resting", stuck=1, closed=NOW, flaps=Flaps(muted=True)),
+        episode(name="resting", stuck=1, closed=NOW),
         episode(name="long", stuck=1, opened=1, closed=NOW - 1),
         sinks={"s": record(digest_counts={"Kustomization": {State.STALE: 3}})},
+        habits=FLAPPING,
     )
     digest = compose(stored, scan(finding("stale")), Policy(), route())
     assert [(one.key.name, one.description.labels) for one in digest.attention] == [
@@ -101,9 +102,11 @@ def test_the_longest_episode_leads_the_recoveries_even_if_it_began_later():
 
 
 def test_a_flapping_object_is_listed_once():
-    ended = episode(stuck=1, closed=NOW, flaps=Flaps(muted=True))
-    [resting] = compose(state(ended), scan(), Policy(), route()).quiet
-    [broken] = compose(state(ended, replace(ended, closed=0)), scan(), Policy(), route()).quiet
+    ended = episode(stuck=1, closed=NOW)
+    [resting] = compose(state(ended, habits=FLAPPING), scan(), Policy(), route()).quiet
+    [broken] = compose(
+        state(ended, replace(ended, closed=0), habits=FLAPPING), scan(), Policy(), route()
+    ).quiet
     assert (resting.description.detail, broken.state) == ("between episodes", "stale")
 
 
@@ -116,7 +119,7 @@ def test_a_flapping_object_is_listed_once():
     ],
 )
 def test_a_row_waits_only_while_its_episode_does(reason, closed, waits):
-    assert row_of(state(), episode(reason=reason, cause="root", closed=closed), NOW).waits is waits
+    assert Rows(state(), NOW).of(episode(reason=reason, cause="root", closed=closed)).waits is waits
 
 
 def test_a_team_sees_its_own_rows_with_what_is_new_and_what_is_kept_quiet():
@@ -125,7 +128,7 @@ def test_a_team_sees_its_own_rows_with_what_is_new_and_what_is_kept_quiet():
         episode(name="new", stuck=NOW - DAY + 1),
         episode(name="theirs", audience=()),
         episode(name="a", ignored=True, silenced_until=NOW + 1),
-        episode(name="b", silenced_until=NOW + 1, flaps=Flaps(muted=True)),
+        episode(name="b", silenced_until=NOW + 1),
     )
     digest = compose(stored, scan(), Policy(), TEAM)
     assert {one.key.name: one.new for one in digest.attention} == {"known": False, "new": True}
@@ -137,7 +140,7 @@ def test_a_team_gets_its_own_trend_and_no_list_of_silences(reader, silences, tod
     stored = state(
         sinks={"s": record(trend={"2026-06-10": 2})},
         trend={"2026-06-10": 5},
-        silences=Silences([Silence("x", NINE + 1)]),
+        silences=[Silence("x", NINE + 1)],
     )
     digest = compose(stored, replace(scan(), time=NINE), Policy(), reader)
     assert (len(digest.silences), digest.trend[-1]) == (silences, ("2026-06-10", today))
@@ -153,8 +156,7 @@ def test_a_printed_digest_follows_one_that_takes_all_and_has_every_sinks_losses(
 
 
 def test_a_digests_counts_are_kept_for_the_next():
-    sink = record()
-    note_digest(sink, compose(state(), scan(finding("stale")), Policy(), route()))
+    sink = after_digest(record(), compose(state(), scan(finding("stale")), Policy(), route()))
     assert sink.digest_counts["Kustomization"][State.STALE] == 1
 
 
@@ -171,9 +173,9 @@ def test_a_kind_that_only_explains_others_is_listed_only_if_unread(status, liste
 def test_a_trend_keeps_each_local_days_worst_for_a_fortnight():
     in_samoa = Policy(digest=Schedule("@daily", "Pacific/Pago_Pago"))
     stored = state(episode(), trend={"2026-05-26": 9, "2026-05-27": 8, "2026-06-09": 2})
-    update_trends(stored, in_samoa, NINE)
+    stored = after(update_trends, stored, in_samoa, NINE)
     assert stored.trend == {"2026-05-27": 8, "2026-06-09": 2}
-    update_trends(stored, in_samoa, NINE + DAY)
+    stored = after(update_trends, stored, in_samoa, NINE + DAY)
     assert stored.trend == {"2026-06-09": 2, "2026-06-10": 1}
 
 
@@ -182,7 +184,7 @@ def test_a_trend_keeps_each_local_days_worst_for_a_fortnight():
 )
 def test_only_a_teams_digest_needs_a_trend_of_its_own(sink, trend):
     stored = state(episode(), episode(name="theirs", audience=()))
-    update_trends(stored, Policy((sink,)), NINE)
+    stored = after(update_trends, stored, Policy((sink,)), NINE)
     assert stored.sinks["s"].trend == trend
 
 
@@ -199,7 +201,7 @@ TIMES = {
 def test_what_is_due(checked, now, expected):
     sink = record(digest_checked=checked)
     policy = Policy((EVERYTHING,), digest=Schedule("0 9 * * *"))
-    queue_digests(state(sinks={"s": sink}), policy, now)
+    sink = after(queue_digests, state(sinks={"s": sink}), policy, now).sinks["s"]
     assert (sink.digest_due, sink.digest_checked, sink.digest_made_up) == expected
 
 
@@ -207,18 +209,20 @@ def test_what_is_due(checked, now, expected):
 def test_sinks_that_stop_getting_the_digest_are_owed_none(events, schedule):
     stored = state(sinks={name: record(digest_due=NOW, digest_checked=NOW) for name in "ab"})
     routes = tuple(Route(name, frozenset([events])) for name in "ab")
-    queue_digests(stored, Policy(routes, digest=schedule), NOW)
+    stored = after(queue_digests, stored, Policy(routes, digest=schedule), NOW)
     assert stored.sinks == {"a": record(), "b": record()}
 
 
 def test_a_day_with_nothing_stuck_counts_none():
     stored = state()
-    update_trends(stored, Policy(), NINE)
+    stored = after(update_trends, stored, Policy(), NINE)
     assert stored.trend == {"2026-06-10": 0}
 
 
 @pytest.mark.parametrize(("due", "since"), [(NOW, NOW), (0, NOW - DAY)])
 def test_an_idle_digest_is_skipped_only_when_it_is_due(due, since):
     stored = state(sinks={"s": record(digest_due=due)})
-    skip_idle_digests(stored, scan(), Policy((route("digest", skips_idle_digest=True),)))
+    stored = after(
+        skip_idle_digests, stored, Policy((route("digest", skips_idle_digest=True),)), NOW
+    )
     assert (stored.sinks["s"].digest_due, stored.sinks["s"].digest_since) == (0, since)

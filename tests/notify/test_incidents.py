@@ -1,10 +1,10 @@
 import pytest
 
 from reporter.cluster.file_source import FileSource
-from reporter.cluster.source import ForbiddenError
 from reporter.errors import ReporterError
 from reporter.rules.times import DAY, HOUR, MINUTE, format_time
-from tests.support.objects import NOW, app, blocked_app, kustomization, project, source, suspended
+from tests.support.command import in_process
+from tests.support.objects import NOW, app, blocked_app, project, source
 from tests.support.receiver import PagerDuty
 
 UNREACHABLE = (
@@ -65,7 +65,7 @@ def test_a_quarter_of_a_hub_loses_its_cluster(world, hook, slack, pager):
     [page] = pager.take()
     assert page["payload"]["summary"].startswith(
         "prod-eu: one incident in edge-north (SharedDestination, ClusterUnreachable): "
-        "125 of the 125 apps of one destination fail alike. Look with: argocd app get argocd/app-"
+        "125 objects of one destination fail alike. Look with: argocd app get argocd/app-"
     )
     [text] = slack.texts()
     assert (text.count("✗"), "125 affected" in text, "in *edge-north*" in text) == (1, True, True)
@@ -132,17 +132,22 @@ def test_late_members_and_those_only_seen_retrying_make_no_page(world, pager):
 )
 def test_what_is_one_incident(world, messages, causes):
     names = [*NAMES, *(f"core-{n}" for n in range(9))]
-    world.put(*(on("edge", name, message) for name, message in zip(names, messages, strict=False)))
+    world.put(
+        *(
+            on("edge", name, message, NOW - DAY)
+            for name, message in zip(names, messages, strict=False)
+        )
+    )
     assert {one["cause"] for one in world.scan().values()} == causes
 
 
-def test_a_member_that_someone_pauses_is_news(world, pager):
+def test_a_member_that_someone_pauses_is_news(world, slack):
     lose(world, NAMES, since=NOW - DAY)
     world.run()
-    pager.take()
+    slack.take()
     world.put(blocked_app("app-0"))
     world.run()
-    assert actions(pager) == [("trigger", "app")]
+    assert "*argocd/app-0* is *blocked*: AutoSyncOff" in slack.texts()[0]
 
 
 @pytest.mark.parametrize("pattern", ["app-*", "Incident/*/*"])
@@ -167,18 +172,11 @@ def test_a_failure_after_two_outages_is_not_flapping(world, slack):
     for step in (lambda *both: lose(*both, since=NOW - DAY), recover) * 2:
         step(world, NAMES)
         world.run()
-    for step in (blocked_app("app-0"), app("app-0"), blocked_app("app-0")):
+    failed = app("app-0", "OutOfSync", phase="Failed")
+    for step in (failed, app("app-0"), failed):
         world.put(step)
         world.run()
     assert ["flapping" in text for text in slack.texts()] == [False] * 4
-
-
-def test_a_stopped_kustomize_controller_is_one_page_long_before_statuses_freeze(world, pager):
-    moved_on = {"artifact": {"revision": "sha1:" + "1" * 40, "lastUpdateTime": format_time(NOW)}}
-    world.put(source(status=moved_on), suspended("paused", source="other"))
-    world.put(*(kustomization(f"k{n}", at=NOW - 1) for n in range(5)))
-    world.run_for(8 * HOUR)
-    assert actions(pager) == [("trigger", "paused"), ("trigger", "KustomizeControllerDown")]
 
 
 def test_the_host_is_compared_without_its_credentials_and_never_printed(world, slack):
@@ -192,7 +190,7 @@ def test_the_host_is_compared_without_its_credentials_and_never_printed(world, s
     world.put(source("elsewhere", spec={"url": "https://other.example/a"}))
     world.run()
     [text] = slack.texts()
-    assert "3 of the 3 sources on one host cannot fetch" in text
+    assert "3 objects of one host fail alike" in text
     assert "canary" not in text.lower()
 
 
@@ -221,17 +219,16 @@ def refuse_list(monkeypatch, kind, error):
     monkeypatch.setattr(FileSource, "read", refusing)
 
 
-def test_falling_just_short_of_a_majority_is_no_recovery(world, pager):
+def test_it_stays_one_page_while_three_members_fail(world, pager):
     names = [f"app-{n}" for n in range(12)]
-    recover(world, names)
-    lose(world, names[:7], since=NOW - DAY)
+    lose(world, names, since=NOW - DAY)
     world.run()
-    recover(world, names[:3])
-    world.run_for(75 * MINUTE)
+    recover(world, names[3:])
+    world.run_for(3 * HOUR)
     assert actions(pager) == [("trigger", "SharedDestination")]
-    recover(world, names[:4])
+    recover(world, names[2:])
     world.run_for(75 * MINUTE)
-    assert sorted(actions(pager)) == [("resolve", "SharedDestination"), *[("trigger", "app")] * 3]
+    assert sorted(actions(pager)) == [("resolve", "SharedDestination"), *[("trigger", "app")] * 2]
 
 
 @pytest.mark.usefixtures("paged")
@@ -313,21 +310,12 @@ def test_members_that_come_back_behind_a_sync_window_are_not_stale(world, pager)
     assert actions(pager) == [("resolve", "SharedDestination")]
 
 
-def test_a_stopped_controller_needs_no_commit_to_be_noticed(world, pager, monkeypatch):
-    world.put(source(), *(kustomization(f"k{n}", at=NOW - 1) for n in range(5)))
-    world.call("silence", "flux/*", "--for", "150m")
-    for expected in ([], [], [("trigger", "KustomizeControllerDown")]):
-        world.run(after=HOUR)
-        assert actions(pager) == expected
-    refuse_list(monkeypatch, "Kustomization", ForbiddenError("no"))
-    world.run(code=1)
-    assert actions(pager) == []
-
-
-def test_members_that_were_each_announced_make_no_incident_on_top(world, pager):
-    lose(world, NAMES, since=NOW - DAY)
-    world.run("--no-deep")
-    world.run_for(75 * MINUTE)
+def test_members_that_were_each_announced_make_no_page_on_top(world, pager):
+    for name in NAMES:
+        world.put(on("edge", name, "CANARY", NOW - DAY))
+        world.run_for(2 * HOUR)
+    lose(world, NAMES)
+    world.run_for(2 * HOUR)
     assert actions(pager) == [("trigger", "app")] * 5
 
 
@@ -339,4 +327,148 @@ def test_what_joins_an_incident_that_was_only_recorded_is_one_page(world, servin
     world.run()
     lose(world, NAMES[3:], since=NOW - DAY)
     world.run()
-    assert actions(late) == [("trigger", "app")]
+    assert actions(late) == [("trigger", "SharedDestination")]
+
+
+def failed(name, at=NOW):
+    return on("core", name, sync="OutOfSync", phase="Failed", at=at)
+
+
+@pytest.mark.parametrize("deep", [False, True])
+def test_a_minority_that_fails_in_a_way_with_no_name_is_one_incident(world, slack, pager, deep):
+    world.config["deep"] = deep
+    world.put(
+        *(on("core", f"fine-{n}") for n in range(40)), *(failed(f"new-{n}") for n in range(12))
+    )
+    world.run()
+    [text] = slack.texts()
+    assert ("12 objects began to fail alike" in text, text.count("✗")) == (True, 1)
+    assert actions(pager) == [("trigger", "SyncFailed")]
+
+
+@pytest.mark.parametrize("deep", [False, True])
+def test_a_slow_outage_is_at_most_three_pages(world, pager, deep):
+    world.put(*(on("core", f"fine-{n}") for n in range(40)))
+    world.config["deep"] = deep
+    for n in range(12):
+        world.put(failed(f"new-{n}", world.now))
+        world.run()
+    assert actions(pager) == [("trigger", "new"), ("trigger", "new"), ("trigger", "SyncFailed")]
+
+
+def test_what_fails_alike_much_later_is_news_of_its_own(world, pager):
+    world.config["deep"] = False
+    world.put(*(failed(f"first-{n}") for n in range(3)))
+    world.run_for(2 * HOUR)
+    world.put(failed("lone"))
+    world.run_for(2 * HOUR)
+    world.put(*(failed(f"second-{n}") for n in range(3)))
+    world.run()
+    assert [name for _, name in pager.actions()] == ["SyncFailed", "lone", "SyncFailed-2"]
+
+
+def test_unrelated_failures_during_an_outage_get_their_own_pages(world, pager):
+    lose(world, NAMES, since=NOW - DAY)
+    world.put(on("core", "path", NO_PATH, NOW - DAY), on("core", "odd", "CANARY", NOW - DAY))
+    world.put(on("far", "far", UNREACHABLE, NOW - DAY), failed("sync"))
+    world.run()
+    names = sorted(name for _, name in actions(pager))
+    assert names == ["SharedDestination", "far", "odd", "path", "sync"]
+
+
+def test_many_lost_clusters_are_one_incident(world, pager):
+    world.put(*(on(f"far-{n % 6}", f"far-{n}", UNREACHABLE, NOW - DAY) for n in range(18)))
+    world.run()
+    assert actions(pager) == [("trigger", "ComparisonError")]
+
+
+@pytest.mark.usefixtures("paged")
+@pytest.mark.parametrize("silenced", [False, True])
+def test_no_report_says_all_well_during_an_incident(world, silenced):
+    if silenced:
+        world.call("silence", "Incident/*/*", "--for", "1h")
+    world.run()
+    config = world.folder / "config.yaml"
+    fleet = in_process("fleet", "--config", config, "--now", format_time(world.now), "-o", "text")
+    for text in (world.call("digest", "-o", "text").out, fleet.out):
+        assert ("all well" in text, "incident" in text.lower()) == (False, True)
+
+
+@pytest.mark.usefixtures("paged")
+def test_it_does_not_resolve_while_its_members_are_unknown(world, pager):
+    world.put(*(on("edge", name, sync="Odd") for name in NAMES))
+    world.run_for(3 * HOUR)
+    assert (actions(pager), len(pager.open)) == ([], 1)
+
+
+def test_another_teams_members_do_not_hold_a_sinks_alert_open(world, pager):
+    world.config["sinks"][2]["match"] = {"names": ["app-0"]}
+    lose(world, NAMES, since=NOW - DAY)
+    for step in (lambda: None, lambda: recover(world, NAMES[:1]), lambda: lose(world, NAMES[:1])):
+        step()
+        world.run_for(75 * MINUTE)
+    assert [action for action, _ in actions(pager)] == ["trigger", "resolve", "trigger"]
+
+
+@pytest.mark.usefixtures("paged")
+def test_members_that_pass_to_the_next_incident_do_not_page_one_by_one(world, pager):
+    for name in NAMES:
+        world.put(on("edge", name, REPO_SERVER_DOWN, world.now))
+        world.run()
+    world.run_for(3 * HOUR)
+    assert (actions(pager), len(pager.open)) == ([], 1)
+    recover(world, NAMES)
+    world.run()
+    assert pager.open == {}
+
+
+def test_a_team_that_heard_of_its_app_before_the_incident_is_reminded(world, slack):
+    world.config["sinks"][1] |= {"match": {"names": ["app-0"]}, "remind_every": "2h"}
+    world.put(on("edge", "app-0", NO_PATH, NOW - DAY))
+    world.run()
+    lose(world, NAMES, since=NOW - DAY)
+    world.run_for(5 * HOUR)
+    assert ["argocd/app-0* is still" in text for text in slack.texts()] == [False, True, True]
+
+
+def test_a_team_whose_silence_ends_is_told_again(world, slack):
+    world.config["sinks"][1]["match"] = {"names": ["app-0"]}
+    lose(world, NAMES, since=NOW - DAY)
+    world.run()
+    world.call("silence", "app-0", "--for", "1h")
+    world.run_for(2 * HOUR)
+    assert ["Still open" in text for text in slack.texts()] == [False, True]
+
+
+@pytest.mark.parametrize("pattern", ["*server*", "*/*server*", "*/*/*server*"])
+def test_a_silence_that_is_meant_for_apps_does_not_catch_an_incident(world, pager, pattern):
+    world.call("silence", pattern, "--for", "1d")
+    world.put(*(on("core", name, REPO_SERVER_DOWN, NOW - DAY) for name in CORE))
+    world.run()
+    assert actions(pager) == [("trigger", "RepoServerDown")]
+
+
+@pytest.mark.parametrize("how", ["Incident/*/*", "argocd/app-*", "reaction"])
+def test_whoever_is_on_it_holds_back_the_delayed_page(world, bot, pager, how):
+    world.config["sinks"][2]["notify_after"] = {"stale": "2h"}
+    world.config["sinks"][3] |= {"name": "bot", "ack_reaction": "eyes", "ack_for": "2h"}
+    lose(world, NAMES, since=NOW - DAY)
+    world.run()
+    if how == "reaction":
+        bot.reactions[bot.timestamps[0]] = {"eyes": ["U0AAA"]}
+    else:
+        world.call("ack", how, "--for", "4h")
+    world.run_for(235 * MINUTE)
+    assert actions(pager) == []
+    world.run()
+    assert actions(pager) == [("trigger", "SharedDestination")]
+
+
+@pytest.mark.usefixtures("paged")
+def test_its_page_is_resolved_though_the_state_was_lost(world, pager):
+    world.state.unlink()
+    world.run()
+    assert (actions(pager), len(pager.open)) == ([], 1)
+    recover(world, NAMES)
+    world.run()
+    assert pager.open == {}

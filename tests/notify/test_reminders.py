@@ -1,7 +1,7 @@
 import pytest
 
 from reporter.rules.times import DAY, HOUR, MINUTE
-from tests.support.objects import failing, kustomization, suspended, waiting
+from tests.support.objects import failing, kustomization, stalled, suspended, waiting
 from tests.support.receiver import Receiver, answer, slack_text
 
 
@@ -137,7 +137,7 @@ def test_an_ack_is_for_what_is_open_and_hides_no_new_transition(world, slack, mo
     assert (
         world.call("status", "-o", "json").json()["episodes"][0]["acknowledged"]["by"] == "someone"
     )
-    for step in (suspended("x"), kustomization("x"), suspended("x")):
+    for step in (suspended("x"), kustomization("x"), stalled("x")):
         world.put(step)
         world.run()
     assert len(slack.take()) == 3
@@ -150,7 +150,7 @@ def test_the_escalation_recipe(world, bot, pager):
     world.config["sinks"][1]["notify_after"] = {"stale": "4h", "blocked": "4h"}
     world.run()
     for name in ("ignored", "by-command", "by-reaction"):
-        world.put(suspended(name))
+        world.put(failing(name) if name == "by-command" else stalled(name))
         world.run(after=MINUTE)
     world.call("ack", "by-command", "--for", "6h")
     bot.reactions[bot.timestamps[2]] = {"eyes": ["U0AAA"]}
@@ -198,14 +198,14 @@ def test_a_reaction_on_a_later_alert_of_the_episode_counts(world, bot):
     assert hourly(world, 3, bot) == []
 
 
-def test_another_dependant_takes_over_the_reminders(world, slack):
+def test_reminders_of_a_root_go_on_when_its_first_dependant_has_gone(world, slack):
     world.config["deep"] = True
     world.config["sinks"][0] |= {"remind_every": "2h", "match": {"names": ["a", "b"]}}
     world.put(failing("root"), waiting("a", "root"), waiting("b", "root"))
     world.run()
     slack.take()
     world.remove("a")
-    assert hourly(world, 3, slack) == [1, 3]
+    assert hourly(world, 4, slack) == [2, 4]
 
 
 def test_what_was_only_recorded_is_reminded_of(world, slack):
@@ -238,3 +238,34 @@ def test_a_template_that_knows_no_reminders_counts_them(world, slack):
     world.run()
     world.run(after=HOUR)
     assert slack.texts() == ["1 blocked"] * 2
+
+
+@pytest.mark.parametrize("word", ["no_permission", "access_denied", "some_new_word"])
+def test_a_thread_that_cannot_be_read_costs_only_itself(world, bot, pager, word):
+    world.config["sinks"][0]["ack_reaction"] = "eyes"
+    world.config["sinks"][1]["notify_after"] = {"stale": "4h", "blocked": "4h"}
+    world.run()
+    for step in (stalled("unread"), failing("acknowledged")):
+        world.put(step)
+        world.run()
+    bot.refusals[bot.timestamps[0]] = word
+    bot.reactions = {timestamp: {"eyes": ["U0AAA"]} for timestamp in bot.timestamps}
+    assert word in world.run(after=5 * HOUR).err
+    assert pager.actions() == [("trigger", "unread")]
+
+
+@pytest.mark.parametrize("how", ["ack", "reaction on the root", "reaction on its stand-in"])
+def test_whoever_is_on_a_root_holds_back_the_page_for_what_waits_on_it(world, bot, pager, how):
+    dependants = {"match": {"names": ["a", "b"]}}
+    world.config["deep"] = True
+    world.config["sinks"][0] |= {"ack_reaction": "eyes", "ack_for": "2h"}
+    world.config["sinks"][0] |= dependants if how.endswith("stand-in") else {}
+    world.config["sinks"][1] |= dependants | {"notify_after": {"stale": "4h"}}
+    world.run()
+    world.put(failing("root"), waiting("a", "root"), waiting("b", "root"))
+    world.run()
+    if how == "ack":
+        world.call("ack", "root", "--for", "6h")
+    else:
+        bot.reactions[bot.timestamps[0]] = {"eyes": ["U0AAA"]}
+    assert hourly(world, 8, pager) == [6]

@@ -45,7 +45,7 @@ def test_a_sink_that_takes_dependants_but_not_their_root_is_told_once(world, sla
     assert text.count("✗") == 1
     assert "*flux/repo* is the root cause" in text
     assert "5 waiting on it" in text
-    assert pager.actions() == [("trigger", "k0")]
+    assert pager.actions() == [("trigger", "repo")]
     world.put(kustomization("late"))
     world.run()
     assert (slack.texts(), pager.actions()) == ([], [])
@@ -130,7 +130,10 @@ def test_chat_hears_of_an_unmatched_root_once_whatever_its_dependants_do(world, 
     world.remove("a")
     world.run()
     assert len(slack.texts()) == 1
-    assert pager.actions() == [("trigger", "a"), ("resolve", "a"), ("trigger", "b")]
+    assert pager.actions() == [("trigger", "base")]
+    world.remove("b")
+    world.run()
+    assert (pager.actions(), pager.open) == ([("resolve", "base")], {})
 
 
 @pytest.mark.parametrize("flags", [["--no-deep"], ["-l", "!source"]])
@@ -145,7 +148,7 @@ def test_not_looking_at_the_source_is_no_recovery(world, hook, flags):
     assert hook.news() == []
     for _ in range(3):
         world.run(*flags, after=DAY + HOUR)
-    assert len(hook.news()) == 6
+    assert len(hook.news()) == (5 if flags == ["--no-deep"] else 6)
 
 
 def test_time_spent_waiting_does_not_count_against_a_healthy_rollout(world, slack, pager):
@@ -187,7 +190,7 @@ def test_a_failure_under_a_suspended_source_is_announced_after_the_threshold(wor
     world.put(source(spec={"suspend": True}))
     world.run()
     world.run_for(2 * HOUR, lambda: world.put(failing("k0", at=world.now)))
-    assert pager.actions() == [("trigger", "repo"), ("trigger", "k0")]
+    assert pager.actions() == [("trigger", "k0")]
 
 
 def test_a_delayed_root_is_quiet_for_a_sink_that_takes_only_its_dependants(world, slack):
@@ -208,6 +211,8 @@ def test_dependants_get_their_grace_from_the_run_that_sees_the_root_recovered(wo
     world.put(kustomization("base"))
     world.run(after=HOUR)
     assert pager.actions() == [("trigger", "base"), ("resolve", "base")]
+    world.run(after=HOUR)
+    assert pager.actions() == [("trigger", "DependencyNotReady")]
 
 
 def test_what_only_waited_twice_is_not_flapping_when_it_fails_itself(world, hook):

@@ -1,7 +1,7 @@
 import pytest
 
 from reporter.rules.times import HOUR, MINUTE, format_time
-from tests.support.objects import NOW, app, blocked_app, failing, kustomization, suspended
+from tests.support.objects import NOW, app, blocked_app, failing, kustomization, stalled, suspended
 from tests.support.receiver import Receiver, answer
 
 PAYMENTS = {"labels": {"team": "payments", "app.example/tier": "1", "secret": "CANARY"}}
@@ -120,15 +120,15 @@ def test_what_is_still_wrong_when_a_silence_ends_is_announced(world, hook):
     world.run()
     assert hook.news() == [("blocked", "web")]
     assert (
-        world.call("silence", "list").out
-        == "flux/db-*  until 2026-06-01T14:00:00Z  migration  (by ops)\n"
+        world.call("silence", "list").out == f"1 silence in file://{world.state}\n"
+        "flux/db-*  until 2026-06-01T14:00:00Z  migration  (by ops)\n"
     )
     world.put(kustomization("db-a"))
     world.run(after=HOUR)
     assert hook.news() == []
     world.run(after=HOUR)
     assert hook.news() == [("blocked", "db-b")]
-    assert world.call("silence").out == "no silences\n"
+    assert world.call("silence").out == f"0 silences in file://{world.state}\n"
 
 
 def test_a_silence_holds_what_is_queued_but_not_a_recovery(world, hook):
@@ -215,7 +215,7 @@ def test_a_sink_for_one_reason_leaves_synced_objects_to_the_fallbacks_digest(wor
 
 def test_a_queued_page_that_recovers_during_a_silence_wakes_nobody(world, pager):
     world.run()
-    world.put(suspended("x"))
+    world.put(stalled("x"))
     pager.script = [answer(403)]
     world.run(code=1)
     world.call("silence", "x", "--for", "4h")

@@ -131,12 +131,15 @@ def test_an_annotation_picks_the_channel(world, teams):
     assert (reply["channel"], "thread_ts" in reply) == (teams.channel_ids["#team-pay"], True)
 
 
-def test_a_channel_that_refuses_us_falls_back_with_a_note(world, teams):
-    teams.closed_to_us.add("#team-a")
+@pytest.mark.parametrize(
+    "word", ["not_in_channel", "ekm_access_denied", "team_not_found", "no_permission"]
+)
+def test_a_channel_that_refuses_us_falls_back_with_a_note(world, teams, word):
+    teams.refusals["#team-a"] = word
     world.put(*(suspended(name, metadata=picking(f"team-{name}")) for name in "ab"))
-    assert "not_in_channel" in world.run().err
+    assert word in world.run().err
     found = posts(teams)
-    assert found["#alerts"].startswith("This is for #team-a, which refuses the app: not_in_channel")
+    assert found["#alerts"].startswith(f"This is for #team-a, which refuses the app: {word}")
     assert ("flux/a" in found["#alerts"], "flux/b" in found["#team-b"]) == (True, True)
     world.run()
     assert teams.take() == []
@@ -160,8 +163,9 @@ def test_a_renamed_sink_keeps_its_channels(world, teams):
     assert "flux/x* is synced" in posts(teams)["#team-a"]
 
 
-def test_a_failed_list_of_projects_moves_no_app_to_the_default_channel(
-    live, cluster, account, proxy, teams
+@pytest.mark.parametrize("status", [403, 404])
+def test_an_unread_list_of_projects_moves_no_app_to_the_default_channel(
+    live, cluster, account, proxy, teams, status
 ):
     account.grant("deep")
     live.config["deep"] = True
@@ -169,7 +173,7 @@ def test_a_failed_list_of_projects_moves_no_app_to_the_default_channel(
     cluster.create(owner, blocked_app("x"))
     live.run()
     assert list(posts(teams)) == ["#team-a"]
-    proxy.fail(lambda request: "/appprojects" in request.path, answer(404))
+    proxy.fail(lambda request: "/appprojects" in request.path, answer(status))
     live.run(code=1)
     assert teams.take() == []
 
@@ -230,17 +234,17 @@ def test_only_the_sinks_that_count_hold_back_the_heartbeat(world, hook, slack, s
     assert "did you mean 'slack'" in world.run(code=2).err
 
 
-def test_each_episode_is_matched_against_the_silences_once(world, serving, monkeypatch):
+def test_an_episode_is_not_tried_against_every_silence(world, serving, monkeypatch):
     receiver = serving(Receiver())
     for n in range(20):
-        world.sink(receiver, name=f"sink-{n}", events=["blocked", "digest"])
-    world.put(*(suspended(f"k{n}") for n in range(50)))
+        world.sink(receiver, name=f"sink-{n}", events=["blocked"])
+    world.put(*(suspended(f"k{n:02}") for n in range(50)))
     for n in range(10):
         world.call("silence", f"k{n}*", "--for", "2d")
-    world.run()
     matches = []
     monkeypatch.setattr(
-        "reporter.tracking.silences.pattern_covers", lambda *both: matches.append(both) or True
+        "reporter.tracking.silences.pattern_covers", lambda *all: matches.append(all) or True
     )
-    world.run(after=DAY)
-    assert len(matches) == len(set(matches)) == 50 * 10
+    world.run()
+    assert (len(set(matches)), receiver.requests) == (50, [])
+    assert len(matches) <= 50 * 3

@@ -24,7 +24,7 @@ def test_the_demo_tells_its_story():
     result = in_process("demo")
     _, scan, first, quiet, suspension, recovery, morning = result.out.split("━━")
     assert "✗ shop/billing" in scan
-    assert first.count("✗") == 3
+    assert (first.count("✗"), "GitRepository" in first) == (4, True)
     assert "nothing new to send" in quiet
     assert (suspension.count("✗"), "flux-system/ingress" in suspension) == (1, True)
     assert "nothing new to send" in recovery

@@ -99,9 +99,9 @@ def test_every_stage_is_reached_and_every_diagnosis_has_an_example():
 @pytest.mark.parametrize(
     ("error", "fault"),
     [
-        ("DeadlineExceeded desc = context deadline exceeded", "controller"),
-        ("Unknown desc = context deadline exceeded", "controller"),
-        ("Unknown desc = failed to list refs: dial tcp 192.0.2.1:6379: i/o timeout", "controller"),
+        ("DeadlineExceeded desc = context deadline exceeded", "repo-server"),
+        ("Unknown desc = context deadline exceeded", "repo-server"),
+        ("Unknown desc = failed to list refs: dial tcp 192.0.2.1:6379: i/o timeout", "cache"),
         ("Unknown desc = failed to list refs: dial tcp 192.0.2.1:22: i/o timeout", "repository"),
         (
             'DeadlineExceeded desc = Get "https://h.example": context deadline exceeded',

@@ -10,7 +10,6 @@ from tests.support.recordings import recording, replay
 
 EVERY_OFFSET, OFFSETS = range(20), (3, 13)
 NAMES = ["argo", "argo-second", "flux", "flux-second"]
-PAUSED_AND_BROKEN = ["Application/promote-then-fail", "Kustomization/thrice-paused"]
 
 
 class Posted(list):
@@ -66,8 +65,7 @@ def wrong_rows(told, rows, mode):
 def test_every_row_holds(world, hook, name, mode, offset):
     world.config["deep"] = mode == "deep"
     recorded = recording(name)
-    rows = [row for row in recorded.expected if row["object"] not in PAUSED_AND_BROKEN]
-    assert wrong_rows(stories(world, hook, recorded, offset), rows, mode) == {}
+    assert wrong_rows(stories(world, hook, recorded, offset), recorded.expected, mode) == {}
 
 
 @pytest.mark.parametrize("offset", OFFSETS)
@@ -102,35 +100,30 @@ def test_healthy_kustomizations_are_silent_on_a_controller_without_history(
     assert told["Kustomization/bad-yaml"] == "stale:BuildFailed resolved"
 
 
-@pytest.mark.parametrize("offset", OFFSETS)
+@pytest.mark.parametrize(
+    "offset", [n if n in OFFSETS else pytest.param(n, marks=pytest.mark.slow) for n in EVERY_OFFSET]
+)
 @pytest.mark.parametrize("mode", ["default", "deep"])
 @pytest.mark.parametrize("name", NAMES)
-def test_pages_outages_and_pauses(world, hook, pager, slack, name, mode, offset):
+def test_pages_and_outages(world, pager, slack, name, mode, offset):
     world.config["deep"] = mode == "deep"
-    recorded = recording(name)
-    pages, texts = [], []
+    recorded, pages, texts = recording(name), [], []
     for second in replay(world, recorded, offset):
-        triggers = (one for one in pager.take() if one["event_action"] == "trigger")
-        pages += [(second, one["dedup_key"]) for one in triggers]
+        triggers = [one for one in pager.take() if one["event_action"] == "trigger"]
+        pages += [(second, "/".join(one["dedup_key"].split("/")[2::2])) for one in triggers]
         texts += [(second, text) for text in slack.texts()]
-        if second < recorded.plan["judged"] <= second + recorded.plan["every"]:
-            told = stories_in(hook.take())
-    paused = [row for row in recorded.expected if row["object"] in PAUSED_AND_BROKEN]
-    assert wrong_rows(told, paused, mode) == {}
-    if mode == "deep":
-        judged = (key for second, key in pages if second < recorded.plan["judged"])
-        counts = Counter("/".join(key.split("/")[2::2]) for key in judged)
-        rows = [row for row in recorded.expected if row.get("pages", "-") != "-"]
-        wanted = {row["object"]: int(row["pages"]) for row in rows}
-        assert {name: counts[name] for name in wanted} == wanted
+    counts = Counter(key for second, key in pages if second < recorded.plan["judged"])
+    rows = [row for row in recorded.expected if mode == "deep" and row.get("pages", "-") != "-"]
+    assert [row for row in rows if counts[row["object"]] != int(row["pages"])] == []
     for outage in recorded.plan["outages"]:
-        paged = [key for second, key in pages if outage["from"] <= second < outage["to"]]
-        said = [text for second, text in texts if outage["from"] <= second < outage["to"]]
-        assert len(paged) <= (outage["pages"] if mode == "deep" else 3), (outage["name"], paged)
-        if "chat" in outage:
-            assert any(re.search(outage["chat"], text) for text in said), outage["name"]
-        else:
-            assert paged, outage["name"]
+        paged, said = (
+            [what for second, what in some if outage["from"] <= second < outage["to"]]
+            for some in (pages, texts)
+        )
+        most = outage["pages"] if mode == "deep" else 3
+        assert 1 <= len(paged) <= most and len(said) <= most, (outage["name"], paged, said)
+        words = outage.get("chat", r"\d+ affected|stopped")
+        assert any(re.search(words, text) for text in said), outage["name"]
 
 
 STOPS = {

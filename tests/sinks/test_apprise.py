@@ -35,7 +35,7 @@ class Teams(Receiver):
 
 @pytest.mark.parametrize(
     ("options", "suffix", "named"),
-    [("", "", 40), ("&overflow=split", "", 40), ("", "\u8b66" * 100, 10)],
+    [("", "", 30), ("&overflow=split", "", 30), ("", "\u8b66" * 100, 10)],
     ids=["plain", "told to split", "outside ASCII"],
 )
 def test_a_teams_message_names_as_many_objects_as_fit_its_card(

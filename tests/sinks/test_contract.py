@@ -80,6 +80,8 @@ def receiver(destination, world, serving, monkeypatch):
     sink = {"type": sink_type, "name": "it", "first_run": "announce"}
     world.config["sinks"] = [sink | wanted.settings(receiver)]
     world.put(suspended("x"))
+    # Pauses never make an incident, so each is an event of its own.
+    world.config["notify_after"] = {"Suspended": 0}
     return receiver
 
 

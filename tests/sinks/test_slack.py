@@ -6,7 +6,7 @@ import pytest
 from reporter.rules.times import DAY
 from reporter.state import codec
 from reporter.state.file import FileStore
-from tests.support.objects import kustomization, suspended
+from tests.support.objects import kustomization, stalled, suspended
 from tests.support.receiver import answer, slack_text
 
 pytestmark = pytest.mark.usefixtures("no_backoff")
@@ -158,6 +158,6 @@ def test_and_is_shed_before_it_stops_another_sink(world, bot, pager, monkeypatch
         world.put(*(step(str(uuid.uuid5(uuid.NAMESPACE_DNS, str(n)))) for n in range(100)))
         world.run(code=1)
     monkeypatch.setattr(FileStore, "max_bytes", len(codec.encode(world.stored(), room=0)))
-    world.put(suspended("urgent"))
+    world.put(stalled("urgent"))
     assert "the state is full" in world.run(code=1).err
     assert pager.actions() == [("trigger", "urgent")]

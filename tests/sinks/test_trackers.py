@@ -8,7 +8,7 @@ from datetime import datetime
 import pytest
 import urllib3
 
-from tests.support.objects import blocked_app, failing, kustomization, suspended
+from tests.support.objects import app, failing, kustomization, stalled, suspended
 from tests.support.receiver import Receiver, answer
 from tests.support.tools import free_port, program, wait_until
 
@@ -96,21 +96,21 @@ def test_alertmanager_fires_until_the_end(world, alertmanager):
 
 def test_pagerduty_triggers_and_resolves_on_one_key_even_after_a_rename(world, pager):
     world.run()
-    for step in (failing("x"), suspended("x")):
+    for step in (failing("x"), stalled("x")):
         world.put(step)
         world.run()
-    assert [one["payload"]["severity"] for one in pager.take()] == ["warning", "error"]
+    assert [one["payload"]["severity"] for one in pager.take()] == ["error", "error"]
     assert list(pager.open) == ["drift-reporter/prod-eu/Kustomization/flux/x"]
     world.call("state", "rename", "europe")
     world.config["cluster"] = "europe"
-    world.put(kustomization("x"), suspended("y"))
+    world.put(kustomization("x"), stalled("y"))
     world.run()
     assert list(pager.open) == ["drift-reporter/europe/Kustomization/flux/y"]
 
 
 def test_a_wrong_routing_key_loses_no_page(world, pager):
     world.run()
-    world.put(suspended("x"))
+    world.put(stalled("x"))
     world.config["sinks"][0]["routing_key"] = "CANARY-wrong"
     assert "routing_key" in world.run(code=1).err
     world.config["sinks"][0]["routing_key"] = pager.ROUTING_KEY
@@ -122,6 +122,7 @@ def test_a_wrong_routing_key_loses_no_page(world, pager):
 
 @pytest.mark.usefixtures("no_backoff")
 def test_pages_past_the_rate_limit_wait_for_the_next_run(world, pager):
+    world.config["notify_after"] = {"Suspended": 0}
     world.run()
     world.put(*(suspended(f"k{n}") for n in range(130)))
     assert "sent 120 blocked, 10 still queued" in world.run(code=1).out
@@ -177,7 +178,7 @@ def test_a_page_has_the_labels_the_destination_and_the_link(world, pager):
     }
     world.run()
     to = {"destination": {"name": "prod-us", "namespace": "pay"}}
-    world.put(blocked_app("x", spec=to, metadata={"labels": {"team": "pay"}}))
+    world.put(app("x", "OutOfSync", phase="Failed", spec=to, metadata={"labels": {"team": "pay"}}))
     world.run()
     [page] = pager.take()
     details = page["payload"]["custom_details"]
@@ -200,7 +201,7 @@ def test_under_a_new_routing_key_what_is_open_is_triggered_afresh(world, pager, 
 
     use("CANARY".ljust(32, "a"))
     world.run()
-    world.put(suspended("open"), suspended("mended"))
+    world.put(stalled("open"), stalled("mended"))
     world.run()
     use("CANARY".ljust(32, "b"))
     world.put(kustomization("mended"))

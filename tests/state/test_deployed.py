@@ -40,6 +40,18 @@ def test_the_state_is_found_whatever_the_release_is_called(install, cluster, wor
     assert (result.code, state in result.out) == (0, True)
 
 
+@pytest.mark.parametrize(
+    "words", ["status", "silence x --for 1h", "silence list", "ack x --for 1h"]
+)
+def test_a_local_run_does_not_hide_the_deployed_reporter(install, cluster, words):
+    flags = ["--kubeconfig", cluster.kubeconfig]
+    assert in_process("run", *flags).code == 0
+    assert "file://" in in_process(*words.split(), *flags).out
+    state = install("watchdog")
+    result = in_process(*words.split(), *flags)
+    assert (result.code, state in result.out, "file://" in result.out) == (0, True, False)
+
+
 def test_of_several_reporters_none_is_picked(install, cluster):
     states = [install("one"), install("two")]
     result = in_process("silence", "x", "--for", "1h", "--kubeconfig", cluster.kubeconfig)

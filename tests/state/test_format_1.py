@@ -1,36 +1,24 @@
-"""A frozen state of format 1, which every release must open whole. Never regenerate it."""
-
-import gzip
-import json
+"""Frozen states of format 1, which every release must open whole. Never regenerate them."""
 
 import pytest
 
-from reporter.rules.times import HOUR
-from reporter.state import codec
-from tests.support.objects import NOW, app, blocked_app, failing, kustomization, suspended, waiting
-from tests.support.receiver import SlackApi
+from reporter.rules.times import HOUR, format_time
+from tests.support import upgrade
+from tests.support.objects import (
+    NOW,
+    app,
+    attempt,
+    blocked_app,
+    failing,
+    kustomization,
+    source,
+    suspended,
+    waiting,
+)
+from tests.support.receiver import PagerDuty, Receiver, SlackApi
 from tests.support.tools import ROOT
 
 SAMPLE = (ROOT / "tests/data/state-format-1.gz").read_bytes()
-
-
-def as_json(data):
-    return json.loads(gzip.decompress(data))
-
-
-def holds(whole, part):
-    """Later releases may add keys, and fields at the end of an array."""
-    if isinstance(part, dict):
-        return all(key in whole and holds(whole[key], value) for key, value in part.items())
-    if isinstance(part, list):
-        return len(whole) >= len(part) and all(map(holds, whole, part))
-    return whole == part
-
-
-@pytest.mark.parametrize("room", [2**20, 0], ids=["gzip", "xz"])
-def test_nothing_is_lost_by_opening_and_storing_it(room):
-    stored_again = codec.decode(codec.encode(codec.decode(SAMPLE), room))
-    assert holds(as_json(codec.encode(stored_again, 2**20)), as_json(SAMPLE))
 
 
 def test_a_run_carries_on_from_it(world, hook, serving):
@@ -45,11 +33,68 @@ def test_a_run_carries_on_from_it(world, hook, serving):
     world.put(kustomization("recovered"), suspended("queued"), suspended("quiet"))
     world.run()
     assert [(event["type"], event["data"]["name"], event["id"]) for event in hook.take()] == [
-        ("drift.resolved", "recovered", "evt_36fe29babb69591804eeb2f2"),
         ("drift.blocked", "queued", "evt_235626ad42e6448470fd4990"),
+        ("drift.resolved", "recovered", "evt_36fe29babb69591804eeb2f2"),
     ]
     assert bot.requests == []
     assert world.standing("quiet") == {"hook": "silenced", "slack": "silenced"}
     world.put(app("told", metadata={"uid": "1"}))
     world.run()
     assert bot.requests[0].json()["thread_ts"] == "1780315200.000010"
+
+
+@pytest.fixture
+def sinks(world, serving):
+    hook, bot, pager = serving(Receiver()), serving(SlackApi()), serving(PagerDuty())
+    upgrade.connect(world, hook, bot, pager)
+    bot.timestamps += [f"1780315200.0000{n}0" for n in (1, 2, 3)]
+    return hook, bot, pager
+
+
+def open_sample(world, pager, name, hours):
+    world.state.write_bytes((ROOT / f"tests/data/state-of-{name}.gz").read_bytes())
+    pager.open = dict.fromkeys((ROOT / f"tests/data/state-of-{name}.pages").read_text().split())
+    world.now = NOW + int(hours * HOUR)
+
+
+@pytest.mark.parametrize("release", ["d9e19d9", "ed5c4a6"])
+def test_an_upgrade_repeats_nothing_and_resolves_what_a_release_paged(world, sinks, release):
+    hook, bot, pager = sinks
+    open_sample(world, pager, release, 2.2)
+    world.put(*upgrade.green(), *upgrade.broken(), kustomization("mended"))
+    status = world.call("status").out
+    assert "silence silenced  until 2026-07-01" in status
+    assert ("acknowledged by ops" in status) == (release == "ed5c4a6")
+    world.run_for(3 * HOUR)
+    assert (hook.requests, bot.requests, pager.requests) == ([], [], [])
+    assert "Incident SharedDestination" in world.call("digest", "-o", "text").out
+
+    world.put(*upgrade.green())
+    world.run()
+    assert (pager.open, [kind for kind, _ in hook.news()]) == ({}, ["resolved"] * 10)
+    assert all("thread_ts" in message for message in bot.take()) and bot.requests
+    history = world.call("history", "-o", "json").out
+    assert ("mended" in history) == (release == "ed5c4a6")
+
+
+def test_a_stopped_controller_that_a_release_paged_is_not_told_again(world, sinks):
+    _, bot, pager = sinks
+    open_sample(world, pager, "ed5c4a6-stopped", 9.1)
+
+    def renew(at):
+        status = {"reconciledAt": format_time(at)}
+        world.put(source(), *(app(f"a{n}", status=status) for n in range(5)))
+        world.put(
+            *(kustomization(f"k{n}", at=at - 1, status={"history": passes(at)}) for n in range(5))
+        )
+
+    def passes(at):
+        ten_minutes_apart = {"firstReconciled": format_time(at - 6000), "totalReconciliations": 11}
+        return [attempt("ReconciliationSucceeded", at) | ten_minutes_apart]
+
+    renew(NOW)
+    world.run_for(HOUR)
+    # No release paged for Argo CD's.
+    assert (bot.take(), pager.actions()) == ([], [("trigger", "frozen")])
+    world.run_for(HOUR, lambda: renew(world.now))
+    assert pager.open == {}

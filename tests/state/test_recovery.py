@@ -12,14 +12,14 @@ import pytest
 from reporter.rules.times import DAY, HOUR, MINUTE
 from reporter.state import codec
 from reporter.state.file import FileStore
-from tests.support.objects import NOW, app, blocked_app, kustomization, suspended
+from tests.support.objects import NOW, app, blocked_app, kustomization, stalled, suspended
 from tests.support.receiver import answer
 from tests.support.reporter_account import STATE_PATH
 
 
 @pytest.fixture
 def announced(world, hook):
-    world.put(suspended("x"))
+    world.put(stalled("x"))
     world.run()
     assert hook.news() == [("blocked", "x")]
     return world
@@ -70,7 +70,7 @@ def test_deleted_state_is_a_first_run(announced, hook):
 
 @pytest.mark.parametrize(
     ("change", "words"),
-    [({"format": 2, "episodes": 5}, "format 2"), ({"cluster": "other"}, "state rename")],
+    [({"format": 3, "episodes": 5}, "format 3"), ({"cluster": "other"}, "state rename")],
 )
 def test_a_newer_or_foreign_state_is_refused_untouched(announced, hook, change, words):
     rewrite(announced, **change)
@@ -81,19 +81,12 @@ def test_a_newer_or_foreign_state_is_refused_untouched(announced, hook, change, 
     assert (announced.state.read_bytes(), hook.news()) == (before, [])
 
 
-def test_fields_from_a_later_release_are_skipped(announced, hook):
-    [episode] = json.loads(gzip.decompress(announced.state.read_bytes()))["episodes"]
-    rewrite(announced, later={"a": 1}, episodes=[[*episode, "later"]])
-    assert announced.run().err == ""
-    assert hook.news() == []
-
-
 def test_rename_keeps_the_episodes_and_reset_forgets_them(announced, hook):
     announced.config["cluster"] = "europe"
     assert "1 open episode" in announced.call("state", "rename").out
     announced.run()
     assert hook.news() == []
-    rewrite(announced, format=2)
+    rewrite(announced, format=3)
     announced.call("state", "reset", code=1)
     announced.call("state", "reset", "--force")
     assert "no run has stored" in announced.call("status").out
@@ -136,6 +129,21 @@ def test_twenty_thousand_open_episodes_fit_a_configmap(live, slack):
     assert live.call("status", "-o", "json").json()["sinks"][0]["queued"] == 20_000
 
 
+def test_a_full_state_can_record_that_everything_has_recovered(world, hook, slack, monkeypatch):
+    names = [str(uuid.uuid5(uuid.NAMESPACE_DNS, str(n)))[:18] for n in range(400)]
+    world.put(*(suspended(name, metadata={"uid": name}) for name in names))
+    world.run()
+    world.run()
+    hook.take()
+    monkeypatch.setattr(FileStore, "max_bytes", len(codec.encode(world.stored(), room=0)) + 60)
+    world.put(*(kustomization(name, metadata={"uid": name}) for name in names))
+    world.run()
+    assert sorted(hook.news()) == [("resolved", name) for name in sorted(names)]
+    world.put(stalled("next"))
+    world.run()
+    assert hook.news() == [("blocked", "next")]
+
+
 def test_a_full_state_drops_old_backlog_first_and_then_fails_before_sending(
     world, hook, monkeypatch
 ):
@@ -144,7 +152,7 @@ def test_a_full_state_drops_old_backlog_first_and_then_fails_before_sending(
             make(f"{prefix}-{uuid.uuid5(uuid.NAMESPACE_DNS, f'{prefix}{n}')}") for n in range(size)
         ]
 
-    world.config["history_age"] = 0
+    world.config |= {"history_age": 0, "drift_age": "1m"}
     hook.always = answer(404)
     for prefix in ("older", "newer"):
         for make in (suspended, kustomization):
@@ -209,8 +217,8 @@ def test_status_says_why(announced, hook):
     lines = announced.call("status").out.splitlines()
     assert lines[0] == "prod-eu: last run 2026-06-01T12:05:00Z (0s ago)"
     assert lines[-6:] == [
-        "✗ Kustomization flux/x: blocked, Suspended, first seen 2026-06-01T12:00:00Z",
-        "    suspended",
+        "✗ Kustomization flux/x: blocked, AccessDenied, first seen 2026-06-01T12:00:00Z",
+        "    stalled 1d: AccessDenied",
         "    hook: sent",
         "· Application argocd/deploying: pending, OutOfSync, first seen 2026-06-01T12:05:00Z",
         "    OutOfSync 4c1d9e2, last synced 5m ago",

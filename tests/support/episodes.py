@@ -1,37 +1,32 @@
-"""Values for the table tests of the three steps."""
+"""Hand-built values, for table tests of the digest, the fleet view and the history."""
 
 from msgspec.structs import replace
 
-from reporter.notify.outbox import outbox_for
-from reporter.notify.routes import Policy, Route
+from reporter.notify.routes import Route
 from reporter.rules.findings import (
     Description,
     Finding,
     Key,
     State,
     Verdict,
-    stored_root,
 )
 from reporter.rules.kinds import KINDS
 from reporter.rules.reasons import traits
 from reporter.rules.scans import KindResult, Scan, Scope
-from reporter.rules.times import DAY, HOUR, MINUTE
-from reporter.tracking.episodes import Clock, Episode, Told
-from reporter.tracking.stored import Lost, SinkRecord, StoredState
-from reporter.tracking.track import Run
+from reporter.rules.times import DAY, HOUR
+from reporter.tracking.episodes import Episode
+from reporter.tracking.stored import SinkRecord, StoredState
 from tests.support.objects import NOW
 
 RUN = 9
-LAST_SCAN = NOW - 5 * MINUTE
 
 
 def key(name="x"):
     return Key("Kustomization", "flux", name)
 
 
-def episode(state="stale", reason="BuildFailed", *, name="x", cause=None, told=None, **fields):
-    """Opened a day ago, unless `fields` say otherwise. `told` is what the sink `s` knows."""
-    held = fields.pop("held", False)
+def episode(state="stale", reason="BuildFailed", *, name="x", cause=None, **fields):
+    """Opened a day ago, unless `fields` say otherwise."""
     old = Episode(
         key=key(name),
         opened=NOW - DAY,
@@ -40,17 +35,11 @@ def episode(state="stale", reason="BuildFailed", *, name="x", cause=None, told=N
         previous=State.SYNCED,
         changed=NOW - DAY,
         changed_run=2,
-        clock=Clock(NOW - DAY, 3),
         audience=("s",),
         waits=bool(cause) and traits(reason).wait,
-        told={"s": told} if told else {},
+        group=key(cause) if cause and traits(reason).wait else None,
     )
-    made = replace(old, **fields)
-    return replace(made, clock=replace(made.clock, held=True)) if held else made
-
-
-def told(*transitions, **fields):
-    return Told(frozenset(transitions), **fields)
+    return replace(old, **fields)
 
 
 def finding(state="pending", reason="BuildFailed", *, name="x", threshold=HOUR, **fields):
@@ -58,8 +47,6 @@ def finding(state="pending", reason="BuildFailed", *, name="x", threshold=HOUR, 
     hints = {one: fields.pop(one) for one in fields.keys() & set(Verdict.__struct_fields__)}
     if state == "stale":
         hints.setdefault("since", NOW - 2 * DAY)
-    if "cause" in fields:
-        fields["root"] = stored_root(fields.pop("cause"))
     verdict = Verdict(State(state), None if state == "synced" else reason, **hints)
     return replace(Finding(key(name), "", verdict, threshold), **fields)
 
@@ -70,30 +57,15 @@ def scan(*findings, status="ok", listed=("",), selector="", **fields):
     return Scan(NOW, HOUR, Scope(selector=selector), kinds, **fields)
 
 
-def run(seen=None, **fields):
-    return replace(Run(scan=seen or scan(), number=RUN, last_scan=LAST_SCAN), **fields)
-
-
 def route(events="stale blocked resolved", **fields):
     return Route("s", frozenset(events.split()), **fields)
 
 
 def record(**fields):
-    return replace(SinkRecord(1, False, NOW - DAY, Lost()), **fields)
+    return replace(SinkRecord(1, digest_since=NOW - DAY), **fields)
 
 
 def state(*episodes, **fields):
     """As the last run left it, for the sink `s`."""
     usual = {"cluster": "c", "run": RUN, "last_scan": NOW, "sinks": {"s": record()}}
     return StoredState(episodes=list(episodes), **usual | fields)
-
-
-def queued(*transitions, **fields):
-    """These are dealt with, and still to be sent."""
-    queue = tuple(episode().notice(one, NOW) for one in transitions)
-    return told(*transitions, queue=queue, **fields)
-
-
-def outbox(stored, **fields):
-    """That of the sink `s`, whose route has these fields."""
-    return outbox_for(stored, scan(), Policy(), route(**fields))

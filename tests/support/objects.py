@@ -97,6 +97,12 @@ def failing(name, **change):
     return kustomization(name, "False", "BuildFailed", **{"at": NOW - DAY} | change)
 
 
+def stalled(name, **change):
+    """Blocked by a failure, where `suspended` is blocked by a pause."""
+    conditions = [condition("Stalled", "True", "AccessDenied", NOW - DAY)]
+    return merged(kustomization(name, **change), {"status": {"conditions": conditions}})
+
+
 def waiting(name, *on, **change):
     dependant = kustomization(name, "False", "DependencyNotReady", **{"at": NOW - DAY} | change)
     return merged(dependant, {"spec": {"dependsOn": [{"name": other} for other in on]}})

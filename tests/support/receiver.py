@@ -182,7 +182,8 @@ class SlackApi(SlackWebhook):
         self.timestamps = []
         self._serials = count(1)
         self.channel_ids = {}
-        self.closed_to_us = set()
+        self.refusals = {}
+        """By a channel or a message's timestamp, the error that Slack gives for it."""
         self.reactions = {}
         """By a message's timestamp and a reaction's name, the users."""
         self.scopes = {"chat:write", "reactions:read"}
@@ -204,6 +205,7 @@ class SlackApi(SlackWebhook):
             "missing_scope": "reactions:read" not in self.scopes,
             "channel_not_found": form["channel"] not in self.channel_ids.values(),
             "message_not_found": form["timestamp"] not in self.timestamps,
+            self.refusals.get(form["timestamp"]): form["timestamp"] in self.refusals,
         }
         if refusal := next((word for word, applies in refusals.items() if applies), None):
             return answer(200, json.dumps({"ok": False, "error": refusal}))
@@ -223,8 +225,8 @@ class SlackApi(SlackWebhook):
             refusal = "unknown_method"
         elif request.headers.get("authorization") != f"Bearer {self.TOKEN}":
             refusal = "invalid_auth"
-        elif message.get("channel") in self.closed_to_us:
-            refusal = "not_in_channel"
+        elif message.get("channel") in self.refusals:
+            refusal = self.refusals[message["channel"]]
         elif "thread_ts" in message and message["thread_ts"] not in self.timestamps:
             refusal = "message_not_found"
         else:

@@ -1,7 +1,7 @@
 import pytest
 from msgspec.structs import replace
 
-from reporter.rules.findings import Destination, Extras, Key, State
+from reporter.rules.findings import Destination, Extras, State
 from reporter.rules.times import DAY, HOUR
 from reporter.tracking.figures import Period, entries_of, figures
 from reporter.tracking.history import BATCH_SIZE, Batch, History, remember
@@ -64,9 +64,9 @@ def test_only_what_ends_in_this_run_is_added():
     assert remember(history, [], [], NOW, 0) == History()
 
 
-def test_a_record_names_the_destination_and_an_incident_has_none():
+def test_a_record_names_the_destination():
     said = replace(episode().description, extras=Extras(destination=Destination("prod")))
-    episodes = [episode(description=said, stuck=1), episode(key=Key("Incident", "", "i"), stuck=1)]
+    episodes = [episode(description=said, stuck=1)]
     assert [one.destination for one in History().records_of(episodes)] == ["prod"]
 
 

@@ -12,6 +12,7 @@ from tests.support.objects import (
     failing,
     kustomization,
     release,
+    stalled,
     suspended,
 )
 
@@ -246,7 +247,7 @@ def test_a_dry_run_prints_and_neither_sends_nor_stores(world, slack):
 def test_flapping(world, hook, slack, pager):
     world.run()
     for _ in range(6):
-        for state in (suspended("x"), kustomization("x")):
+        for state in (stalled("x"), kustomization("x")):
             world.put(state)
             world.run()
     assert [(e["type"][6:], e["data"]["flapping"]) for e in hook.take()] == [
@@ -258,7 +259,7 @@ def test_flapping(world, hook, slack, pager):
     assert "Not delivered to slack: 3 flapping" in digest
     assert "flux/x, flapping" in digest
 
-    world.put(suspended("x"))
+    world.put(stalled("x"))
     world.run_for(HOUR)
     assert (hook.news(), world.standing("x")["hook"]) == ([], "flapping")
     world.run()
@@ -270,6 +271,6 @@ def test_flapping(world, hook, slack, pager):
 
     world.run(after=7 * HOUR)
     hook.take()
-    world.put(suspended("x"))
+    world.put(stalled("x"))
     world.run()
     assert [event["data"]["flapping"] for event in hook.take()] == [False]

@@ -24,10 +24,11 @@ SHARED_FAULTS: dict[str, str] = {
     "UntrustedCertificate": "repository",
     "UnknownHostKey": "repository",
     "RateLimited": "repository",
-    "RepoServerUnreachable": "controller",
-    "RenderTimeout": "controller",
-    "CacheUnavailable": "controller",
-    "SourceControllerUnreachable": "controller",
+    "RepoServerUnreachable": "repo-server",
+    "RenderTimeout": "repo-server",
+    "CacheUnavailable": "cache",
+    "SourceControllerUnreachable": "source-controller",
+    "WebhookUnreachable": "webhook",
 }
 """What is at fault, for each diagnosis that can hit many objects at once."""
 

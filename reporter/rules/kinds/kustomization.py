@@ -6,7 +6,6 @@ from reporter.rules.context import Context
 from reporter.rules.findings import Heartbeat, Links, State, Verdict
 from reporter.rules.kinds import flux
 from reporter.rules.kinds.flux import Failure, FluxObject, Reference
-from reporter.rules.reading import shares
 from reporter.rules.reading.allowed import NOTHING, Allowed, Scalar, Sealed, Word, as_text
 from reporter.rules.reading.redact import fingerprint, safe_revision
 from reporter.rules.reasons import LACKS_DEPENDENCY
@@ -116,7 +115,6 @@ def links(subject: Kustomization, context: Context) -> Links:
         sources=subject.keys(context.read_if_deep(spec.source_ref, Reference, None)),
         taken=as_text(subject.reported.last_applied_revision),
         dependencies=subject.keys(*dependencies, kind="Kustomization"),
-        shares=shares.OF_CONSUMER * context.deep,
     )
 
 

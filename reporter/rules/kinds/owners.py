@@ -3,7 +3,6 @@
 from reporter.rules.context import Context, never_reconciled
 from reporter.rules.findings import SYNCED, Links, Verdict
 from reporter.rules.kinds.conditions import Conditioned, ConditionedStatus
-from reporter.rules.reading import shares
 from reporter.rules.reading.allowed import NOTHING, Allowed, Object, Scalar, Sealed
 from reporter.rules.reading.redact import safe_reason
 from reporter.rules.sync_windows import Window
@@ -58,7 +57,7 @@ def set_links(subject: ApplicationSet, context: Context) -> Links:
     steps = (subject.status and subject.status.application_status) or ()
     times = (parse_time(one.last_transition_time) or 0 for one in steps)
     moved = max(times, default=0 if strategy.type == "RollingSync" else None)
-    return Links(rollout_moved=moved, shares=shares.OF_APPLICATION_SET * context.deep)
+    return Links(rollout_moved=moved)
 
 
 def project_links(project: AppProject, context: Context) -> Links:

@@ -7,7 +7,6 @@ from reporter.rules.findings import Correction, Links, State, Verdict
 from reporter.rules.kinds import flux
 from reporter.rules.kinds.conditions import Condition
 from reporter.rules.kinds.flux import Failure, FluxObject, Reference
-from reporter.rules.reading import shares
 from reporter.rules.reading.allowed import NOTHING, Allowed, Scalar, Sealed, Word, as_text
 from reporter.rules.reasons import traits
 
@@ -143,5 +142,4 @@ def links(release: HelmRelease, context: Context) -> Links:
         sources=sources,
         taken=as_text(taken.get(sources[0].kind)) if named or repository else "",
         dependencies=release.keys(*dependencies, kind="HelmRelease"),
-        shares=shares.OF_CONSUMER * context.deep,
     )

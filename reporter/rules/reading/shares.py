@@ -6,7 +6,7 @@ from typing import Literal
 
 from reporter.rules.reading.redact import fingerprint
 
-Shared = Literal["destination", "repository", "git host", "source host", "repo-server", "artifacts"]
+Shared = Literal["destination", "repository", "host"]
 Share = tuple[Shared, str]
 
 # Also reads Git's scp form, user@host:path. The user and the password are left out.
@@ -15,19 +15,15 @@ _ADDRESS = re.compile(r"(?:[a-z+]+://)?(?:[^/]*@)?([^/:]*(?::[0-9]+(?=/|$))?)[:/
 
 @lru_cache(maxsize=4096)
 def of_app(destination: str, *repositories: str) -> tuple[Share, ...]:
-    shares: list[Share] = [("destination", _hash(destination.rstrip("/"))), ("repo-server", "")]
+    shares: list[Share] = [("destination", _hash(destination.rstrip("/")))]
     for host, path in map(_split, repositories):
-        shares += [("repository", _hash(f"{host}/{path}")), ("git host", _hash(host))]
+        shares += [("repository", _hash(f"{host}/{path}")), ("host", _hash(host))]
     return tuple(dict.fromkeys(shares))
 
 
 @lru_cache(maxsize=4096)
 def of_source(url: str) -> tuple[Share, ...]:
-    return (("source host", _hash(_split(url)[0])),) if url else ()
-
-
-OF_APPLICATION_SET: tuple[Share, ...] = (("repo-server", ""),)
-OF_CONSUMER: tuple[Share, ...] = (("artifacts", ""),)
+    return (("host", _hash(_split(url)[0])),) if url else ()
 
 
 def _split(url: str) -> tuple[str, str]:

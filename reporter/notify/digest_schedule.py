@@ -1,0 +1,63 @@
+"""When each sink is owed a digest, and the daily counts for its trend."""
+
+from collections import Counter
+from functools import cache
+
+from msgspec.structs import replace
+
+from reporter.notify.digest import after_digest, compose, last_days, local_date
+from reporter.notify.run import Run
+from reporter.rules.times import DAY
+from reporter.tracking.stored import StoredState, Trend
+
+
+def update_trends(stored: StoredState, run: Run) -> StoredState:
+    if run.scan.error:
+        return stored
+    days, stuck = last_days(local_date(run.now, run.policy)), stored.stuck_objects()
+    by_sink = Counter(sink for episode in stuck for sink in episode.audience)
+
+    def extended(trend: Trend, count: int) -> Trend:
+        kept = {day: trend[day] for day in days if day in trend}
+        return kept | {days[-1]: max(count, trend.get(days[-1], 0))}
+
+    names = (
+        one.name for one in run.policy.all_routes if "digest" in one.events and not one.takes_all
+    )
+    sinks = {
+        n: replace(stored.sinks[n], trend=extended(stored.sinks[n].trend, by_sink[n]))
+        for n in names
+    }
+    return replace(stored, trend=extended(stored.trend, len(stuck)), sinks=stored.sinks | sinks)
+
+
+def queue_digests(stored: StoredState, run: Run) -> StoredState:
+    now, policy, sinks = run.now, run.policy, dict(stored.sinks)
+    today = str(local_date(now, policy))
+    due_since = cache(lambda checked: policy.digest and policy.digest.due(checked, now))
+    for route in policy.all_routes:
+        record = sinks[route.name]
+        checked = record.digest_checked
+        if policy.digest is None or "digest" not in route.events:
+            sinks[route.name] = replace(record, digest_due=0, digest_checked=0)
+            continue
+        if checked and (due := due_since(checked)):
+            # A digest made up for an earlier day stands in for this day's, so that a day has one.
+            record = replace(
+                record,
+                digest_due=record.digest_due if record.digest_made_up == today else due,
+                digest_made_up=today if str(local_date(due, policy)) < today else "",
+            )
+        # A small step back must not repeat a digest; a wild one forward must not stop them.
+        checked = now if checked > now + 2 * DAY else max(checked, now)
+        sinks[route.name] = replace(record, digest_checked=checked)
+    return replace(stored, sinks=sinks)
+
+
+def skip_idle_digests(stored: StoredState, run: Run) -> StoredState:
+    sinks = dict(stored.sinks)
+    for route in run.policy.all_routes:
+        is_optional = route.skips_idle_digest and sinks[route.name].digest_due
+        if is_optional and (digest := compose(stored, run.scan, run.policy, route)).is_idle:
+            sinks[route.name] = after_digest(sinks[route.name], digest)
+    return replace(stored, sinks=sinks)
