@@ -61,16 +61,16 @@ def group(
         counted[episode.group if is_unseen else claims.get(key)].append(episode)
     measured = (_measured(one, counted[key], scan) for key, one in incidents.items())
     lasting = {one.key: one for one in measured if one}
-    members = {one.key: key for key in lasting for one in counted[key]}
+    kept = {one.key: key for key in lasting for one in counted[key]}
     placed = dict(episodes)
     for key in sightings.keys() & episodes.keys():
         # The last members of an incident that is over have had their time to follow.
         episode = (
             episodes[key]
-            if key in members or key not in claims
+            if key in kept or key not in claims
             else changed(episodes[key], group=None)
         )
-        placed[key] = _placed(episode, members, lasting, scan.time)
+        placed[key] = _placed(episode, kept, lasting, scan.time)
     groups = {episode.group for episode in placed.values()}
     return placed, [one for key, one in lasting.items() if key in groups]
 
