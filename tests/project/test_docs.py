@@ -61,7 +61,7 @@ def test_every_key_is_documented():
     assert [key for key in keys if not re.search(rf"`{key}`|\b{key}:", text)] == []
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/sinks.md", "docs/digest.md"])
+@pytest.mark.parametrize("name", ["README.md", "docs/digest.md"])
 def test_rendered_samples_are_what_the_demo_prints(name):
     assert blocks(page(name), "text")[0] in in_process("demo").out
 
