@@ -16,6 +16,10 @@ class UsageError(ReporterError):
     exit_code = 2
 
 
+class RejectedError(ReporterError):
+    """The receiver will never take this message, though it may well take the next."""
+
+
 class TransientError(ReporterError):
     """A failure that another attempt may not meet."""
 

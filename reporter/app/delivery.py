@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from reporter.app.budget import SendingTime
-from reporter.errors import TransientError, describe
+from reporter.errors import RejectedError, TransientError, describe
 from reporter.logs import log
 from reporter.notify.outbox import ObjectEvent, Outbox
 from reporter.notify.receipts import Receipt
 from reporter.notify.routes import sink_of
-from reporter.sinks.base import Parcel, RejectedError, Sink
+from reporter.sinks.base import Parcel, Sink
 from reporter.tracking.alerts import AlertId
 from reporter.transport.deadline import Deadline, Stop, in_background
 from reporter.transport.retry import with_retries

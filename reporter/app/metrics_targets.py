@@ -42,12 +42,10 @@ def push(
         )
         body = generate_latest(some.registry())
         # Not the library's own push, which would quote the URL and follow redirects.
-        endpoint = Endpoint(
-            url, deadline, timeout=deadline.remaining(), proxy=settings.proxy, path=path
-        )
+        endpoint = Endpoint(url, deadline, timeout=deadline.remaining(), proxy=settings.proxy)
         with closing(endpoint):
             with_retries(
-                lambda: endpoint.request(body, deadline, _TEXT_FORMAT, method).check_from(
+                lambda: endpoint.request(body, deadline, _TEXT_FORMAT, method, path).check_from(
                     "a Pushgateway"
                 ),
                 deadline,

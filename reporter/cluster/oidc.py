@@ -135,7 +135,7 @@ def _request_tokens(config: dict[str, Any]) -> urllib3.BaseHTTPResponse:
     authority = base64.b64decode(config.get("idp-certificate-authority-data") or "").decode()
     context = tls_context(config.get("idp-certificate-authority"), authority)
     proxy = proxy_from_environment(issuer, but_loopback=True)
-    with pool_manager(proxy, context, retries=False, timeout=REQUEST_SECONDS) as http:
+    with pool_manager(proxy, context, timeout=REQUEST_SECONDS) as http:
         discovery = http.request("GET", f"{issuer}/.well-known/openid-configuration")
         url = msgspec.json.decode(discovery.data, type=_Discovery).token_endpoint
         form = {"grant_type": "refresh_token", "refresh_token": config["refresh-token"]}

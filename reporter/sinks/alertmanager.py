@@ -10,15 +10,15 @@ from typing import Any
 
 import msgspec
 
-from reporter.config.settings import SinkSettings
-from reporter.config.values import ConfigPath, PositiveDuration, Secret
+from reporter.config.values import PositiveDuration
 from reporter.errors import ReporterError
 from reporter.notify.outbox import BlindEvent, ObjectEvent, Outbox
 from reporter.notify.routes import Route
 from reporter.rules.times import DAY, MINUTE, format_time
-from reporter.sinks.base import Parcel, RejectedError
-from reporter.sinks.http import HttpSink, checked_headers
+from reporter.sinks.base import Parcel
+from reporter.sinks.http import OwnServerSettings, OwnServerSink
 from reporter.tracking.episodes import Episode
+from reporter.transport.client import REJECTING_STATUSES
 from reporter.transport.deadline import Deadline
 
 BATCH_ALERTS = 200
@@ -27,10 +27,7 @@ _ANNOTATED = ("state", "reason", "revision", "detail", "cause", "command", "diag
 
 
 @dataclass(frozen=True, kw_only=True)
-class AlertmanagerSettings(SinkSettings):
-    url: Secret
-    headers: dict[str, Secret] = field(default_factory=dict)
-    ca_file: ConfigPath | None = None
+class AlertmanagerSettings(OwnServerSettings):
     labels: dict[str, str] = field(default_factory=dict)
     interval: PositiveDuration = 5 * MINUTE
 
@@ -39,7 +36,7 @@ class AlertmanagerSettings(SinkSettings):
             raise ValueError("a name under `labels` may hold only letters, digits and underscores")
 
 
-class AlertmanagerSink(HttpSink):
+class AlertmanagerSink(OwnServerSink):
     settings_type = AlertmanagerSettings
     settings: AlertmanagerSettings
     default_events = ("stale", "blocked", "resolved")
@@ -54,13 +51,6 @@ class AlertmanagerSink(HttpSink):
     def _rendered_labels(self, episode: Episode, cluster: str) -> dict[str, str]:
         sources = {name: one for name, one in self.settings.labels.items() if _is_template(one)}
         return self.guides.labels(sources, episode, cluster, self.settings.show_labels)
-
-    def prepare(self, deadline: Deadline) -> None:
-        settings = self.settings
-        headers = checked_headers(settings.headers, deadline)
-        self.connect(
-            settings.url, deadline, ca_file=settings.ca_file, headers=headers, path="/api/v2/alerts"
-        )
 
     def parcels(self, outbox: Outbox) -> Iterator[Parcel]:
         news = defaultdict(list)
@@ -86,21 +76,19 @@ class AlertmanagerSink(HttpSink):
         interval = max(self.settings.interval, min(outbox.gap, DAY))
         ends = now if event.closed else now + int(INTERVALS_AHEAD * interval)
         fixed = {name: one for name, one in self.settings.labels.items() if not _is_template(one)}
-        annotations = {name: data[name] for name in _ANNOTATED if data.get(name)}
-        annotations |= {name: text for name, text in _extras_text(data).items() if text}
         return {
             "labels": fixed | _own_labels(event) | labels | {"cluster": event.origin},
-            "annotations": annotations | {"summary": data["text"]},
+            "annotations": _annotations(data),
             "startsAt": format_time(min(event.opened, now - 1)),
             "endsAt": format_time(ends),
         } | ({"generatorURL": data["link"]} if data.get("link") else {})
 
     def _post(self, body: bytes, deadline: Deadline) -> None:
-        try:
-            self.endpoint.request(body, deadline).check_from("Alertmanager")
-        except RejectedError as error:
-            # Giving up a whole batch would leave its alerts neither firing nor resolved.
-            raise ReporterError(str(error)) from None
+        reply = self.endpoint.request(body, deadline, path="/api/v2/alerts")
+        # Giving up a whole batch would leave its alerts neither firing nor resolved.
+        if reply.status in REJECTING_STATUSES:
+            raise ReporterError(str(reply))
+        reply.check_from("Alertmanager")
 
 
 def _is_template(value: str) -> bool:
@@ -115,10 +103,11 @@ def _own_labels(event: ObjectEvent | BlindEvent) -> dict[str, str]:
     return dict(event.alert_labels or {}) if isinstance(event, ObjectEvent) else {}
 
 
-def _extras_text(data: dict[str, Any]) -> dict[str, str | None]:
+def _annotations(data: dict[str, Any]) -> dict[str, str]:
     """An annotation is text, where the event has structures. `runbook_url` is the usual name."""
     destination, version = data.get("destination") or {}, data.get("version") or {}
-    return {
+    texts = {name: data.get(name) for name in _ANNOTATED} | {
+        "summary": data["text"],
         "next_step": data.get("nextStep"),
         "runbook_url": data.get("runbook"),
         "commit_link": data.get("commitLink"),
@@ -128,3 +117,4 @@ def _extras_text(data: dict[str, Any]) -> dict[str, str | None]:
         "version_running": version.get("running"),
         "resources": ", ".join("{kind}/{name}".format(**one) for one in data.get("resources", ())),
     }
+    return {name: text for name, text in texts.items() if text}

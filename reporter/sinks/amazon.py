@@ -11,10 +11,10 @@ from typing import Any
 import msgspec
 
 from reporter.config.settings import SinkSettings
-from reporter.errors import missing_extra
+from reporter.errors import RejectedError, missing_extra
 from reporter.notify.outbox import Outbox
 from reporter.rules.reading.redact import fingerprint
-from reporter.sinks.base import Parcel, RejectedError, Sink
+from reporter.sinks.base import Parcel, Sink
 from reporter.transport import aws
 from reporter.transport.deadline import Deadline
 

@@ -16,7 +16,7 @@ from reporter.notify.outbox import Outbox
 from reporter.render.styles import FOREIGN_CHAT
 from reporter.sinks.base import CHAT_EVENTS, Parcel, Sink
 from reporter.transport.deadline import Deadline
-from reporter.transport.retry import is_transient_status
+from reporter.transport.retry import raise_if_transient
 
 MESSAGE_CHARS = 10_000
 # Apprise declares 1,000 characters for Teams, which takes 28 KB of JSON, the card included.
@@ -90,7 +90,8 @@ class AppriseSink(Sink):
         if not (found := _HTTP_STATUS.search(warnings)):
             raise TransientError(f"Apprise could not deliver to {peer}", may_have_arrived=True)
         message = f"{peer} answered HTTP {found[1]} through Apprise"
-        raise (TransientError if is_transient_status(int(found[1])) else ReporterError)(message)
+        raise_if_transient(message, int(found[1]), headers={})
+        raise ReporterError(message)
 
 
 def _is_teams(service: Any) -> bool:

@@ -8,7 +8,6 @@ from typing import ClassVar
 
 from reporter.config.settings import SinkSettings
 from reporter.config.values import Secret
-from reporter.errors import ReporterError
 from reporter.notify.outbox import Event, Outbox
 from reporter.notify.routes import Route
 from reporter.render.guides import Guides
@@ -16,10 +15,6 @@ from reporter.render.messages import Messages
 from reporter.transport.deadline import Deadline
 
 CHAT_EVENTS = ("stale", "blocked", "digest", "reminder", "blind")
-
-
-class RejectedError(ReporterError):
-    """The receiver will never take this parcel, though it may well take the next."""
 
 
 @dataclass(frozen=True)

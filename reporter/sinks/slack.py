@@ -14,18 +14,18 @@ from typing import Any
 
 from reporter.config.settings import MentionOn, SinkSettings
 from reporter.config.values import PositiveDuration, Secret
+from reporter.errors import RejectedError
 from reporter.logs import log
 from reporter.notify.outbox import BlindEvent, Event, ObjectEvent, Outbox
 from reporter.notify.routes import Route
-from reporter.render.guides import Guides
 from reporter.render.messages import MAX_ROWS
 from reporter.render.styles import SLACK
 from reporter.rules.findings import STUCK
 from reporter.rules.reading.redact import fingerprint
 from reporter.rules.times import DAY
 from reporter.sinks import slack_api, slack_blocks
-from reporter.sinks.base import CHAT_EVENTS, Parcel, RejectedError, Sink
-from reporter.sinks.http import HttpSink, header_value
+from reporter.sinks.base import CHAT_EVENTS, Parcel, Sink
+from reporter.sinks.http import HttpSink
 from reporter.transport.deadline import Deadline
 from reporter.transport.retry import with_retries
 
@@ -79,13 +79,8 @@ class SlackSink(HttpSink):
     for_people = True
     _whole: "SlackSink | None" = None
     """The sink of which this one serves a single channel."""
+    _pacer: _Pacer
     _refusal = ""
-
-    def __init__(
-        self, settings: SlackSettings, guides: Guides, proxy: Secret | None = None
-    ) -> None:
-        super().__init__(settings, guides, proxy)
-        self._pacer = _Pacer()
 
     def route(self) -> Route:
         return dataclasses.replace(
@@ -103,19 +98,14 @@ class SlackSink(HttpSink):
     def open(self, deadline: Deadline) -> None:
         whole = self._whole or self
         Sink.open(whole, deadline)
-        self.endpoint = whole.endpoint
+        self.endpoint, self._pacer = whole.endpoint, whole._pacer
 
     def reactors(self, thread: str, deadline: Deadline) -> list[str]:
         """The users who have put `ack_reaction` on the message that began this thread."""
         self.open(deadline)
-        whole, reaction = self._whole or self, (self.settings.ack_reaction or "").strip(":")
-        read = partial(slack_api.reactors, whole._reactions, thread, reaction, deadline)
+        reaction = (self.settings.ack_reaction or "").strip(":")
+        read = partial(slack_api.reactors, self.endpoint, thread, reaction, deadline)
         return with_retries(read, deadline)
-
-    def close(self) -> None:
-        super().close()
-        if hasattr(self, "_reactions"):
-            self._reactions.close()
 
     @property
     def default_events(self) -> tuple[str, ...]:  # type: ignore[override]
@@ -127,19 +117,15 @@ class SlackSink(HttpSink):
         return not self.messages.is_overridden("alert.j2")
 
     def prepare(self, deadline: Deadline) -> None:
-        settings = self.settings
+        settings, self._pacer = self.settings, _Pacer()
         if re.search(r"(?<![<|\w])@\w", settings.mention):
             forms = "<!here>, <@USER_ID> or <!subteam^GROUP_ID>"
             log.warning(
                 "sink '%s': a plain @ pings nobody; write `mention` as %s", self.name, forms
             )
         if settings.token:
-            headers = {"Authorization": f"Bearer {header_value(settings.token, deadline)}"}
-            base = settings.api_url or API_URL
-            if settings.ack_reaction:
-                self.connect(base, deadline, headers=headers, path="/reactions.get")
-                self._reactions = self.endpoint
-            self.connect(base, deadline, headers=headers, path="/chat.postMessage")
+            self.connect(settings.api_url or API_URL, deadline)
+            self.endpoint.add_header("Authorization", settings.token, deadline, prefix="Bearer ")
             self.receiver = fingerprint(str(settings.channel).removeprefix("#"), length=8)
         elif settings.url:
             if re.search(r"slack\.com/(triggers|workflows)/", settings.url.reveal(deadline)):
@@ -203,7 +189,8 @@ class SlackSink(HttpSink):
 
         message = message | {"unfurl_links": False, "unfurl_media": False}
         if not self.settings.channel:
-            return slack_api.post_to_webhook(self.endpoint, message, deadline)
+            slack_api.post_to_webhook(self.endpoint, message, deadline)
+            return None  # An incoming webhook does not say where its message went.
         if thread:
             channel, _, parent = thread.partition(" ")
             with contextlib.suppress(slack_api.LostParentError, slack_api.ChannelError):

@@ -1,19 +1,19 @@
-"""slack-sdk over our own connection, and what Slack's error words mean."""
+"""Slack's three requests, and what its error words mean.
 
-import json
+slack-sdk's clients follow a redirect as a GET and report success, so they are not used.
+"""
+
 import re
-from typing import Any
-from urllib.request import Request
+from typing import Any, NoReturn
+from urllib.parse import urlencode
 
-from slack_sdk.errors import SlackApiError
-from slack_sdk.web import WebClient
-from slack_sdk.webhook import WebhookClient, WebhookResponse
+import msgspec
 
-from reporter.errors import ReporterError, TransientError
-from reporter.sinks.base import RejectedError
-from reporter.sinks.http import Endpoint, Reply
+from reporter.errors import RejectedError, ReporterError, TransientError
+from reporter.sinks.http import Endpoint
+from reporter.transport.client import REJECTING_STATUSES, Reply
 from reporter.transport.deadline import Deadline
-from reporter.transport.retry import is_transient_status, retry_after_seconds
+from reporter.transport.retry import raise_if_transient, retry_after_seconds
 
 _TRANSIENT = """rollup_error ratelimited rate_limited service_unavailable fatal_error
     request_timeout internal_error"""
@@ -27,8 +27,8 @@ _DESTINATION = """channel_not_found channel_is_archived action_prohibited not_in
 _CREDENTIAL = """invalid_token no_service no_service_id no_active_hooks no_team team_disabled
     not_authed token_revoked token_expired account_inactive missing_scope invalid_auth"""
 _ERROR_WORD = re.compile(r"[a-z]{2,20}(?:_[a-z0-9]{1,20}){1,6}|accesslimited")
-# The SDK is never given the real address or token, so it cannot log or raise them.
-_PLACEHOLDER = "https://slack.invalid/"
+_JSON = {"Content-Type": "application/json;charset=utf-8"}
+_FORM = {"Content-Type": "application/x-www-form-urlencoded"}
 
 
 class LostParentError(ReporterError):
@@ -43,106 +43,63 @@ class ChannelError(ReporterError):
         self.word = word
 
 
-class _Carrier:
-    """Stands in for the SDK's urlopen, which follows a redirect as a GET and reports success."""
-
-    def __init__(self, endpoint: Endpoint, deadline: Deadline) -> None:
-        self._endpoint = endpoint
-        self._deadline = deadline
-        self.reply: Reply
-
-    def carry(self, request: Request) -> str:
-        assert isinstance(request.data, bytes)
-        content_type = {"Content-Type": request.get_header("Content-type", "application/json")}
-        self.reply = self._endpoint.request(request.data, self._deadline, content_type)
-        return self.reply.body.decode(errors="replace")
-
-
-class _WebhookClient(WebhookClient):
-    carrier: _Carrier
-
-    def _perform_http_request_internal(self, url: str, req: Request) -> WebhookResponse:
-        body = self.carrier.carry(req)
-        return WebhookResponse(
-            url=url, status_code=self.carrier.reply.status, body=body, headers={}
-        )
-
-
-class _WebClient(WebClient):
-    carrier: _Carrier
-
-    def _perform_urllib_http_request_internal(self, url: str, req: Request) -> dict[str, Any]:
-        body = self.carrier.carry(req)
-        try:
-            is_object = isinstance(json.loads(body), dict)
-        except ValueError:
-            is_object = False
-        status = self.carrier.reply.status
-        return {"status": status, "headers": {}, "body": body if is_object else "{}"}
-
-
-def post_to_webhook(endpoint: Endpoint, message: dict[str, Any], deadline: Deadline) -> str | None:
-    client = _WebhookClient(_PLACEHOLDER, retry_handlers=[])
-    client.carrier = _Carrier(endpoint, deadline)
-    response = client.send_dict(message)
-    if response.status_code != 200 or response.body.strip() != "ok":
-        raise _failure(client.carrier.reply, response.body.strip())
-    return None  # An incoming webhook does not say where its message went.
+def post_to_webhook(endpoint: Endpoint, message: dict[str, Any], deadline: Deadline) -> None:
+    reply = endpoint.request(msgspec.json.encode(message), deadline, _JSON)
+    word = reply.body.decode(errors="replace").strip()
+    if reply.status != 200 or word != "ok":
+        _fail(reply, word)
 
 
 def post_as_bot(endpoint: Endpoint, message: dict[str, Any], deadline: Deadline) -> str | None:
     """Returns the channel id and timestamp that replies need."""
-    client = _WebClient(base_url=_PLACEHOLDER, retry_handlers=[])
-    client.carrier = _Carrier(endpoint, deadline)
-    try:
-        response = client.chat_postMessage(**message)
-    except SlackApiError as error:
-        raise _failure(client.carrier.reply, str(error.response.get("error"))) from None
-    thread = f"{response.get('channel')} {response.get('ts')}"
+    body = msgspec.json.encode(message)
+    answer = _answer(endpoint.request(body, deadline, _JSON, path="/chat.postMessage"))
+    thread = f"{answer.get('channel')} {answer.get('ts')}"
     return thread if re.fullmatch(r"\w{1,32} [0-9.]{1,32}", thread) else None
 
 
 def reactors(endpoint: Endpoint, thread: str, reaction: str, deadline: Deadline) -> list[str]:
     """Needs the scope reactions:read. A message that is gone has no reactions."""
-    client = _WebClient(base_url=_PLACEHOLDER, retry_handlers=[])
-    client.carrier = _Carrier(endpoint, deadline)
     channel, _, timestamp = thread.partition(" ")
+    form = urlencode({"channel": channel, "timestamp": timestamp, "full": 1}).encode()
     try:
-        message: dict[str, Any] = client.reactions_get(
-            channel=channel, timestamp=timestamp, full=True
-        )["message"]
-    except SlackApiError as error:
-        failure = _failure(client.carrier.reply, str(error.response.get("error")))
-        if isinstance(failure, LostParentError):
-            return []
-        raise failure from None
+        message = _answer(endpoint.request(form, deadline, _FORM, path="/reactions.get"))["message"]
+    except LostParentError:
+        return []
     # A skin tone follows the name, as in +1::skin-tone-2.
     found = (one for one in message.get("reactions", ()) if one["name"].split("::")[0] == reaction)
     return [user for one in found for user in one["users"] if re.fullmatch(r"[A-Z0-9]{1,32}", user)]
 
 
-def _failure(reply: Reply, word: str) -> ReporterError:
+def _answer(reply: Reply) -> dict[str, Any]:
+    try:
+        answer = msgspec.json.decode(reply.body, type=dict[str, Any])
+    except ValueError:
+        answer = {}
+    if reply.status != 200 or not answer.get("ok"):
+        _fail(reply, str(answer.get("error")))
+    return answer
+
+
+def _fail(reply: Reply, word: str) -> NoReturn:
     said = f"Slack answered {word}"
     if word in _TRANSIENT.split():
-        wait = retry_after_seconds(reply.headers.get("Retry-After"))
-        return TransientError(said, retry_after=wait, may_have_arrived=word == "fatal_error")
+        wait = retry_after_seconds(reply.headers)
+        raise TransientError(said, retry_after=wait, may_have_arrived=word == "fatal_error")
     if word in _PAYLOAD.split():
-        return RejectedError(said)
+        raise RejectedError(said)
     if word in _LOST_PARENT.split():
-        return LostParentError(said)
+        raise LostParentError(said)
     if word in _DESTINATION.split():
-        return ChannelError(word)
+        raise ChannelError(word)
     if word in _CREDENTIAL.split():
-        return ReporterError(f"{said}; the webhook URL or token needs replacing")
+        raise ReporterError(f"{said}; the webhook URL or token needs replacing")
     # Slack has many more words than these. Only text of their shape is repeated.
-    word = word if _ERROR_WORD.fullmatch(word) else ""
-    if word and not is_transient_status(reply.status):
-        return ReporterError(said)
-    try:
-        reply.check(word)
-    except RejectedError as error:
-        # Only Slack's own word shows that the message is at fault. Otherwise keep it.
-        return ReporterError(str(error))
-    except ReporterError as error:
-        return error
-    return ReporterError(f"{reply.peer} did not answer as Slack does; check the URL")
+    if _ERROR_WORD.fullmatch(word):
+        raise_if_transient(f"{reply} ({word})", reply.status, reply.headers)
+        raise ReporterError(said)
+    # Only Slack's own word shows that the message is at fault. Otherwise keep it.
+    if reply.status in REJECTING_STATUSES:
+        raise ReporterError(str(reply))
+    reply.check()
+    raise ReporterError(f"{reply.peer} did not answer as Slack does; check the URL")

@@ -4,27 +4,23 @@ import base64
 import hmac
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal
 from urllib.parse import quote
 
 import msgspec
 
-from reporter.config.settings import SinkSettings
-from reporter.config.values import ConfigPath, Secret
+from reporter.config.values import Secret
 from reporter.notify.outbox import Event, ObjectEvent, Outbox
 from reporter.sinks.base import Parcel
-from reporter.sinks.http import HttpSink, checked_headers
+from reporter.sinks.http import OwnServerSettings, OwnServerSink
 from reporter.transport.deadline import Deadline
 
 
 @dataclass(frozen=True, kw_only=True)
-class WebhookSettings(SinkSettings):
-    url: Secret
+class WebhookSettings(OwnServerSettings):
     secret: Secret | None = None
-    headers: dict[str, Secret] = field(default_factory=dict)
-    ca_file: ConfigPath | None = None
     format: Literal["json", "cloudevents"] = "json"
     body: str | None = None
 
@@ -33,16 +29,13 @@ class WebhookSettings(SinkSettings):
             raise ValueError("`body` replaces the whole request; remove it or `format`")
 
 
-class WebhookSink(HttpSink):
+class WebhookSink(OwnServerSink):
     settings_type = WebhookSettings
     settings: WebhookSettings
-    _keys: list[bytes]
 
     def prepare(self, deadline: Deadline) -> None:
-        settings = self.settings
-        self._keys = _signing_keys(settings.secret, deadline) if settings.secret else []
-        headers = checked_headers(settings.headers, deadline)
-        self.connect(settings.url, deadline, ca_file=settings.ca_file, headers=headers)
+        super().prepare(deadline)
+        self._keys = _signing_keys(self.settings.secret, deadline) if self.settings.secret else []
 
     def parcels(self, outbox: Outbox) -> Iterator[Parcel]:
         for event in outbox.events():

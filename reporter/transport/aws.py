@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from reporter.errors import ReporterError, TransientError, missing_extra
 from reporter.transport.deadline import Deadline
-from reporter.transport.retry import is_transient_status, retry_after_seconds, with_retries
+from reporter.transport.retry import raise_if_transient, with_retries
 
 T = TypeVar("T")
 
@@ -59,10 +59,8 @@ class Service:
 
     def _check_status(self, response_dict: dict[str, Any], **_: object) -> None:
         """Before botocore's parser, which fails on what a proxy or load balancer answers."""
-        if is_transient_status(status := response_dict["status_code"]):
-            wait = retry_after_seconds(response_dict["headers"].get("Retry-After"))
-            message = f"{self._name} answered HTTP {status}"
-            raise TransientError(message, status=status, retry_after=wait)
+        status, headers = response_dict["status_code"], response_dict["headers"]
+        raise_if_transient(f"{self._name} answered HTTP {status}", status, headers)
 
     def attempt(self, work: Callable[[Any], T], deadline: Deadline) -> T:
         from botocore import exceptions, parsers
@@ -84,8 +82,7 @@ class Service:
         return with_retries(lambda: self.attempt(work, deadline), deadline)
 
     def _refusal(self, response: dict[str, Any]) -> ReporterError:
-        metadata = response.get("ResponseMetadata", {})
-        status = int(metadata.get("HTTPStatusCode", 0))
+        status = response["ResponseMetadata"]["HTTPStatusCode"]
         code = str(response.get("Error", {}).get("Code"))
         code = code if _CODE.fullmatch(code) else "an error"
         message = f"{self._name} answered {code} (HTTP {status})"

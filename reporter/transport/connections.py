@@ -1,23 +1,22 @@
 """Proxies and TLS, set up in the same way for the API server and for the sinks."""
 
-import ipaddress
 import ssl
 import urllib.request
 from pathlib import Path
+from ssl import SSLContext
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
 import urllib3
+from kubernetes.client.rest import should_bypass_proxies
 from urllib3.contrib.socks import SOCKSProxyManager
-
-from reporter.transport.network import origin
 
 PROXY_FORMS = "an http://, https:// or socks5:// URL"
 
 
 def tls_context(
     ca_file: str | Path | None = None, ca_data: str | None = None, *, verify: bool = True
-) -> ssl.SSLContext:
+) -> SSLContext:
     """Trusts the given authority, or else the system's. Raises OSError if it is not PEM."""
     context = ssl.create_default_context(cafile=ca_file or None, cadata=ca_data or None)
     # As in Go: the chain and the name are verified, but an older CA may lack key identifiers,
@@ -29,40 +28,32 @@ def tls_context(
     return context
 
 
+def origin(url: str) -> str:
+    """The part of a URL that may be printed."""
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
+
+
 def url_credentials(url: str) -> str | None:
     parts = urlsplit(url)
     return f"{unquote(parts.username)}:{unquote(parts.password or '')}" if parts.username else None
 
 
 def proxy_from_environment(url: str, *, but_loopback: bool = False) -> str | None:
-    parts, proxies = urlsplit(url), urllib.request.getproxies()
-    if not (proxy := proxies.get(parts.scheme)):
-        return None
-    direct = proxies.get("no", "").split(",") + ["127.0.0.0/8", "::1"] * but_loopback
-    if (
-        urllib.request.proxy_bypass(parts.netloc.rpartition("@")[2])
-        or any(_is_in_network(parts.hostname or "", entry.strip()) for entry in direct)
-        or (but_loopback and parts.hostname == "localhost")
-    ):
+    proxies = urllib.request.getproxies_environment()
+    direct = proxies.get("no", "") + (",localhost,127.0.0.0/8,::1" if but_loopback else "")
+    proxy = proxies.get(urlsplit(url).scheme)
+    if not proxy or should_bypass_proxies(origin(url), direct):
         return None
     return proxy if "://" in proxy else f"http://{proxy}"
 
 
-def _is_in_network(host: str, network: str) -> bool:
-    try:
-        return ipaddress.ip_address(host) in ipaddress.ip_network(network, strict=False)
-    except ValueError:
-        return False
-
-
 def pool_manager(
-    proxy: str | None, context: ssl.SSLContext | None, **options: Any
+    proxy: str | None, tls: SSLContext | None, proxy_tls: SSLContext | None = None, **options: Any
 ) -> urllib3.PoolManager:
     """Raises ValueError if the proxy is not one of PROXY_FORMS."""
-    options["ssl_context"] = context
-    if context:
-        # urllib3 would otherwise set the context's mode back to its own default.
-        options["cert_reqs"] = context.verify_mode
+    # Without cert_reqs, urllib3 would set the context's mode back to its own default.
+    options |= {"ssl_context": tls, "cert_reqs": tls and tls.verify_mode, "retries": False}
     if proxy is None:
         return urllib3.PoolManager(**options)
     parts = urlsplit(proxy)
@@ -76,4 +67,5 @@ def pool_manager(
     headers = urllib3.make_headers(
         proxy_basic_auth=url_credentials(proxy), proxy_basic_auth_encoding="utf-8"
     )
+    options["proxy_ssl_context"] = proxy_tls
     return urllib3.ProxyManager(origin(proxy), proxy_headers=headers, **options)

@@ -4,8 +4,7 @@ import math
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
-from contextlib import suppress
+from concurrent.futures import Future, wait
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -60,8 +59,7 @@ class Deadline:
                 raise TransientError(
                     f"{peer} gave no complete answer in {waited:.1f}s", may_have_arrived=True
                 )
-            with suppress(TimeoutError):
-                result.exception(min(left, POLL_SECONDS))
+            wait([result], min(left, POLL_SECONDS))
         return result.result()
 
 

@@ -1,11 +1,10 @@
 """The one retry policy, for the API server, the state stores and every sink."""
 
-import time
-from collections.abc import Callable
-from email.utils import parsedate_to_datetime
+from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 import tenacity
+import urllib3
 
 from reporter.errors import TransientError
 from reporter.logs import log
@@ -17,21 +16,18 @@ ATTEMPTS = 4
 _BACKOFF = tenacity.wait_exponential(multiplier=0.25, max=8) + tenacity.wait_random(0, 0.25)
 
 
-def is_transient_status(status: int) -> bool:
-    return status in (408, 425, 429) or status >= 500
+def raise_if_transient(message: str, status: int, headers: Mapping[str, str]) -> None:
+    if status in (408, 425, 429) or status >= 500:
+        wait = retry_after_seconds(headers)
+        # A gateway may have passed the request on before it gave up.
+        passed_on = status in (502, 504)
+        raise TransientError(message, status=status, retry_after=wait, may_have_arrived=passed_on)
 
 
-def retry_after_seconds(header: str | None) -> float | None:
-    """Read a Retry-After header, which holds either seconds or an HTTP date."""
-    if not header:
-        return None
+def retry_after_seconds(headers: Mapping[str, str]) -> float | None:
     try:
-        return max(0.0, float(header))
-    except ValueError:
-        pass
-    try:
-        return max(0.0, parsedate_to_datetime(header).timestamp() - time.time())
-    except (ValueError, OverflowError):
+        return urllib3.Retry().parse_retry_after(headers["Retry-After"])
+    except (KeyError, ValueError, urllib3.exceptions.InvalidHeader):
         return None
 
 
