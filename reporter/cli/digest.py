@@ -52,7 +52,7 @@ def command(
             decision = scan_and_decide(wiring, last, now, budget.reading)
         stored, scan, notes = decision.stored, decision.scan, []
         is_part = is_narrowed(scan.scope) and last.scope not in ("", scan.scope.id)
-        if start and (gap := coverage_of(stored, Period(start, now), settings.quiet_after).gap):
+        if start and (gap := coverage_of(stored, Period(start, now), settings.quiet_after)["gap"]):
             notes.append(f"Recoveries may be missing. History: {gap}")
         if is_part and scan.scope.selector:
             notes.append("Recoveries may be missing, as the state holds no labels to select by")
@@ -68,6 +68,5 @@ def command(
             errors = send_digests(wiring, digest_for, wiring.cluster, budget, dry_run=dry_run)
             return exit_code_for(decision.errors + errors)
         whole = digest_for(Route("", frozenset(), show_labels=settings.show_labels))
-    page = partial(digest_page, cluster=wiring.cluster, guides=wiring.guides, notes=notes)
-    echo_digest(wiring, whole, wiring.cluster, page, output, max_rows)
+    echo_digest(wiring, whole, partial(digest_page, notes=notes), output, max_rows)
     return exit_code_for(decision.errors)

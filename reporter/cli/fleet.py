@@ -61,6 +61,5 @@ def command(
                 Heartbeat(settings).send(budget.marking)
             return exit_code_for(errors)
     fleet = survey(clusters, settings.expected_clusters, now)
-    page = partial(fleet_page, guides=wiring.guides)
-    echo_digest(wiring, fleet, "fleet", page, output, max_rows)
+    echo_digest(wiring, fleet, fleet_page, output, max_rows)
     return 0

@@ -12,9 +12,9 @@ from reporter.errors import ReporterError, UsageError
 from reporter.logs import log
 from reporter.notify.fleet import Cluster
 from reporter.render.history import (
-    Coverage,
-    HistoryReport,
+    coverage,
     coverage_of,
+    coverage_words,
     history_csv,
     history_page,
     history_view,
@@ -22,6 +22,7 @@ from reporter.render.history import (
 from reporter.render.messages import camel_case
 from reporter.render.page_model import render_page
 from reporter.render.report import SCHEMA
+from reporter.render.views import View, joined
 from reporter.rules.reading.redact import safe_name
 from reporter.tracking.figures import GROUPS, LABEL, Entry, Period, entries_of
 from reporter.tracking.stored import StoredState
@@ -75,7 +76,7 @@ def command(
     with wire(flags) as wiring:
         settings, deadline = wiring.settings, Deadline(wiring.settings.deadline)
 
-        def look(stored: StoredState) -> tuple[Coverage, list[Entry]]:
+        def look(stored: StoredState) -> tuple[View, list[Entry]]:
             entries = entries_of(stored, period, pattern)
             return coverage_of(stored, period, settings.quiet_after), entries
 
@@ -86,28 +87,27 @@ def command(
             found = [look(stored)] if stored.last_run else []
     read = [one for one in found if not isinstance(one, Cluster)]
     lost = (one for one in found if isinstance(one, Cluster))
-    unread = [Coverage(c.name, gap=": ".join(filter(None, [c.standing, c.problem]))) for c in lost]
+    unread = [coverage(one.name, joined(": ", one.standing, one.problem)) for one in lost]
     if not read:
-        problems = "; ".join(one.words for one in unread[:3])
+        problems = "; ".join(map(coverage_words, unread[:3]))
         raise ReporterError(problems or "no run is on record there")
     entries = [entry for _, some in read for entry in some]
-    entries.sort(key=lambda one: (-one.record.stuck, one.cluster, one.record.key))
-    coverage = sorted([*unread, *(one for one, _ in read)], key=lambda one: one.name)
-    _echo(HistoryReport(period, safe_name(pattern), by, coverage, entries), output, max_rows)
+    clusters = [*unread, *(one for one, _ in read)]
+    _echo(history_view(entries, clusters, period, safe_name(pattern), by), output, max_rows)
 
 
-def _echo(report: HistoryReport, output: str, max_rows: int) -> None:
-    if list(report.groups) == [None] and report.by != "namespace":
-        key = "show_labels" if str(report.by).startswith(LABEL) else "show"
-        log.warning("no episode has a %s; runs record it only if it is under `%s`", report.by, key)
+def _echo(view: View, output: str, max_rows: int) -> None:
+    if [one["value"] for one in view.get("groups", ())] == [None] and view["by"] != "namespace":
+        key = "show_labels" if view["by"].startswith(LABEL) else "show"
+        log.warning("no episode has a %s; runs record it only if it is under `%s`", view["by"], key)
     if output == "json":
-        echo_json(camel_case({"schema": SCHEMA} | history_view(report)))
+        echo_json(camel_case({"schema": SCHEMA} | view))
     elif output == "csv":
         # The file has no place for these.
-        for one in report.coverage:
-            (log.warning if one.gap else log.info)("%s", one.words)
-        if not report.entries:
-            log.warning("%s", report.verdict)
-        click.echo(history_csv(report), nl=False)
+        for one in view["clusters"]:
+            (log.warning if one["gap"] else log.info)("%s", coverage_words(one))
+        if not view["total"]["episodes"]:
+            log.warning("%s", view["verdict"])
+        click.echo(history_csv(view), nl=False)
     else:
-        click.echo(render_page(history_page(report), output, max_rows))
+        click.echo(render_page(history_page(view), output, max_rows))

@@ -18,9 +18,11 @@ from reporter.notify.digest import Digest
 from reporter.notify.fleet import Fleet
 from reporter.notify.outbox import DigestEvent, Outbox, event_id
 from reporter.notify.routes import Route
+from reporter.render.guides import Guides
 from reporter.render.messages import Messages, camel_case
 from reporter.render.page_model import Page, render_page
 from reporter.render.report import SCHEMA
+from reporter.render.styles import PLAIN
 
 D = TypeVar("D", Digest, Fleet)
 
@@ -87,12 +89,12 @@ def send_digests(
 
 
 def echo_digest(
-    wiring: Wiring, digest: D, cluster: str, page: Callable[[D], Page], output: str, max_rows: int
+    wiring: Wiring, digest: D, page: Callable[[D, Guides], Page], output: str, max_rows: int
 ) -> None:
     messages = Messages(wiring.guides)
     if output == "json":
-        echo_json(camel_case({"schema": SCHEMA} | messages.summary(digest, cluster, grouped=False)))
+        echo_json(camel_case({"schema": SCHEMA} | messages.summary(digest, grouped=False)))
     elif output == "text":
-        click.echo(messages.digest_text(digest, cluster, max_rows))
+        click.echo(next(messages.digest(digest, PLAIN, None, max_rows)))
     else:
-        click.echo(render_page(page(digest), output, max_rows))
+        click.echo(render_page(page(digest, wiring.guides), output, max_rows))

@@ -66,7 +66,7 @@ def command(
     if output == "json":
         echo_json(report_json(scan, cluster, wiring.guides, wiring.settings.show_labels))
     elif output != "text":
-        page = scan_page(scan, cluster, wiring.guides.of(cluster), wiring.settings.show_labels)
+        page = scan_page(scan, cluster, wiring.guides, wiring.settings.show_labels)
         click.echo(render_page(page, output, max_rows))
     elif scan.kinds:
         echo_report(scan, max_rows)

@@ -1,38 +1,43 @@
 """What a digest says."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from datetime import UTC, date, datetime, timedelta
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from reporter.notify.quiet import Quiet
 from reporter.notify.routes import Policy, Route, sink_of
-from reporter.notify.rows import Row, Rows, ended_row, worst_first
-from reporter.rules.findings import (
-    STUCK,
-    Counts,
-    Finding,
-    Key,
-    State,
-)
-from reporter.rules.scans import KindResult, Scan, Scope
+from reporter.notify.rows import Row, ended_row, incidents_among, rows_of, worst_first
+from reporter.rules.findings import STUCK, Counts, Finding, Key, State
+from reporter.rules.scans import KindResult, Scan
 from reporter.rules.times import DAY
 from reporter.tracking.episodes import Episode
 from reporter.tracking.silences import Silence
-from reporter.tracking.stored import KindSummary, Lost, SinkRecord, StoredState, Trend
+from reporter.tracking.stored import KindSummary, Lost, SinkRecord, StoredState
 
 TREND_DAYS = 14
 UNKNOWN_NAMES_KEPT = 3
-_RESTING = "between episodes"
+
+
+class Day(Struct):
+    date: str
+    count: int | None
+    """The most objects that were stuck at once. None if there was no scan."""
+    carried: int = 0
+    """In a fleet, how many of those are as last seen in clusters that had no scan that day."""
 
 
 class Digest(Struct):
+    cluster: str
+    scan: Scan
     time: int
     since: int
-    scope: Scope
     kinds: list[KindSummary]
-    changes: dict[str, Counts]
+    counts_before: dict[str, Counts]
+    remarks: Counter[str]
+    """As `KindResult.remarks`, over all kinds."""
     attention: list[Row]
     incidents: list[Row]
     """In a message, each stands in for its members under `attention`."""
@@ -43,30 +48,20 @@ class Digest(Struct):
     recovered: list[Row]
     gone: list[Row]
     silences: list[Silence]
-    manual: int
-    undecided: int
-    error: str | None
     lost: dict[str, Lost]
     lost_before: dict[str, Lost]
-    trend: list[tuple[str, int | None]]
-    stopped: list[str]
-    unchecked: tuple[str, ...]
+    trend: list[Day]
     last_run: int | None = None
     """Only if the scheduled runs have stopped. Zero if there has been none."""
 
     @property
-    def stuck_now(self) -> int:
-        return sum(row.state in STUCK for row in (*self.attention, *self.quiet))
-
-    @property
     def is_idle(self) -> bool:
-        """It has nothing to say, unless that a right is lacking which always was."""
-        has_lost = any(
-            lost != self.lost_before.get(sink, Lost()) for sink, lost in self.lost.items()
-        )
-        is_unread = self.error or self.stopped or any(one.status != "ok" for one in self.kinds)
-        is_in_doubt = is_unread or self.unknown or self.undecided or self.last_run is not None
-        rows = self.attention, self.incidents, self.quiet, self.recovered, self.gone
+        """It has nothing to say, except perhaps that some kinds could never be listed."""
+        scan, before = self.scan, self.lost_before
+        has_lost = any(lost != before.get(sink, Lost()) for sink, lost in self.lost.items())
+        is_unread = scan.error or scan.stopped or any(one.status != "ok" for one in self.kinds)
+        is_in_doubt = is_unread or self.remarks["undecided"] or self.last_run is not None
+        rows = self.attention, self.incidents, self.quiet, self.unknown, self.recovered, self.gone
         return not (is_in_doubt or has_lost or self.silences or any(rows))
 
 
@@ -98,11 +93,6 @@ def local_date(time: int, policy: Policy) -> date:
 
 def last_days(today: date) -> list[str]:
     return [str(today - timedelta(days=back)) for back in reversed(range(TREND_DAYS))]
-
-
-def trend_points(trend: Trend, today: date) -> list[tuple[str, int | None]]:
-    """None for a day without a scan."""
-    return [(day, trend.get(day)) for day in last_days(today)]
 
 
 def after_digest(record: SinkRecord, digest: Digest) -> SinkRecord:
@@ -147,6 +137,12 @@ def _stand_in_record(stored: StoredState, policy: Policy, now: int) -> SinkRecor
     return next((stored.sinks[one.name] for one in whole), SinkRecord(digest_since=now - DAY))
 
 
+def _resting(row: Row) -> Row:
+    """A flapping object can be caught between episodes; it is not hidden for that."""
+    said = replace(row.description, state=State.SYNCED, detail="between episodes")
+    return replace(row, description=said)
+
+
 def compose(
     stored: StoredState,
     scan: Scan,
@@ -163,63 +159,48 @@ def compose(
     start = min(record.digest_since, now) if since is None else since
     covers = _covered_by(scan) if is_part else lambda key: True
 
-    def own(some: Iterable[Row]) -> list[Row]:
-        taken = (one for one in some if covers(one.key) and (sink is None or sink in one.audience))
-        return [replace(one, description=route.shown(one.description)) for one in taken]
+    def is_own(one: Episode) -> bool:
+        return covers(one.key) and (sink is None or sink in one.audience)
 
-    def row(episode: Episode) -> Row:
-        return replace(rows.of(episode), new=episode.stuck > start)
+    def shown(row: Row) -> Row:
+        said = route.shown(row.description)
+        return replace(row, description=said, cluster=stored.cluster, new=row.stuck > start)
 
-    rows = Rows(stored, now)
-    objects = [one for one in stored.episodes if sink is None or sink in one.audience]
+    rows = [shown(one) for one in rows_of(stored, filter(is_own, stored.episodes), now)]
+    ongoing = sorted((one for one in rows if not one.closed), key=worst_first)
     # Episodes that ended before the last digest have left the state, and are only in its history.
-    over = [] if since is None else list(map(ended_row, stored.history.ended_after(start)))
-    over += [row(one) for one in objects if one.stuck and one.closed > start]
-    ended = {one.key: one for one in sorted(own(over), key=lambda one: one.closed)}
-    ongoing = sorted(own(row(one) for one in objects if not one.closed), key=worst_first)
-    stuck = [one for one in ongoing if one.state in STUCK]
-    for one in stuck:
-        one.again = (earlier := ended.pop(one.key, None)) is not None and earlier.outcome != "gone"
-    over = sorted(ended.values(), key=lambda one: (one.is_pause, one.opened - one.closed, one.key))
-    # A flapping object can be caught between episodes; it is not hidden for that.
-    resting = [
-        replace(one, description=replace(one.description, state=State.SYNCED, detail=_RESTING))
-        for one in over
-        if one.quiet == "flapping"
-    ]
-    kinds = summarize(scan, sink)
-    # No counts are kept of an earlier time, or of a part.
-    before = {} if is_part or since is not None else record.digest_counts or {}
+    history = () if since is None else stored.history.ended_after(start)
+    over = [shown(one) for one in map(ended_row, history) if is_own(one)]
+    over += [one for one in rows if one.stuck and one.closed > start]
+    ended = {one.key: one for one in sorted(over, key=lambda one: one.closed)}
+    recovered = {key for key, one in ended.items() if one.outcome != "gone"}
+    stuck = [replace(one, again=one.key in recovered) for one in ongoing if one.state in STUCK]
+    over = [ended[key] for key in ended.keys() - {one.key for one in stuck}]
+    over.sort(key=lambda one: (one.is_pause, one.opened - one.closed, one.key))
+    flapping = [one for one in over if one.quiet and one.quiet.reason is Quiet.FLAPPING]
     trend = {} if is_part else record.trend if sink else stored.trend
-    remarks = sum((result.remarks(sink) for result in scan.kinds.values()), Counter[str]())
     return Digest(
+        cluster=stored.cluster,
+        scan=scan,
         time=now,
         since=start,
-        scope=scan.scope,
-        kinds=kinds,
-        changes={
-            one.kind: {state: one.counts[state] - before[one.kind].get(state, 0) for state in State}
-            for one in kinds
-            if one.status == "ok" and one.kind in before
-        },
+        kinds=summarize(scan, sink),
+        # No counts are kept of an earlier time, or of a part.
+        counts_before={} if is_part or since is not None else record.digest_counts or {},
+        remarks=sum((result.remarks(sink) for result in scan.kinds.values()), Counter[str]()),
         attention=[one for one in stuck if not one.quiet],
-        incidents=[replace(one, new=one.opened > start) for one in rows.incidents(ongoing)],
-        quiet=[one for one in stuck if one.quiet] + resting,
+        incidents=[shown(one) for one in incidents_among(ongoing, stored, now)],
+        quiet=[one for one in stuck if one.quiet] + list(map(_resting, flapping)),
         pending=[one for one in ongoing if one.state not in STUCK],
         unknown=[
-            Row(one.key, one.describe(route.show_labels), now)
+            shown(Row(key=one.key, description=one.describe(route.show_labels), opened=now))
             for result in scan.kinds.values()
             for one in _unknown(result, sink)
         ],
-        recovered=[one for one in over if one.outcome != "gone"],
-        gone=[one for one in over if one.outcome == "gone"],
+        recovered=[one for one in over if one.key in recovered],
+        gone=[one for one in over if one.key not in recovered],
         silences=[one for one in stored.silences if sink is None and one.start <= now < one.until],
-        manual=remarks["manual"],
-        undecided=remarks["undecided"],
-        error=scan.error,
-        stopped=list(scan.stopped),
-        unchecked=scan.unchecked,
         lost=_losses(stored, policy, route),
         lost_before=record.digest_lost,
-        trend=trend_points(trend, local_date(now, policy)),
+        trend=[Day(day, trend.get(day)) for day in last_days(local_date(now, policy))],
     )

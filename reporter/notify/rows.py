@@ -1,15 +1,13 @@
-"""Episodes and incidents as the digest and the fleet view list them."""
+"""Episodes and incidents as reports list them."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
-from reporter.notify.quiet import Quiet, Quieting
-from reporter.rules.findings import Description, Destination, Extras, Key, State
+from reporter.notify.quiet import Hold, Quiet, Quieting
+from reporter.rules.findings import INCIDENT, Description, Destination, Extras, Key, State
 from reporter.rules.reasons import traits
-from reporter.tracking.alerts import Alert
 from reporter.tracking.episodes import Episode
 from reporter.tracking.habits import NO_HABITS
 from reporter.tracking.history import Record
@@ -17,94 +15,71 @@ from reporter.tracking.silences import Ack
 from reporter.tracking.stored import StoredState
 
 
-class Row(Struct, gc=False):
-    key: Key
-    description: Description
-    opened: int
-    closed: int = 0
-    outcome: str | None = None
+class Row(Episode, frozen=True, kw_only=True):
+    """An episode at the time of a report. Incidents and findings are listed in this form too."""
+
+    opened_run: int = 0
+    cluster: str = ""
+    last_seen: bool = False
+    """Its cluster has stopped reporting."""
+    quiet: Hold | None = None
+    """It is silenced, ignored or flapping."""
+    ack: Ack | None = None
     new: bool = False
     again: bool = False
     """It recovered since the last digest, and is stuck again."""
-    waits: bool = False
-    root: Key | None = None
-    audience: tuple[str, ...] = ()
-    quiet: str | None = None
-    """`silenced`, `ignored` or `flapping`."""
-    silenced_until: int = 0
-    ack: Ack | None = None
 
     @property
-    def state(self) -> State:
-        return self.description.state
+    def root(self) -> Key | None:
+        """The incident or the object that it is waiting on."""
+        return None if self.closed or self.lapsed else self.group
+
+    @property
+    def is_incident(self) -> bool:
+        return self.key.kind == INCIDENT
 
     @property
     def is_pause(self) -> bool:
-        return traits(self.description.reason).pause
+        return traits(self.reason).pause
 
 
-class Rows:
-    def __init__(self, stored: StoredState, now: int) -> None:
-        self._stored, self._quieting = stored, Quieting(stored, now)
+def rows_of(stored: StoredState, episodes: Iterable[Episode], now: int) -> Iterator[Row]:
+    quieting = Quieting(stored, now)
+    for episode in episodes:
+        hold, habits = quieting.hold(episode), stored.habits.get(str(episode.key), NO_HABITS)
+        flapping = Hold(Quiet.FLAPPING) if habits.flapping and not episode.paused else None
+        quiet = hold if hold and hold.holds_all else flapping
+        yield Row(**asdict(episode), cluster=stored.cluster, quiet=quiet, ack=quieting.ack(episode))
 
-    def of(self, episode: Episode) -> Row:
-        row = self._row(episode)
-        habits = self._stored.habits.get(str(episode.key), NO_HABITS)
-        waits = bool(episode.group and not (episode.closed or episode.lapsed))
-        return replace(
-            row,
-            audience=episode.audience,
-            root=episode.group if waits else None,
-            waits=waits,
-            quiet=row.quiet or ("flapping" if habits.flapping and not episode.paused else None),
-        )
 
-    def incidents(self, ongoing: Iterable[Row]) -> list[Row]:
-        """Those that have a member among these rows."""
-        members = defaultdict(list)
-        for row in ongoing:
-            members[row.root].append(row)
-        rows = []
-        for incident in self._stored.memory.incidents:
-            if some := members.get(incident.key):
-                state = (
-                    State.BLOCKED
-                    if any(one.state is State.BLOCKED for one in some)
-                    else State.STALE
-                )
-                said, opened = (
-                    replace(incident.description, state=state),
-                    min(one.opened for one in some),
-                )
-                alert = Alert(
-                    key=incident.key,
-                    opened=max(opened, incident.began),
-                    opened_run=0,
-                    description=said,
-                )
-                rows.append(self._row(alert))
-        return rows
-
-    def _row(self, alert: Alert) -> Row:
-        hold = self._quieting.hold(alert)
-        return Row(
-            key=alert.key,
-            description=alert.description,
-            opened=alert.opened,
-            closed=alert.closed,
-            outcome=alert.outcome,
-            quiet=str(hold.reason) if hold and hold.holds_all else None,
-            silenced_until=hold.until if hold and hold.reason is Quiet.SILENCED else 0,
-            ack=self._quieting.ack(alert),
-        )
+def incidents_among(rows: Iterable[Row], stored: StoredState, now: int) -> Iterator[Row]:
+    """Each incident that has members among these rows, with the age and state of those."""
+    members, episodes = by_root(rows), []
+    for incident in stored.memory.incidents:
+        if some := members[incident.key]:
+            is_blocked = any(one.state is State.BLOCKED for one in some)
+            said = replace(incident.description, state=State.BLOCKED if is_blocked else State.STALE)
+            since = max(incident.began, min(one.opened for one in some))
+            episodes.append(
+                Episode(key=incident.key, description=said, opened=since, opened_run=0, stuck=since)
+            )
+    return rows_of(stored, episodes, now)
 
 
 def ended_row(record: Record) -> Row:
     place = Destination(record.destination) if record.destination else None
     extras = Extras(record.diagnosis, destination=place)
     said = Description(record.state, record.reason, labels=record.labels, extras=extras)
-    row = Row(record.key, said, record.opened, record.closed, record.outcome)
-    return replace(row, audience=record.audience)
+    row = Row(key=record.key, description=said, opened=record.opened, audience=record.audience)
+    return replace(row, closed=record.closed, outcome=record.outcome)
+
+
+def by_root(rows: Iterable[Row]) -> defaultdict[Key, list[Row]]:
+    waiting = defaultdict(list)
+    for row in rows:
+        if row.root:
+            waiting[row.root].append(row)
+    return waiting
 
 
 def worst_first(row: Row) -> tuple[bool, int, bool, Key]:

@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from reporter.render.styles import PLAIN, Style
 from reporter.render.templates import TemplateError, Templates
-from reporter.render.views import ONLY_FOR_TEMPLATES, Guide, View, described, identity
+from reporter.render.views import Guide, View, described
 from reporter.rules.explaining.advice import next_step
 from reporter.rules.findings import INCIDENT, Key
 from reporter.rules.kinds import Kinds
@@ -24,6 +24,7 @@ _FIELDS = {
     "versions": ["version"],
     "who": ["who"],
 }
+_ONLY_FOR_TEMPLATES = ("what", "where", "versions", "why", "incident", "reminder")
 _URL = re.compile(r"https?://[^\s<>|\"`]{1,1000}")
 
 
@@ -65,7 +66,7 @@ class Guides:
         self, sources: Mapping[str, str], episode: Episode, cluster: str, shown: Sequence[str]
     ) -> dict[str, str]:
         """Each template rendered. Whatever the object lacks is empty, and so is left out."""
-        view = self.of(cluster)(identity(episode.key) | described(episode.description))
+        view = self.of(cluster)(described(episode.key, episode.description))
         destination = view["destination"] or {}
         variables = {name: "" if value is None else value for name, value in view.items()} | {
             "cluster": cluster,
@@ -78,14 +79,11 @@ class Guides:
         }
         return {name: text[:MAX_LABEL_CHARS] for name, text in texts.items() if text}
 
-    def for_json(self, view: View) -> View:
+    def for_json(self, view: View, without: Sequence[str] = ()) -> View:
         """Without what is only for templates, and the fields of `show` that are off."""
         off = {name for word, names in _FIELDS.items() if word not in self.show for name in names}
-        return {
-            name: value
-            for name, value in view.items()
-            if name not in ONLY_FOR_TEMPLATES and (value or name not in off)
-        }
+        hidden = {*_ONLY_FOR_TEMPLATES, *without, *(name for name in off if not view.get(name))}
+        return {name: value for name, value in view.items() if name not in hidden}
 
     def _url(self, label: str, source: str | None, view: View, cluster: str) -> str | None:
         if not source:

@@ -1,47 +1,45 @@
 """Messages for one sink: chat text that fits a limit, and JSON envelopes for machines."""
 
-import json
-import re
-import sys
+from bisect import bisect
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
+
+import msgspec
+from pydantic.alias_generators import to_camel
 
 from reporter.notify.digest import Digest
 from reporter.notify.fleet import Fleet
 from reporter.notify.outbox import BlindEvent, DigestEvent, Event, ObjectEvent, Outbox
-from reporter.render import views
 from reporter.render.guides import Guides
 from reporter.render.styles import PLAIN, Style
-from reporter.render.summaries import (
-    DIGEST_LISTS,
-    FLEET_LISTS,
-    OBJECT_LISTS,
-    digest_view,
-    fleet_view,
-)
+from reporter.render.summaries import OBJECT_LISTS, digest_view, fleet_view
 from reporter.render.templates import JSON, TemplateError
-from reporter.render.views import View
+from reporter.render.views import View, event_view
+from reporter.rules.findings import WORST_FIRST
+from reporter.rules.reasons import traits
 from reporter.rules.times import format_time
 
 MAX_ROWS = 50
 MAX_JSON_ROWS = 100
 MAX_JSON_TEXT_CHARS = 4000
 _NOT_IN_JSON = ("id", "type", "path", "age", "stands_for_root", "waiting_names")
+_COUNTED = ("blocked", "stale", "blind", "over", "resolved", "reminder")
+_LISTS = (*OBJECT_LISTS, "silences", "unwell", "objects")
+"""Those of a digest or a fleet that are cut to fit."""
+_camel = cache(to_camel)
 
 
+@dataclass
 class Messages:
-    def __init__(
-        self, guides: Guides, mention: str = "", mention_on: Sequence[str] = ("blocked",)
-    ) -> None:
-        self._templates = guides.templates
-        self._guides = guides
-        self._mention = mention
-        self._mention_on = mention_on
+    guides: Guides
+    mention: str = ""
+    mention_on: Sequence[str] = ("blocked",)
 
     def is_overridden(self, template: str) -> bool:
-        return template in self._templates.overridden
+        return template in self.guides.templates.overridden
 
     def chat(
         self, outbox: Outbox, style: Style, limit: int | None
@@ -50,7 +48,7 @@ class Messages:
         if outbox.alerts:
             yield outbox.alerts, self.alert(outbox.alerts, outbox, style, limit)
         if outbox.digest:
-            yield [outbox.digest], next(self.digest(outbox.digest, outbox, style, limit))
+            yield [outbox.digest], next(self.digest(outbox.digest.digest, style, limit))
 
     def alert(
         self,
@@ -60,80 +58,69 @@ class Messages:
         limit: int | None,
         max_rows: int = MAX_ROWS,
     ) -> str:
-        shown, guide = views.chat_events(events), self._guides.of(outbox.cluster)
+        shown, guide = _chat_events(events), self.guides.of(outbox.cluster)
         listed = shown[:max_rows] if limit else shown
-        entries = [style.escaped(views.event_view(one, outbox.now, guide)) for one in listed]
-        news = views.alert_counts(shown)
-        # A template that is older than reminders must still find them in its title's counts.
-        states = Counter(
-            one.description.state
-            for one in shown
-            if isinstance(one, ObjectEvent) and one.type == "reminder"
+        entries = [style.escaped(event_view(one, outbox.now, guide)) for one in listed]
+        objects = [one for one in shown if isinstance(one, ObjectEvent)]
+        news = Counter(
+            "over" if one.closed and one.type != "resolved" else one.type for one in shown
         )
-        counts = news | {str(state): news[state] + count for state, count in states.items()}
+        # A template that is older than reminders must still find them in its title's counts.
+        reminded = Counter(str(one.description.state) for one in objects if one.type == "reminder")
         variables = {
             "cluster": style.escape(outbox.cluster),
             "time": format_time(outbox.now),
-            "counts": counts,
-            "news": news,
+            "counts": {word: news[word] + reminded[word] for word in _COUNTED},
+            "news": {word: news[word] for word in _COUNTED},
             "existing": all(isinstance(one, ObjectEvent) and one.existing for one in shown),
-            "mention": self._mention if any(news[word] for word in self._mention_on) else "",
+            "mention": self.mention if any(news[word] for word in self.mention_on) else "",
         }
 
         def render(rows: int) -> str:
             page = {"entries": entries[:rows], "more": len(shown) - rows}
-            return self._templates.render("alert.j2", style, variables | page)
+            return self.guides.templates.render("alert.j2", style, variables | page)
 
         return _fit(render, len(entries), limit)[1]
 
-    def summary(self, digest: Digest | Fleet, cluster: str, *, grouped: bool) -> View:
-        if isinstance(digest, Digest):
-            view = digest_view(digest, self._guides.of(cluster), grouped=grouped)
-            for rows in () if grouped else OBJECT_LISTS:
-                view[rows] = list(map(self._guides.for_json, view[rows]))
-            return {"cluster": cluster} | view
-        return fleet_view(digest, self._guides.kinds)
+    def summary(self, digest: Digest | Fleet, *, grouped: bool) -> View:
+        """Grouped by root for a template, or else as JSON has it."""
+        if isinstance(digest, Fleet):
+            return fleet_view(digest, self.guides.kinds)
+        view = digest_view(digest, self.guides.of(digest.cluster), grouped=grouped)
+        for rows in () if grouped else OBJECT_LISTS:
+            view[rows] = list(map(self.guides.for_json, view[rows]))
+        return view
 
     def digest(
-        self, event: DigestEvent, outbox: Outbox, style: Style, limit: int | None
+        self, digest: Digest | Fleet, style: Style, limit: int | None, max_rows: int = 0
     ) -> Iterator[str]:
         """The first page says how much it leaves out. Further pages go on from there."""
-        name, lists = _layout(event.digest)
-        view = style.escaped(self.summary(event.digest, outbox.cluster, grouped=True))
-        longest, start = max(len(view[key]) for key in lists), 0
+        name = "fleet.j2" if isinstance(digest, Fleet) else "digest.j2"
+        view = style.escaped(self.summary(digest, grouped=True))
+        longest, start = max(len(view.get(key, ())) for key in _LISTS), 0
+        most = MAX_ROWS if limit else max_rows or longest
 
         def render(rows: int) -> str:
-            page = _page(view, lists, start, rows) | {"continued": start > 0}
-            return self._templates.render(name, style, page)
+            page = _page(view, _LISTS, start, rows) | {"continued": start > 0}
+            return self.guides.templates.render(name, style, page)
 
         while True:
-            left = longest - start
-            rows, text = _fit(render, min(left, MAX_ROWS) if limit else left, limit)
+            rows, text = _fit(render, min(longest - start, most), limit)
             yield text
             start += rows
             if start >= longest or not rows:
                 return
 
-    def digest_text(self, digest: Digest | Fleet, cluster: str, max_rows: int) -> str:
-        name, lists = _layout(digest)
-        page = _page(self.summary(digest, cluster, grouped=True), lists, 0, max_rows or sys.maxsize)
-        return self._templates.render(name, PLAIN, page | {"continued": False})
-
     def envelope(self, event: Event, outbox: Outbox) -> dict[str, Any]:
         if isinstance(event, DigestEvent):
-            view = self.summary(event.digest, outbox.cluster, grouped=False)
-            lists = [key for key in (*_layout(event.digest)[1], "clusters") if key in view]
-            data = _page(view, lists, 0, MAX_JSON_ROWS)
-            text = next(self.digest(event, outbox, PLAIN, MAX_JSON_TEXT_CHARS))
+            view = self.summary(event.digest, grouped=False)
+            data = _page(view, (*_LISTS, "clusters"), 0, MAX_JSON_ROWS)
+            text = next(self.digest(event.digest, PLAIN, MAX_JSON_TEXT_CHARS))
         else:
-            view = views.event_view(event, outbox.now, self._guides.of(outbox.cluster))
+            view = event_view(event, outbox.now, self.guides.of(outbox.cluster))
             view = {"cluster": outbox.cluster} | view
-            text = self._templates.render("event.j2", PLAIN, view)[:MAX_JSON_TEXT_CHARS]
-            data = {
-                key: value
-                for key, value in self._guides.for_json(view).items()
-                if key not in _NOT_IN_JSON
-            }
+            text = self.guides.templates.render("event.j2", PLAIN, view)[:MAX_JSON_TEXT_CHARS]
+            data = self.guides.for_json(view, without=_NOT_IN_JSON)
         return {
             "id": event.id,
             "type": f"drift.{event.type}",
@@ -142,17 +129,37 @@ class Messages:
         }
 
     def custom_body(self, source: str, envelope: dict[str, Any]) -> str | None:
-        return self._templates.try_render("body", source, JSON, envelope, check=_json)
+        return self.guides.templates.try_render("body", source, JSON, envelope, check=_is_json)
 
 
-def _layout(digest: Digest | Fleet) -> tuple[str, Sequence[str]]:
-    is_own = isinstance(digest, Digest)
-    return ("digest.j2", DIGEST_LISTS) if is_own else ("fleet.j2", FLEET_LISTS)
+def _chat_events(events: Sequence[ObjectEvent | BlindEvent]) -> list[ObjectEvent | BlindEvent]:
+    """Failures first. Of one alert, only its latest announcement, which also says if it is over."""
+    latest: dict[object, ObjectEvent | BlindEvent] = {}
+    for event in events:
+        if event.type != "resolved" or event.alert not in latest:
+            latest[event.alert] = event
+
+    def rank(event: ObjectEvent | BlindEvent) -> tuple[Any, ...]:
+        if isinstance(event, BlindEvent):
+            return bool(event.closed), False, False, -1
+        worst = WORST_FIRST.index(event.description.state)
+        return (
+            bool(event.closed),
+            traits(event.description.reason).pause,
+            event.type == "reminder",
+            worst,
+            event.existing,
+            -len(event.waiting),
+            event.key,
+        )
+
+    return sorted(latest.values(), key=rank)
 
 
 def _page(view: View, lists: Sequence[str], start: int, rows: int) -> View:
-    more = {key: max(0, len(view[key]) - start - rows) for key in lists}
-    return view | {key: view[key][start : start + rows] for key in lists} | {"more": more}
+    rest = {key: view[key][start:] for key in lists if key in view}
+    more = {key: len(one[rows:]) for key, one in rest.items()}
+    return view | {key: one[:rows] for key, one in rest.items()} | {"more": more}
 
 
 def _fit(render: Callable[[int], str], most: int, limit: int | None) -> tuple[int, str]:
@@ -160,10 +167,7 @@ def _fit(render: Callable[[int], str], most: int, limit: int | None) -> tuple[in
     text = render(most)
     if limit is None or len(text) <= limit:
         return most, text
-    fits, too_many = 0, most
-    while too_many - fits > 1:
-        middle = (fits + too_many) // 2
-        fits, too_many = (middle, too_many) if len(render(middle)) <= limit else (fits, middle)
+    fits = bisect(range(1, most), limit, key=lambda rows: len(render(rows)))
     text = render(fits)
     return fits, text if len(text) <= limit else text[: limit - 1] + "…"
 
@@ -178,16 +182,8 @@ def camel_case(value: Any) -> Any:
     }
 
 
-@cache
-def _camel(key: str) -> str:
-    return re.sub("_(.)", lambda found: found[1].upper(), key)
-
-
-def _json(text: str) -> None:
-    def refuse(constant: str) -> None:
-        raise ValueError
-
+def _is_json(text: str) -> None:
     try:
-        json.loads(text, parse_constant=refuse)
-    except ValueError:
+        msgspec.json.decode(text)
+    except msgspec.DecodeError:
         raise TemplateError("its output is not JSON") from None

@@ -1,7 +1,7 @@
 """What any page is made of, and its rendering as HTML, Markdown or aligned text."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 import jinja2
@@ -31,7 +31,7 @@ class Cell(NamedTuple):
     notes: Sequence[Note] = ()
 
 
-Cells = Mapping[str, Cell | str | None]
+Cells = dict[str, Cell | str | None]
 
 
 class Line(NamedTuple):

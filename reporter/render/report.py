@@ -6,28 +6,29 @@ from itertools import groupby
 from msgspec.structs import replace
 
 from reporter.notify.digest import summarize
+from reporter.notify.rows import Row
 from reporter.render.guides import Guides
 from reporter.render.messages import camel_case
-from reporter.render.summaries import counted, gaps, headline, kind_view, plain_counts, scope_view
-from reporter.render.views import Guide, View, described, identity
-from reporter.rules.findings import STUCK, WORST_FIRST, Finding, Key, State
-from reporter.rules.reasons import traits
+from reporter.render.summaries import headline, is_narrowed, kind_view, plain_counts, scope_view
+from reporter.render.views import View, counted, described
+from reporter.rules.findings import STUCK, WORST_FIRST, State
 from reporter.rules.scans import KindResult, Scan
 from reporter.rules.times import format_duration, format_time
 
 SCHEMA = 1
 
 
-def unsynced(result: KindResult) -> list[Finding]:
-    if not result.kind.command:
-        return []
-    rows = [finding for finding in result.findings if finding.verdict.state is not State.SYNCED]
-    return sorted(rows, key=_worst_first)
+def unsynced(result: KindResult, show_labels: Container[str] = ()) -> list[Row]:
+    rows = []
+    for one in sorted(result.findings, key=lambda one: one.key):
+        if result.kind.command and one.verdict.state is not State.SYNCED:
+            said = replace(one.describe(show_labels), detail=one.verdict.detail)
+            rows.append(Row(key=one.key, description=said, opened=0, group=one.group))
+    return sorted(rows, key=worst_state_first)
 
 
-def _worst_first(finding: Finding) -> tuple[bool, bool, int, Key]:
-    state, is_pause = finding.verdict.state, traits(finding.verdict.reason).pause
-    return state not in STUCK, is_pause, WORST_FIRST.index(state), finding.key
+def worst_state_first(row: Row) -> tuple[bool, bool, int]:
+    return row.state not in STUCK, row.is_pause, WORST_FIRST.index(row.state)
 
 
 def is_empty(scan: Scan) -> bool:
@@ -52,19 +53,15 @@ def detail_words(view: View) -> str:
     return "; ".join(filter(None, words))
 
 
-def finding_view(finding: Finding, guide: Guide, show_labels: Container[str]) -> View:
-    said = replace(finding.describe(show_labels), detail=finding.verdict.detail)
-    return guide(identity(finding.key) | described(said))
-
-
 def report_json(scan: Scan, cluster: str, guides: Guides, show_labels: tuple[str, ...]) -> View:
     results, guide = scan.kinds, guides.of(cluster)
     left_out = ("kind", "path", "reconciler", *(() if show_labels else ["labels"]))
 
-    def row(finding: Finding) -> View:
-        view = guides.for_json(finding_view(finding, guide, show_labels))
-        shown: View = camel_case({name: one for name, one in view.items() if name not in left_out})
-        return shown
+    def objects(result: KindResult) -> list[View]:
+        views = (
+            guide(described(row.key, row.description)) for row in unsynced(result, show_labels)
+        )
+        return [camel_case(guides.for_json(view, left_out)) for view in views]
 
     return {
         "schema": SCHEMA,
@@ -83,7 +80,7 @@ def report_json(scan: Scan, cluster: str, guides: Guides, show_labels: tuple[str
                 "apiVersion": results[summary.kind].api_version,
                 "status": summary.status,
                 "counts": plain_counts(summary.counts),
-                "objects": [row(finding) for finding in unsynced(results[summary.kind])],
+                "objects": objects(results[summary.kind]),
             }
             for summary in summarize(scan)
         ],
@@ -92,31 +89,23 @@ def report_json(scan: Scan, cluster: str, guides: Guides, show_labels: tuple[str
 
 def report_lines(scan: Scan, max_rows: int) -> Iterator[tuple[str, State | None]]:
     """Each line, and the state that may colour it."""
-    threshold = format_duration(scan.threshold)
-    yield (
-        f"GITOPS DRIFT  (advisory — reconciler-reported; threshold {threshold}; no repo URLs)",
-        None,
-    )
-    if (
-        scope_view(scan.scope)["narrowed"]
-        or is_empty(scan)
-        or gaps(summarize(scan))
-        or scan.stopped
-        or scan.unchecked
-    ):
+    results, summaries = scan.kinds, summarize(scan)
+    caveats = f"reconciler-reported; threshold {format_duration(scan.threshold)}; no repo URLs"
+    yield f"GITOPS DRIFT  (advisory — {caveats})", None
+    has_gaps = any(one.status != "ok" or one.frozen for one in summaries)
+    if has_gaps or scan.stopped or scan.unchecked or is_narrowed(scan.scope) or is_empty(scan):
         yield f"  {scan_verdict(scan)}", None
-    results = scan.kinds
-    listed = [one for one in summarize(scan) if not is_empty_extra(results[one.kind])]
+    listed = [one for one in summaries if not _is_empty_extra(results[one.kind])]
     for reconciler, group in groupby(listed, lambda one: results[one.kind].kind.reconciler):
-        summaries = list(group)
-        versions = dict.fromkeys(results[one.kind].api_version for one in summaries)
+        kinds = list(group)
+        versions = dict.fromkeys(results[one.kind].api_version for one in kinds)
         yield f"  {reconciler} ({', '.join(versions)})", None
-        for summary in summaries:
+        for summary in kinds:
             yield f"    {summary.kind:<15} {kind_view(summary)['summary']}", None
             yield from _rows(results[summary.kind], max_rows)
 
 
-def is_empty_extra(result: KindResult) -> bool:
+def _is_empty_extra(result: KindResult) -> bool:
     """Most clusters have none of several upstream kinds."""
     return result.kind.is_upstream and result.status == "ok" and not any(result.counts().values())
 
@@ -132,13 +121,11 @@ def remark_lines(result: KindResult) -> Iterator[str]:
 def _rows(result: KindResult, max_rows: int) -> Iterator[tuple[str, State | None]]:
     rows = unsynced(result)
     shown = rows[: max_rows or None]
-    width = max((len(finding.key.path) for finding in shown), default=0)
-    for finding in shown:
-        verdict = finding.verdict
-        mark = "✗" if verdict.state in STUCK else "·"
-        said = described(finding.describe(())) | {"detail": verdict.detail}
-        line = f"{mark} {finding.key.path:<{width}}  {detail_words(said)}"
-        yield f"      {line}", verdict.state
+    width = max((len(row.key.path) for row in shown), default=0)
+    for row in shown:
+        mark = "✗" if row.state in STUCK else "·"
+        detail = detail_words(described(row.key, row.description))
+        yield f"      {mark} {row.key.path:<{width}}  {detail}", row.state
     if len(rows) > len(shown):
         yield f"      … +{len(rows) - len(shown)} more", None
     for line in remark_lines(result):

@@ -3,16 +3,28 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from reporter.notify.quiet import Hold, Quiet, Quieting
+from reporter.notify.quiet import Quiet, Quieting
+from reporter.notify.rows import Row, rows_of
+from reporter.render.report import worst_state_first
 from reporter.render.summaries import kind_view, silence_view
-from reporter.render.views import NAMES_SHOWN, View, ack_view, described, plural
-from reporter.rules.findings import STUCK, WORST_FIRST, Key
+from reporter.render.views import (
+    NAMES_SHOWN,
+    View,
+    ack_view,
+    described,
+    joined,
+    plural,
+    time_or_none,
+)
+from reporter.rules.findings import STUCK, Key
 from reporter.rules.reading.redact import safe_name
 from reporter.rules.times import format_age, format_time
 from reporter.tracking.episodes import Episode
 from reporter.tracking.silences import pattern_covers
-from reporter.tracking.stored import StoredState
+from reporter.tracking.stored import SinkRecord, StoredState
 
+_ALWAYS = ("kind", "namespace", "name", "state", "reason", "detail", "cause")
+_IF_SHOWN = ("diagnosis", "resources", "destination", "version")
 _MEANINGS = {
     "queued": "it goes out when the sink takes it",
     "pending": "not stale or blocked yet",
@@ -48,66 +60,48 @@ def _standing(episode: Episode, sink: str, quieting: Quieting) -> str:
     return "held" if episode.held else quiet or "pending"
 
 
-def _time(time: int) -> str | None:
-    return format_time(time) if time else None
-
-
-def _extras(episode: Episode) -> View:
-    said = described(episode.description)
-    return {name: said[name] for name in ("diagnosis", "resources", "destination", "version")}
-
-
-def _takers(stored: StoredState, episode: Episode) -> list[str]:
-    """The sinks that asked for it, and so take it away from a fallback."""
-    records = {name: stored.sinks.get(name) for name in episode.audience}
-    return [name for name, record in records.items() if record and record.role == "owner"]
-
-
 def silence_line(silence: View) -> str:
     times = [f"{word} {silence[word]}" for word in ("from", "until") if silence[word]]
     recurs = silence["schedule"] and f"(in the config, at {silence['schedule']})"
     by = silence["by"] and f"(by {silence['by']})"
-    return "  ".join(
-        filter(None, [silence["pattern"], " ".join(times), silence["comment"], by, recurs])
-    )
+    return joined("  ", silence["pattern"], " ".join(times), silence["comment"], by, recurs)
 
 
-def _until(hold: Hold | None, reason: Quiet) -> str | None:
-    return _time(hold.until) if hold and hold.reason is reason else None
+def _is_listed(episode: Episode, pattern: str | None) -> bool:
+    if pattern:
+        return pattern_covers(pattern, episode.key, episode.description.extras.destination)
+    return not episode.closed or any(told.queue for told in episode.told.values())
+
+
+def _episode_view(row: Row, sinks: Mapping[str, SinkRecord], quieting: Quieting) -> View:
+    said = described(row.key, row.description)
+    return {
+        **{name: said[name] for name in _ALWAYS},
+        **{name: said[name] for name in _IF_SHOWN if said[name]},
+        "firstSeen": format_time(row.opened),
+        "closedAt": time_or_none(row.closed),
+        "outcome": row.outcome,
+        "silencedUntil": row.quiet and time_or_none(row.quiet.until),
+        "acknowledged": ack_view(row.ack),
+        # These asked for it, and so take it away from a fallback.
+        "takenBy": [name for name in row.audience if name in sinks and sinks[name].role == "owner"],
+        "sinks": {name: str(_standing(row, name, quieting)) for name in sinks},
+    }
 
 
 def status_view(stored: StoredState, store: str, pattern: str | None, now: int) -> View:
-    if pattern:
-        episodes = [
-            one
-            for one in stored.episodes
-            if pattern_covers(pattern, one.key, one.description.extras.destination)
-        ]
-    else:
-        episodes = [
-            one
-            for one in stored.episodes
-            if not one.closed or any(told.queue for told in one.told.values())
-        ]
-    episodes.sort(
-        key=lambda one: (
-            bool(one.closed),
-            one.state not in STUCK,
-            bool(one.paused),
-            WORST_FIRST.index(one.state),
-            one.key,
-        )
-    )
+    listed = rows_of(stored, (one for one in stored.episodes if _is_listed(one, pattern)), now)
+    rows = sorted(listed, key=lambda row: (bool(row.closed), worst_state_first(row), row.key))
     sinks = {name: record for name, record in stored.sinks.items() if not record.absent_since}
     quieting = Quieting(stored, now)
     queued = Counter(s for one in stored.alerts for s, told in one.told.items() for _ in told.queue)
     return {
         "cluster": stored.cluster,
         "state": store,
-        "lastRun": _time(stored.last_run),
+        "lastRun": time_or_none(stored.last_run),
         "lastRunAge": format_age(now - stored.last_run) if stored.last_run else None,
         "lastError": stored.last_error,
-        "claimedUntil": _time(stored.claim.until) if stored.claim else None,
+        "claimedUntil": time_or_none(stored.claim.until) if stored.claim else None,
         "kinds": [kind_view(one) for one in stored.kinds],
         "sinks": [
             {
@@ -115,31 +109,14 @@ def status_view(stored: StoredState, store: str, pattern: str | None, now: int) 
                 "queued": queued[name],
                 "fallback": record.role == "fallback",
                 "digestQueued": bool(record.digest_due),
-                "failingSince": _time(record.failing_since),
+                "failingSince": time_or_none(record.failing_since),
                 "activeDuring": list(map(str, record.active_during)),
-                "offHoursUntil": _until(quieting.off_hours(name), Quiet.OFF_HOURS),
+                "offHoursUntil": (off := quieting.off_hours(name)) and time_or_none(off.until),
             }
             for name, record in sinks.items()
         ],
         "silences": [silence_view(one, now) for one in stored.silences if not one.is_over(now)],
-        "episodes": [
-            episode.key._asdict()
-            | {
-                "state": str(episode.state),
-                "reason": episode.reason,
-                "detail": episode.description.detail,
-                "cause": episode.description.cause,
-                **{name: one for name, one in _extras(episode).items() if one},
-                "firstSeen": format_time(episode.opened),
-                "closedAt": _time(episode.closed),
-                "outcome": episode.outcome,
-                "silencedUntil": _until(quieting.hold(episode), Quiet.SILENCED),
-                "acknowledged": ack_view(quieting.ack(episode)),
-                "takenBy": _takers(stored, episode),
-                "sinks": {name: str(_standing(episode, name, quieting)) for name in sinks},
-            }
-            for episode in episodes
-        ],
+        "episodes": [_episode_view(row, sinks, quieting) for row in rows],
     }
 
 
@@ -179,7 +156,7 @@ def _episode_lines(episode: View, sinks: Mapping[str, View]) -> Iterator[str]:
     mark = "✓" if episode["closedAt"] else "✗" if episode["state"] in STUCK else "·"
     ended = ", {outcome} at {closedAt}".format(**episode) if episode["closedAt"] else ""
     path = Key(episode["kind"], episode["namespace"], episode["name"]).path
-    reason = ", ".join(filter(None, [episode["reason"], episode.get("diagnosis")]))
+    reason = joined(", ", episode["reason"], episode.get("diagnosis"))
     title = f"{episode['kind']} {path}: {episode['state']}, {reason}"
     yield f"{mark} {title}, first seen {episode['firstSeen']}{ended}"
     yield f"    {episode['detail']}" + (f"; cause: {episode['cause']}" if episode["cause"] else "")

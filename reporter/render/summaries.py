@@ -1,35 +1,36 @@
 """The digest and the fleet as the plain values that templates and JSON get."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from math import ceil
 from operator import itemgetter
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
-from reporter.notify.digest import Digest
-from reporter.notify.fleet import Cluster, Fleet, SharedRow, sum_counts
-from reporter.notify.rows import Row
+from reporter.notify.digest import Day, Digest
+from reporter.notify.fleet import Cluster, Fleet, sum_counts
+from reporter.notify.rows import Row, by_root
 from reporter.render.guides import kind_guide
 from reporter.render.views import (
     Guide,
     View,
+    counted,
     counts_text,
+    few,
     identity,
-    object_view,
+    joined,
     plural,
-    root_view,
-    under_roots,
+    row_view,
+    time_or_none,
 )
-from reporter.rules.findings import Counts, Key, State
+from reporter.rules.findings import STUCK, Counts, Description, State
 from reporter.rules.kinds import Kinds
 from reporter.rules.scans import Scan, Scope
 from reporter.rules.times import format_age, format_time
 from reporter.tracking.silences import Silence
-from reporter.tracking.stored import KindSummary, Lost, Trend
+from reporter.tracking.stored import KindSummary, Lost
 
 OBJECT_LISTS = ("attention", "unknown", "recovered", "gone", "quiet")
-DIGEST_LISTS = (*OBJECT_LISTS, "silences")
-FLEET_LISTS = ("unwell", "objects")
 _BARS = "▁▂▃▄▅▆▇█"
 
 
@@ -37,7 +38,10 @@ def plain_counts(counts: Counts) -> dict[str, int]:
     return {str(state): counts.get(state, 0) for state in State}
 
 
-def kind_view(summary: KindSummary, changes: Counts | None = None) -> View:
+def kind_view(summary: KindSummary, before: Counts | None = None) -> View:
+    changes = None
+    if before is not None and summary.status == "ok":
+        changes = {state: summary.counts[state] - before.get(state, 0) for state in State}
     forbidden = f"forbidden, see {summary.grant}" if summary.grant else "forbidden"
     problem = {"failed": "its list failed", "forbidden": forbidden}.get(summary.status)
     words = counts_text(summary.counts, changes)
@@ -47,7 +51,7 @@ def kind_view(summary: KindSummary, changes: Counts | None = None) -> View:
         "kind": summary.kind,
         "status": summary.status,
         "counts": plain_counts(summary.counts),
-        "changes": None if changes is None else plain_counts(changes),
+        "changes": changes and plain_counts(changes),
         "summary": words,
     }
 
@@ -78,25 +82,25 @@ def _not_checked(kinds: Sequence[str]) -> str:
     return f"not checked, for lack of the right to list: {', '.join(kinds)}" if kinds else ""
 
 
-def gaps(kinds: Sequence[KindSummary]) -> list[str]:
-    unread, frozen = sum(one.status != "ok" for one in kinds), sum(one.frozen for one in kinds)
-    return counted({f"kind{'s' * (unread > 1)} cannot be read": unread, "frozen": frozen})
-
-
 def headline(
-    of: Scan | Digest, kinds: Sequence[KindSummary], stuck: int, more: Sequence[str], calm: str
+    scan: Scan, kinds: Sequence[KindSummary], stuck: int, more: Sequence[str], calm: str
 ) -> str:
     """It is `calm` only if there were objects and each could be judged."""
     totals = sum_counts(one.counts for one in kinds)
-    unknown = totals.get(State.UNKNOWN, 0) - sum(one.frozen for one in kinds)
-    parts = [f"{controller} seems to have stopped" for controller in of.stopped]
-    parts += counted({f"need{'s' * (stuck == 1)} a person": stuck})
-    parts += [*gaps(kinds), *counted({"with no usable status": unknown}), *more]
+    unread, frozen = sum(one.status != "ok" for one in kinds), sum(one.frozen for one in kinds)
+    troubles = {
+        f"need{'s' * (stuck == 1)} a person": stuck,
+        f"kind{'s' * (unread > 1)} cannot be read": unread,
+        "frozen": frozen,
+        "with no usable status": totals.get(State.UNKNOWN, 0) - frozen,
+    }
+    stopped = [f"{controller} seems to have stopped" for controller in scan.stopped]
     if not any(totals.values()):
-        calm = "nothing matched" if is_narrowed(of.scope) else "no objects to report on"
-    words = "; ".join(filter(None, [", ".join(parts) or calm, _not_checked(of.unchecked)]))
-    part = scope_view(of.scope)["summary"].removeprefix("all namespaces; ")
-    return f"{words} (only {part})" if is_narrowed(of.scope) else words
+        calm = "nothing matched" if is_narrowed(scan.scope) else "no objects to report on"
+    words = ", ".join([*stopped, *counted(troubles), *more]) or calm
+    words = joined("; ", words, _not_checked(scan.unchecked))
+    part = scope_view(scan.scope)["summary"].removeprefix("all namespaces; ")
+    return f"{words} (only {part})" if is_narrowed(scan.scope) else words
 
 
 def silence_view(one: Silence, now: int) -> View:
@@ -107,7 +111,7 @@ def silence_view(one: Silence, now: int) -> View:
         until = one.during.active_until(start or now)
     return {
         "pattern": one.pattern,
-        "until": until and format_time(until),
+        "until": time_or_none(until),
         "comment": one.comment,
         "by": one.by,
         "from": format_time(start) if start and start > now else None,
@@ -115,36 +119,27 @@ def silence_view(one: Silence, now: int) -> View:
     }
 
 
-def _trend_view(trend: Sequence[tuple[str, int | None]], now: int, carried: Trend) -> View:
-    peak = max((count or 0 for _, count in trend), default=0)
+def _trend_view(trend: Sequence[Day], stuck_now: int) -> View:
+    peak = max(day.count or 0 for day in trend)
     bars = (
-        "·" if count is None else _BARS[-(-count * (len(_BARS) - 1) // max(peak, 1))]
-        for _, count in trend
+        "·" if day.count is None else _BARS[ceil(day.count * (len(_BARS) - 1) / max(peak, 1))]
+        for day in trend
     )
-    days = [{"date": day, "count": n, "carried": carried.get(day, 0)} for day, n in trend]
-    return {"trend": days, "sparkline": "".join(bars), "peak": peak, "stuck_now": now}
-
-
-def counted(counts: Mapping[str, int]) -> list[str]:
-    return [f"{count} {words}" for words, count in counts.items() if count > 0]
-
-
-def few(names: Sequence[str], total: int = 0) -> str:
-    return ", ".join(names[:3]) + ", …" * (max(total, len(names)) > len(names[:3]))
+    days = list(map(asdict, trend))
+    return {"trend": days, "sparkline": "".join(bars), "peak": peak, "stuck_now": stuck_now}
 
 
 def _verdict(digest: Digest) -> str:
-    more = ["the cluster cannot be read"] if digest.error else []
+    scan, remarks, last = digest.scan, digest.remarks, digest.last_run
+    more = ["the cluster cannot be read"] if scan.error else []
     more += [plural(len(digest.incidents), "incident")] if digest.incidents else []
-    more += counted({"not fully checked": digest.undecided, "kept quiet": len(digest.quiet)})
-    if (last := digest.last_run) is not None:
-        more.append(
-            f"no run for {format_age(digest.time - last)}" if last else "no run is on record"
-        )
+    more += counted({"not fully checked": remarks["undecided"], "kept quiet": len(digest.quiet)})
+    if last is not None:
+        more.append(f"no run for {format_age(scan.time - last)}" if last else "no run is on record")
     totals = counts_text(sum_counts(one.counts for one in digest.kinds))
-    manual = f" ({digest.manual} with auto-sync off)" if digest.manual else ""
-    calm = f"{'nothing stuck' if digest.unchecked else 'all well'}, {totals}{manual}"
-    return headline(digest, digest.kinds, len(digest.attention), more, calm)
+    manual = f" ({remarks['manual']} with auto-sync off)" if remarks["manual"] else ""
+    calm = f"{'nothing stuck' if scan.unchecked else 'all well'}, {totals}{manual}"
+    return headline(scan, digest.kinds, len(digest.attention), more, calm)
 
 
 def _lost_views(digest: Digest) -> list[View]:
@@ -157,66 +152,71 @@ def _lost_views(digest: Digest) -> list[View]:
     return views
 
 
-def _by_root(digest: Digest) -> list[tuple[Row, list[Key]]]:
-    """What is quiet or still pending is counted under its root, and has no line of its own."""
-    unlisted = {row.key: row for row in (*digest.quiet, *digest.pending) if row.waits}
-    heard = {row.root for row in (*digest.attention, *digest.pending) if not row.quiet}
-    incidents = [row for row in digest.incidents if row.key in heard]
-    entries = under_roots([*digest.attention, *unlisted.values()], incidents)
-    return [(row, waiting) for row, waiting in entries if row.key not in unlisted]
+def _under_roots(digest: Digest, guide: Guide) -> Iterator[View]:
+    """What needs a person. One entry counts all that waits on a root, even if quiet or pending."""
+    waiting = by_root([*digest.attention, *digest.quiet, *digest.pending])
+    heard = [one for one in digest.incidents if not all(row.quiet for row in waiting[one.key])]
+    rows = [*heard, *digest.attention]
+    listed = {row.key for row in rows if not row.root}
+    for row in rows:
+        if not row.root:
+            yield row_view(row, digest.time, guide, waiting[row.key])
+        elif row.root not in listed and len(waiting[row.root]) == 1:
+            yield row_view(row, digest.time, guide)
+        elif row.root not in listed:
+            # The root is quiet, not stuck or another team's, so its first waiter gives the entry.
+            listed.add(row.root)
+            said = Description(row.state, detail="not converged, and holding up others")
+            root = replace(row, key=row.root, description=said, again=False)
+            yield row_view(root, digest.time, guide, waiting[row.root]) | {"stands_for_root": True}
 
 
 def digest_view(digest: Digest, guide: Guide, *, grouped: bool) -> View:
-    now = digest.time
-
-    def row_view(row: Row, waiting: Sequence[Key] = ()) -> View:
-        view = object_view(row, now, guide, [] if row.waits else waiting) | {
-            "new": row.new,
-            "quiet": row.quiet,
-            "silenced_until": format_time(row.silenced_until) if row.silenced_until else None,
-            "stands_for_root": False,
-        }
-        view = root_view(view, row.root, waiting, guide) if row.waits else view
-        return view | {"again": row.again and not view["stands_for_root"]}
-
-    lost = _lost_views(digest)
-    remarks = [f"Synced with auto-sync off: {digest.manual}"] if digest.manual else []
+    now, scan, lost = digest.time, digest.scan, _lost_views(digest)
+    frozen, manual = digest.remarks["frozen"], digest.remarks["manual"]
+    remarks = [f"Status frozen on {frozen}: is the controller running?"] if frozen else []
+    remarks += [f"Synced with auto-sync off: {manual}"] if manual else []
     remarks += ["Not delivered to {sink}: {summary}".format(**one) for one in lost]
-    if frozen := sum(one.frozen for one in digest.kinds):
-        remarks.insert(0, f"Status frozen on {frozen}: is the controller running?")
-    lists = {name: [row_view(row) for row in getattr(digest, name)] for name in OBJECT_LISTS}
+    lists = {
+        name: [row_view(row, now, guide) for row in getattr(digest, name)] for name in OBJECT_LISTS
+    }
     if grouped:
-        lists["attention"] = [row_view(row, waiting) for row, waiting in _by_root(digest)]
-    return _trend_view(digest.trend, digest.stuck_now, {}) | {
+        lists["attention"] = list(_under_roots(digest, guide))
+    stuck_now = sum(row.state in STUCK for row in (*digest.attention, *digest.quiet))
+    return {
+        "cluster": digest.cluster,
+        **_trend_view(digest.trend, stuck_now),
         "time": format_time(now),
         "since": format_time(digest.since),
-        "scope": scope_view(digest.scope),
+        "scope": scope_view(scan.scope),
         "verdict": _verdict(digest),
-        "all_well": digest.is_idle and not digest.unchecked,
-        "stopped": digest.stopped,
-        "not_checked": list(digest.unchecked),
-        "error": digest.error,
-        "kinds": [kind_view(one, digest.changes.get(one.kind)) for one in digest.kinds],
+        "all_well": digest.is_idle and not scan.unchecked,
+        "stopped": list(scan.stopped),
+        "not_checked": list(scan.unchecked),
+        "error": scan.error,
+        "kinds": [kind_view(one, digest.counts_before.get(one.kind)) for one in digest.kinds],
         **lists,
-        "incidents": [row.description.reason for row in digest.incidents],
-        "silences": [silence_view(one, digest.time) for one in digest.silences],
-        "manual": digest.manual,
+        "incidents": [row.reason for row in digest.incidents],
+        "silences": [silence_view(one, now) for one in digest.silences],
+        "manual": manual,
         "frozen": frozen,
-        "undecided": digest.undecided,
+        "undecided": digest.remarks["undecided"],
         "lost": lost,
         "remarks": remarks,
     }
 
 
 def _cluster_view(cluster: Cluster, now: int) -> View:
+    totals = sum_counts(one.counts for one in cluster.kinds)
+    is_empty = bool(cluster.last_run) and not (cluster.problem or any(totals.values()))
     words = {
         "never reported": "has never reported",
         "unreadable": f"state unreadable: {cluster.problem}",
         "quiet": f"not reporting for {format_age(now - cluster.last_run)}",
         "blind": f"{cluster.problem}",
-    }.get(cluster.standing, "its last scan found no objects" if cluster.is_empty else None)
-    incidents = [row.description.reason for row in cluster.incidents]
-    unknown = sum(one.counts.get(State.UNKNOWN, 0) for one in cluster.kinds)
+    }.get(cluster.standing, "its last scan found no objects" if is_empty else None)
+    incidents = [row.reason for row in cluster.rows if row.is_incident]
+    unknown = totals.get(State.UNKNOWN, 0)
     # A team's share counts none as its own, and is not told the names.
     names = [n for one in cluster.kinds for n in one.unknown if cluster.counts.get(State.UNKNOWN)]
     parts = [
@@ -230,12 +230,12 @@ def _cluster_view(cluster: Cluster, now: int) -> View:
     return {
         "name": cluster.name,
         "standing": cluster.standing,
-        "last_run": format_time(cluster.last_run) if cluster.last_run else None,
+        "last_run": time_or_none(cluster.last_run),
         "problem": cluster.problem,
         "counts": plain_counts(cluster.counts),
         "stuck": len(cluster.stuck),
         "known": bool(cluster.last_run),
-        "empty": cluster.is_empty,
+        "empty": is_empty,
         "unknown": unknown,
         "not_checked": list(cluster.unchecked),
         "incidents": incidents,
@@ -244,22 +244,25 @@ def _cluster_view(cluster: Cluster, now: int) -> View:
     }
 
 
-def _shared_view(shared: SharedRow, now: int, kinds: Kinds) -> View:
-    rows = shared.rows
-    return kind_guide(kinds, identity(shared.key)) | {
-        "state": str(shared.worst.state),
-        "states": dict(Counter(str(row.state) for row in rows.values())),
-        "reasons": list(dict.fromkeys(row.description.reason or "" for row in rows.values())),
-        "first_seen": format_time(shared.opened),
-        "age": format_age(now - shared.opened),
-        "clusters": sorted(rows),
+def _shared_view(rows: Sequence[Row], now: int, kinds: Kinds) -> View:
+    """One object, from its row in each cluster."""
+
+    def since(opened: int) -> View:
+        return {"first_seen": format_time(opened), "age": format_age(now - opened)}
+
+    return kind_guide(kinds, identity(rows[0].key)) | {
+        "state": str(rows[0].state),
+        "states": dict(Counter(str(row.state) for row in rows)),
+        "reasons": list(dict.fromkeys(row.reason or "" for row in rows)),
+        **since(min(row.opened for row in rows)),
+        "clusters": sorted(row.cluster for row in rows),
         "by_cluster": [
-            {"cluster": name, "state": str(row.state), "reason": row.description.reason}
-            | {"first_seen": format_time(row.opened), "age": format_age(now - row.opened)}
-            for name, row in rows.items()
+            {"cluster": row.cluster, "state": str(row.state), "reason": row.reason}
+            | since(row.opened)
+            for row in rows
         ],
-        "quiet_in": sorted(name for name, row in rows.items() if row.quiet),
-        "last_seen_in": shared.last_seen_in,
+        "quiet_in": sorted(row.cluster for row in rows if row.quiet),
+        "last_seen_in": sorted(row.cluster for row in rows if row.last_seen),
     }
 
 
@@ -279,14 +282,13 @@ def fleet_view(fleet: Fleet, kinds: Kinds) -> View:
     unwell = [one for one in clusters if any(has(one) for has in _TROUBLES.values())]
     counts = {words: len(list(filter(has, clusters))) for words, has in _TROUBLES.items()}
     troubles = ", ".join(counted(counts))
-    stuck_now = sum(len(cluster.stuck) for cluster in fleet.clusters)
-    return _trend_view(fleet.trend, stuck_now, fleet.carried) | {
+    return _trend_view(fleet.trend, sum(map(len, fleet.objects))) | {
         "time": format_time(fleet.time),
         "verdict": f"{plural(len(clusters), 'cluster')}, {troubles or 'all well'}",
         "all_well": not unwell,
-        "counts": plain_counts(fleet.counts),
+        "counts": plain_counts(sum_counts(one.counts for one in fleet.clusters)),
         "clusters": clusters,
         "unwell": unwell,
         "well": len(clusters) - len(unwell),
-        "objects": [_shared_view(row, fleet.time, kinds) for row in fleet.objects],
+        "objects": [_shared_view(rows, fleet.time, kinds) for rows in fleet.objects],
     }

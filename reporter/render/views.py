@@ -1,8 +1,7 @@
-"""Events as the plain values that templates get. These names are a public interface."""
+"""Events and rows as the plain values that templates get. These names are a public interface."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -10,22 +9,14 @@ from msgspec.structs import asdict
 
 from reporter.notify.outbox import BlindEvent, ObjectEvent
 from reporter.notify.rows import Row
-from reporter.rules.findings import (
-    INCIDENT,
-    WORST_FIRST,
-    Description,
-    Key,
-    State,
-)
+from reporter.rules.findings import INCIDENT, Counts, Description, Key, State
 from reporter.rules.reading.redact import REVISION_WITHHELD
 from reporter.rules.reading.showing import IN_CLUSTER
-from reporter.rules.reasons import traits
 from reporter.rules.times import format_age, format_time
 from reporter.tracking.silences import Ack
 
 NAMES_SHOWN = 3
 _ERROR_TYPE = re.compile(r"\b[A-Za-z]+Error\b")
-ONLY_FOR_TEMPLATES = ("what", "where", "versions", "why", "incident", "reminder")
 
 View = dict[str, Any]
 Guide = Callable[[View], View]
@@ -36,28 +27,23 @@ def identity(key: Key) -> View:
     return {"kind": key.kind, "namespace": key.namespace, "name": key.name, "path": key.path}
 
 
-def period(opened: int, closed: int, now: int) -> View:
+def time_or_none(time: int | None) -> str | None:
+    return format_time(time) if time else None
+
+
+def period(item: ObjectEvent | BlindEvent | Row, now: int) -> View:
     return {
-        "first_seen": format_time(opened),
-        "age": format_age((closed or now) - opened),
-        "over": bool(closed),
-        "closed_at": format_time(closed) if closed else None,
+        "first_seen": format_time(item.opened),
+        "age": format_age((item.closed or now) - item.opened),
+        "over": bool(item.closed),
+        "closed_at": time_or_none(item.closed),
     }
 
 
-def waiting_view(keys: Sequence[Key]) -> View:
-    return {"waiting": len(keys), "waiting_names": [key.path for key in keys[:NAMES_SHOWN]]}
-
-
-def object_view(
-    item: ObjectEvent | Row, now: int, guide: Guide, waiting: Sequence[Key] = ()
-) -> View:
-    said = described(item.description)
-    when = period(item.opened, item.closed, now)
-    view = identity(item.key) | when | said | waiting_view(waiting)
+def object_view(item: ObjectEvent | Row, now: int, guide: Guide, waiting: Sequence[Key]) -> View:
+    view = described(item.key, item.description) | period(item, now)
+    view |= {"waiting": len(waiting), "waiting_names": [key.path for key in waiting[:NAMES_SHOWN]]}
     view = guide(view | {"outcome": item.outcome, "incident": item.key.kind == INCIDENT})
-    if isinstance(item, Row):
-        view["acknowledged"] = ack_view(item.ack)
     if view["incident"] and waiting:
         # An incident is no object, so there is a member to look at in its place.
         member = guide(view | identity(waiting[0]))
@@ -65,14 +51,25 @@ def object_view(
     return view
 
 
+def row_view(row: Row, now: int, guide: Guide, waiting: Sequence[Row] = ()) -> View:
+    return object_view(row, now, guide, [one.key for one in waiting]) | {
+        "new": row.new,
+        "again": row.again,
+        "quiet": row.quiet and str(row.quiet.reason),
+        "silenced_until": row.quiet and time_or_none(row.quiet.until),
+        "acknowledged": ack_view(row.ack),
+        "stands_for_root": False,
+    }
+
+
 def ack_view(ack: Ack | None) -> View | None:
     return {"until": format_time(ack.until), "by": ack.by, "comment": ack.comment} if ack else None
 
 
-def described(said: Description) -> View:
+def described(key: Key, said: Description) -> View:
     """Its fields, and for templates the same in a few words."""
     extras = said.extras
-    view: View = msgspec.to_builtins(asdict(said) | asdict(extras))
+    view: View = msgspec.to_builtins(identity(key) | asdict(said) | asdict(extras))
     del view["extras"], view["is_digest"], view["root"]
     named = ", ".join(f"{one.kind}/{one.name}" for one in extras.resources)
     more = extras.resource_count - len(extras.resources)
@@ -95,7 +92,7 @@ def event_view(event: ObjectEvent | BlindEvent, now: int, guide: Guide) -> View:
     shared = {"id": event.id, "type": event.type}
     if isinstance(event, BlindEvent):
         own = {"subject": event.subject, "detail": event.detail}
-        return shared | own | period(event.opened, event.closed, now)
+        return shared | own | period(event, now)
     own_facts = {
         # Templates that are older than reminders know the types of announcements.
         "type": str(event.description.state) if event.type == "reminder" else event.type,
@@ -108,65 +105,7 @@ def event_view(event: ObjectEvent | BlindEvent, now: int, guide: Guide) -> View:
     return shared | object_view(event, now, guide, event.waiting) | own_facts
 
 
-def root_view(view: View, root: Key | None, waiting: Sequence[Key], guide: Guide) -> View:
-    """An entry for a root that this sink does not get itself, made from one that waits on it."""
-    if root is None or len(waiting) < 2:
-        return view
-    view = view | identity(root) | waiting_view(waiting)
-    unknown = Description(State(view["state"]), detail="not converged, and holding up others")
-    view |= described(unknown) | {"stands_for_root": True}
-    return guide(view)
-
-
-def chat_events(events: Sequence[ObjectEvent | BlindEvent]) -> list[ObjectEvent | BlindEvent]:
-    """Failures first. Of one alert, only its latest announcement, which also says if it is over."""
-    latest: dict[object, ObjectEvent | BlindEvent] = {}
-    for event in events:
-        if event.type != "resolved" or event.alert not in latest:
-            latest[event.alert] = event
-
-    def rank(event: ObjectEvent | BlindEvent) -> tuple[Any, ...]:
-        if isinstance(event, BlindEvent):
-            return bool(event.closed), False, False, -1
-        worst = WORST_FIRST.index(event.description.state)
-        return (
-            bool(event.closed),
-            traits(event.description.reason).pause,
-            event.type == "reminder",
-            worst,
-            event.existing,
-            -len(event.waiting),
-            event.key,
-        )
-
-    return sorted(latest.values(), key=rank)
-
-
-def alert_counts(events: Sequence[ObjectEvent | BlindEvent]) -> dict[str, int]:
-    counts = Counter(
-        "over" if event.closed and event.type != "resolved" else event.type for event in events
-    )
-    return {
-        word: counts[word] for word in ("blocked", "stale", "blind", "over", "resolved", "reminder")
-    }
-
-
-def under_roots(rows: Sequence[Row], incidents: Sequence[Row]) -> list[tuple[Row, list[Key]]]:
-    """Each row that stands for itself or for a root, with what waits on that root."""
-    waiting: dict[Key | None, list[Key]] = defaultdict(list)
-    for row in rows:
-        if row.waits:
-            waiting[row.root].append(row.key)
-    rows = [*(incident for incident in incidents if incident.key in waiting), *rows]
-    listed = {row.key for row in rows if not row.waits}
-    return [
-        (row, waiting[row.root if row.waits else row.key])
-        for row in rows
-        if not row.waits or (row.root not in listed and waiting[row.root][0] == row.key)
-    ]
-
-
-def counts_text(counts: dict[State, int], changes: dict[State, int] | None = None) -> str:
+def counts_text(counts: Counts, changes: Counts | None = None) -> str:
     """As in `31 synced (+2), 1 blocked`."""
     changes = changes or {}
     parts = [
@@ -180,3 +119,17 @@ def counts_text(counts: dict[State, int], changes: dict[State, int] | None = Non
 
 def plural(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def counted(counts: Mapping[str, int]) -> list[str]:
+    return [f"{count} {words}" for words, count in counts.items() if count > 0]
+
+
+def few(names: Sequence[str], total: int = 0) -> str:
+    shown = names[:NAMES_SHOWN]
+    return ", ".join(shown) + ", …" * (max(total, len(names)) > len(shown))
+
+
+def joined(separator: str, *parts: str | None) -> str:
+    """Those that are not empty."""
+    return separator.join(filter(None, parts))

@@ -150,7 +150,7 @@ class SlackSink(HttpSink):
                 text = render(MESSAGE_CHARS, MAX_ENTRIES if self._by_entry else MAX_ROWS)
                 yield Parcel(events, text, partial(self._post, text, thread, shorter=render))
         if outbox.digest:
-            pages = self.messages.digest(outbox.digest, outbox, SLACK, MESSAGE_CHARS)
+            pages = self.messages.digest(outbox.digest.digest, SLACK, MESSAGE_CHARS)
             yield from self._digest_parcels([outbox.digest], pages)
 
     def _digest_parcels(self, events: Sequence[Event], pages: Iterator[str]) -> Iterator[Parcel]:

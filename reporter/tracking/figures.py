@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from statistics import median
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -12,14 +12,16 @@ from reporter.tracking.silences import pattern_covers
 from reporter.tracking.stored import StoredState
 
 LABEL = "label:"
-_GROUPS: dict[str, Callable[[Record], str | None]] = {
+GROUPS: dict[str, Callable[[Record], str | None]] = {
     "object": lambda record: f"{record.key.kind}/{record.key.path}",
     "namespace": lambda record: record.key.namespace,
     "reason": lambda record: record.reason,
     "diagnosis": lambda record: record.diagnosis,
     "destination": lambda record: record.destination,
 }
-GROUPS = tuple(_GROUPS)
+
+Figures = dict[str, Any]
+"""By the names that JSON and CSV give them."""
 
 
 class Period(NamedTuple):
@@ -34,17 +36,6 @@ class Entry(NamedTuple):
     """Only what lies within the period."""
     recovery_seconds: int | None
     """None if it is open, was deleted, or ended at some unknown time in a gap."""
-
-
-class Figures(NamedTuple):
-    episodes: int
-    objects: int
-    open: int
-    recovered: int
-    gone: int
-    stuck_seconds: int
-    median_recovery_seconds: int | None
-    p90_recovery_seconds: int | None
 
 
 def entries_of(stored: StoredState, period: Period, pattern: str) -> list[Entry]:
@@ -73,24 +64,24 @@ def _watched(start: int, end: int, gaps: Iterable[Gap]) -> int:
 def figures(entries: Sequence[Entry]) -> Figures:
     times = sorted(one.recovery_seconds for one in entries if one.recovery_seconds is not None)
     outcomes = Counter(one.record.outcome for one in entries)
-    return Figures(
-        episodes=len(entries),
-        objects=len({(one.cluster, one.record.key) for one in entries}),
-        open=outcomes[None],
-        recovered=outcomes["synced"],
-        gone=outcomes["gone"],
-        stuck_seconds=sum(one.stuck_seconds for one in entries),
-        median_recovery_seconds=round(median(times)) if times else None,
+    return {
+        "episodes": len(entries),
+        "objects": len({(one.cluster, one.record.key) for one in entries}),
+        "open": outcomes[None],
+        "recovered": outcomes["synced"],
+        "gone": outcomes["gone"],
+        "stuck_seconds": sum(one.stuck_seconds for one in entries),
+        "median_recovery_seconds": round(median(times)) if times else None,
         # By nearest rank, so that it is a time that some episode took.
-        p90_recovery_seconds=times[(9 * len(times) - 1) // 10] if times else None,
-    )
+        "p90_recovery_seconds": times[(9 * len(times) - 1) // 10] if times else None,
+    }
 
 
 def figures_by(entries: Iterable[Entry], by: str) -> dict[str | None, Figures]:
     """Most time stuck first. `by` is one of GROUPS, or `label:NAME`."""
-    value_of = _GROUPS.get(by) or (lambda record: record.labels.get(by.removeprefix(LABEL)))
+    value_of = GROUPS.get(by) or (lambda record: record.labels.get(by.removeprefix(LABEL)))
     groups = defaultdict(list)
     for entry in entries:
         groups[value_of(entry.record) or None].append(entry)
     found = [(value, figures(members)) for value, members in groups.items()]
-    return dict(sorted(found, key=lambda one: (-one[1].stuck_seconds, one[0] or "")))
+    return dict(sorted(found, key=lambda one: (-one[1]["stuck_seconds"], one[0] or "")))

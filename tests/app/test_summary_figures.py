@@ -96,6 +96,8 @@ def test_nothing_is_well_while_an_object_is_unknown_and_it_is_named(world, tmp_p
     assert (found["verdict"], found["allWell"]) == ("1 with no usable status", False)
     assert names(found["unknown"]) == ["mystery"]
     assert "? Application argocd/mystery: no usable status" in text(world)
+    world.config["link"] = "https://ui.example.com/{{ cluster }}"
+    assert "ui.example.com/prod-eu" in world.call("digest", "-o", "markdown").out
     report(tmp_path, "eu", *estate)
     assert fleet(tmp_path, "json").json()["allWell"] is False
     lines = fleet(tmp_path, "text").out.splitlines()
@@ -173,6 +175,13 @@ def test_shards_are_one_cluster(tmp_path):
     assert (found["trend"][-1]["count"], found["stuckNow"]) == (2, 2)
 
 
+def test_an_object_that_two_shards_see_is_listed_once(tmp_path):
+    report(tmp_path, "eu", suspended("a"), state="one")
+    report(tmp_path, "eu", suspended("a"), state="two")
+    [row] = fleet(tmp_path, "json").json()["objects"]
+    assert row["clusters"] == ["eu"]
+
+
 def test_a_root_in_many_clusters_is_one(tmp_path):
     for n in range(4):
         report(tmp_path, f"c{n}", source(), failing("base"), waiting("web", "base"), deep=True)
@@ -206,6 +215,7 @@ def test_a_digest_of_a_part_holds_nothing_of_the_rest(world, flags):
     assert (names(found["attention"]), found["recovered"]) == (["cart"], [])
     assert (found["stuckNow"], found["peak"]) == (1, 0)
     assert "last 14 days" not in text(world, *flags)
+    assert "shards" not in world.call("digest", "-o", "text", *flags).err
 
 
 def test_a_digest_says_when_runs_have_stopped_or_never_were(world):

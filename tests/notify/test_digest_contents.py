@@ -4,11 +4,12 @@ import pytest
 from msgspec.structs import replace
 
 from cron.schedule import Schedule
-from reporter.notify.digest import after_digest, compose, summarize
+from reporter.notify.digest import Day, after_digest, compose, summarize
 from reporter.notify.digest_schedule import queue_digests, skip_idle_digests, update_trends
 from reporter.notify.routes import Match, Policy, Route
-from reporter.notify.rows import Rows
+from reporter.notify.rows import rows_of
 from reporter.notify.run import Run
+from reporter.render.summaries import digest_view
 from reporter.rules.findings import Description, State
 from reporter.rules.kinds import KINDS
 from reporter.rules.reasons import FROZEN
@@ -24,6 +25,11 @@ EVERYTHING, TEAM = route("digest"), route("digest", match=Match())
 UNREAD = KindResult(KINDS["Application"], "v1alpha1", "failed")
 FLAPPING = {f"Kustomization/flux/{name}": Habits(flapping=NOW) for name in ("resting", "x")}
 NINE = parse_time("2026-06-10T09:00:00Z")
+
+
+def changes(digest):
+    [kind] = digest_view(digest, lambda view: view, grouped=False)["kinds"]
+    return kind["changes"]
 
 
 def after(stage, stored, policy, now):
@@ -54,7 +60,7 @@ def test_a_digest_takes_no_counts_from_a_failed_list():
     sink = record(digest_counts={"Kustomization": {State.SYNCED: 5}})
     digest = compose(state(sinks={"s": sink}), scan(status="failed"), Policy(), route())
     sink = after_digest(sink, digest)
-    assert (digest.changes, sink.digest_counts) == ({}, {"Kustomization": {State.SYNCED: 5}})
+    assert (changes(digest), sink.digest_counts) == (None, {"Kustomization": {State.SYNCED: 5}})
 
 
 @pytest.mark.parametrize(
@@ -91,7 +97,7 @@ def test_a_digests_rows_are_in_order_and_show_only_its_own_labels():
     ]
     assert [(one.key.name, one.state) for one in digest.quiet] == [("resting", "synced")]
     assert [one.key.name for one in digest.recovered] == ["long", "resting"]
-    assert digest.changes["Kustomization"] == dict.fromkeys(State, 0) | {State.STALE: -2}
+    assert changes(digest) == dict.fromkeys(State, 0) | {State.STALE: -2}
 
 
 def test_the_longest_episode_leads_the_recoveries_even_if_it_began_later():
@@ -119,7 +125,8 @@ def test_a_flapping_object_is_listed_once():
     ],
 )
 def test_a_row_waits_only_while_its_episode_does(reason, closed, waits):
-    assert Rows(state(), NOW).of(episode(reason=reason, cause="root", closed=closed)).waits is waits
+    [row] = rows_of(state(), [episode(reason=reason, cause="root", closed=closed)], NOW)
+    assert bool(row.root) is waits
 
 
 def test_a_team_sees_its_own_rows_with_what_is_new_and_what_is_kept_quiet():
@@ -132,7 +139,10 @@ def test_a_team_sees_its_own_rows_with_what_is_new_and_what_is_kept_quiet():
     )
     digest = compose(stored, scan(), Policy(), TEAM)
     assert {one.key.name: one.new for one in digest.attention} == {"known": False, "new": True}
-    assert ([one.quiet for one in digest.quiet], digest.incidents) == (["ignored", "silenced"], [])
+    assert ([one.quiet.reason for one in digest.quiet], digest.incidents) == (
+        ["ignored", "silenced"],
+        [],
+    )
 
 
 @pytest.mark.parametrize(("reader", "silences", "today"), [(EVERYTHING, 1, 5), (TEAM, 0, 2)])
@@ -143,7 +153,7 @@ def test_a_team_gets_its_own_trend_and_no_list_of_silences(reader, silences, tod
         silences=[Silence("x", NINE + 1)],
     )
     digest = compose(stored, replace(scan(), time=NINE), Policy(), reader)
-    assert (len(digest.silences), digest.trend[-1]) == (silences, ("2026-06-10", today))
+    assert (len(digest.silences), digest.trend[-1]) == (silences, Day("2026-06-10", today))
 
 
 @pytest.mark.parametrize(

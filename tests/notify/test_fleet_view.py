@@ -5,7 +5,10 @@ from msgspec.structs import replace
 
 from reporter.notify.fleet import Cluster, cluster_of, narrowed, survey
 from reporter.notify.routes import Match, Policy
+from reporter.notify.rows import by_root
+from reporter.render.summaries import fleet_view
 from reporter.rules.findings import State
+from reporter.rules.kinds import KINDS
 from reporter.rules.times import DAY, MINUTE, parse_time
 from reporter.tracking.stored import KindSummary
 from tests.support.episodes import episode, record, route, state
@@ -14,6 +17,10 @@ from tests.support.objects import NOW
 
 def cluster(*episodes, name="c", **fields):
     return cluster_of(state(*episodes, cluster=name, last_run=NOW, **fields), NOW, MINUTE)
+
+
+def is_empty(cluster):
+    return fleet_view(survey([cluster], [], NOW), KINDS)["clusters"][0]["empty"]
 
 
 @pytest.mark.parametrize(
@@ -32,7 +39,7 @@ def cluster(*episodes, name="c", **fields):
 )
 def test_what_makes_a_cluster_blind_to_the_fleet(fields, problem):
     cluster = cluster_of(state(last_run=NOW - MINUTE, **fields), NOW, MINUTE)
-    assert (cluster.problem, cluster.is_empty) == (problem, not problem)
+    assert (cluster.problem, is_empty(cluster)) == (problem, not problem)
     assert cluster.standing == ("blind" if problem else "reporting")
 
 
@@ -42,7 +49,7 @@ def test_a_root_is_what_another_waits_on():
         episode(reason="DependencyNotReady", name="waits", cause="root"),
         episode(name="broken by itself", cause="waits"),
     )
-    assert [one.key.name for one in found.roots] == ["root"]
+    assert [root.name for root in by_root(found.rows)] == ["root"]
 
 
 def shared(**fields):
@@ -77,7 +84,7 @@ def test_without_the_teams_sink_labels_and_projects_cannot_be_told(team):
 
 def test_names_need_no_sink_to_be_told():
     share = share_of(shared(sinks={}), route(match=Match(names=("theirs",))))
-    assert (share.is_empty, [one.key.name for one in share.stuck]) == (False, ["theirs"])
+    assert (is_empty(share), [one.key.name for one in share.stuck]) == (False, ["theirs"])
 
 
 def test_clusters_are_ordered_by_standing_then_by_how_much_is_stuck_and_blocked():
@@ -102,5 +109,5 @@ def test_on_a_day_without_a_scan_a_cluster_counts_as_it_was_last_seen():
     steady = replace(cluster(), trend=dict.fromkeys(days, 0))
     patchy = replace(cluster(episode()), trend={days[1]: 3, days[2]: 4, days[4]: 5})
     fleet = survey([steady, patchy], [], parse_time("2026-06-10T09:00:00Z") + 5 * DAY)
-    assert [count for _, count in fleet.trend[-7:]] == [None, 0, 3, 4, 4, 5, 1]
-    assert list(fleet.carried.values()) == [0, 0, 0, 4, 0, 1]
+    assert [day.count for day in fleet.trend[-7:]] == [None, 0, 3, 4, 4, 5, 1]
+    assert [day.carried for day in fleet.trend[-6:]] == [0, 0, 0, 4, 0, 1]

@@ -49,7 +49,7 @@ def test_times_to_recover(times, median, p90):
         episode(name=str(n), opened=NOW - n, stuck=1, closed=NOW, outcome="synced") for n in times
     ]
     found = figures(entries(*ended))
-    assert (found.median_recovery_seconds, found.p90_recovery_seconds) == (median, p90)
+    assert (found["median_recovery_seconds"], found["p90_recovery_seconds"]) == (median, p90)
 
 
 def test_grouping_by_a_label():
@@ -60,7 +60,11 @@ def test_grouping_by_a_label():
 def test_groups_that_tie_are_in_order_of_name_and_an_empty_name_is_none():
     episodes = [episode(reason=reason, name=str(reason), stuck=1) for reason in ("B", "", "A")]
     groups = figures_by(entries(*episodes), "reason")
-    assert [(name, one.episodes) for name, one in groups.items()] == [(None, 1), ("A", 1), ("B", 1)]
+    assert [(name, one["episodes"]) for name, one in groups.items()] == [
+        (None, 1),
+        ("A", 1),
+        ("B", 1),
+    ]
 
 
 def test_the_group_that_was_stuck_longest_comes_first():

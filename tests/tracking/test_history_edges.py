@@ -24,7 +24,7 @@ def test_a_period_sees_episodes_as_they_stood_at_its_end():
     ends = {start: "synced", start + 1: "synced", end: "gone", end + 1: "synced", NOW: "synced"}
     entries = entries_of(state(history=ended(ends)), Period(start, end), "*")
     found = figures(entries)
-    assert (found.episodes, found.recovered, found.gone, found.open) == (3, 1, 1, 1)
+    assert [found[name] for name in ("episodes", "recovered", "gone", "open")] == [3, 1, 1, 1]
 
 
 def test_a_record_expires_at_its_age():
