@@ -47,6 +47,8 @@ def run_once(
     stored, scan, outcome.errors = decision.stored, decision.scan, decision.errors
     if stop.requested:
         raise ReporterError("stopped before anything was recorded or sent")
+    for warning in decision.warnings:
+        log.warning("%s", warning)
     outcome.kinds = [] if scan.error else stored.kinds
     outcome.held = [key for key, episode in stored.open_episodes().items() if episode.held]
 
@@ -111,8 +113,6 @@ def scan_and_decide(
     wiring.add_channels(decision.policy)
     if reads_reactions and (acks := acks_by_reaction(decision, wiring.routes, deadline)):
         decision = decide(replace(stored, acks=stored.acks | acks), scan, wiring.policy)
-    for warning in decision.warnings:
-        log.warning("%s", warning)
     return decision
 
 
