@@ -5,8 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from reporter import logs
-from reporter.app.publish import run_and_publish, time_to_publish
-from reporter.app.run import run_once
+from reporter.app.publish import PUSH_SECONDS, run_and_publish
 from reporter.app.wiring import Wiring
 from reporter.config.loading import load_settings
 from reporter.errors import ReporterError, UsageError, describe
@@ -31,12 +30,13 @@ def _run(seconds_left: float) -> dict[str, Any]:
     settings = load_settings()
     if not (settings.state or "").startswith(("s3://", "configmap://")):
         raise UsageError("state: a function's disk does not last; write s3://BUCKET/KEY")
-    seconds_left -= time_to_publish(settings)
+    if settings.metrics.pushgateway:
+        seconds_left -= PUSH_SECONDS
     if seconds_left <= 0:
         raise ReporterError("no time is left for a run; raise the function's timeout")
     with Wiring(replace(settings, deadline=min(settings.deadline, seconds_left))) as wiring:
-        outcome = run_and_publish(wiring, lambda: run_once(wiring))
+        outcome = run_and_publish(wiring)
     logs.log.info("%s", outcome.line())
     if outcome.failures:
-        raise ReporterError("; ".join(outcome.failures))
+        raise ReporterError("; ".join(map(str, outcome.failures)))
     return outcome.as_json()

@@ -46,6 +46,13 @@ def describe(error: BaseException) -> str:
     return f"unexpected {type(error).__name__} at {places}"
 
 
+def attributed_to(setting: str, error: Exception) -> ReporterError:
+    """Say whose failure it is. A mistake in the config names its setting already."""
+    if isinstance(error, UsageError):
+        return error
+    return ReporterError(f"{setting}: {describe(error)}")
+
+
 def missing_extra(feature: str, extra: str) -> UsageError:
     return UsageError(
         f"{feature} needs the '{extra}' extra: run pip install '.[{extra}]' in the source folder"

@@ -1,6 +1,4 @@
-"""How a run spends its deadline."""
-
-from dataclasses import dataclass
+"""Shares out a run's deadline, so that there is always time left to send and to mark."""
 
 from reporter.transport.deadline import Deadline, Stop
 
@@ -12,21 +10,12 @@ FINISH_GRACE_SECONDS = 3
 MARK_GRACE_SECONDS = 15
 
 
-@dataclass(frozen=True)
-class SendingTime:
-    to_start: Deadline
-    to_finish: Deadline
-    """A request under way gets a little longer, since abandoning it may mean repeating it."""
-
-
 class Budget:
-    """Shares out the deadline, so that there is always time left to send and to mark."""
-
-    def __init__(self, seconds: float, stop: Stop) -> None:
+    def __init__(self, seconds: float, stop: Stop | None = None) -> None:
         reserve = min(MAX_RESERVE_SECONDS, seconds * RESERVE_SHARE)
+        self.seconds = seconds
         self.reading = Deadline(seconds * SCAN_SHARE, stop)
-        self.sending = SendingTime(
-            to_start=Deadline(seconds - 1.5 * reserve, stop),
-            to_finish=Deadline(seconds - reserve, stop, FINISH_GRACE_SECONDS),
-        )
+        self.sending = Deadline(seconds - 1.5 * reserve, stop)
+        # A request under way gets a little longer, since abandoning it may mean repeating it.
+        self.finishing = Deadline(seconds - reserve, stop, FINISH_GRACE_SECONDS)
         self.marking = Deadline(seconds, stop, MARK_GRACE_SECONDS)

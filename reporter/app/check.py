@@ -1,26 +1,27 @@
 """A checklist of everything that a run needs, each failure with its fix."""
 
+import os
 import secrets
-import time
 from collections.abc import Callable, Iterator, Sequence
-from typing import Literal
+from contextlib import contextmanager
+from fnmatch import fnmatchcase
 
 from msgspec.structs import replace
 
 from reporter.app.budget import Budget
 from reporter.app.delivery import deliver, previews
-from reporter.app.heartbeat import Heartbeat
-from reporter.app.lint import namespaces_on_a_hub, unrendered_templates
-from reporter.app.publish import check_targets
+from reporter.app.scan import Scanner
 from reporter.app.wiring import DEFAULT_CLUSTER, Wiring
 from reporter.config.loading import unused_variables
-from reporter.errors import ReporterError
+from reporter.config.values import Secret
+from reporter.errors import ReporterError, UsageError
 from reporter.notify.audiences import with_channels
 from reporter.notify.digest import compose
 from reporter.notify.fleet import cluster_of, survey
 from reporter.notify.outbox import BlindEvent, DigestEvent, ObjectEvent, Outbox, event_id
 from reporter.notify.pipeline import decide
 from reporter.notify.routes import sink_of
+from reporter.plain import shown_path
 from reporter.render.templates import MESSAGE_TEMPLATES
 from reporter.render.views import plural
 from reporter.rules.findings import (
@@ -34,243 +35,229 @@ from reporter.rules.findings import (
     State,
     Version,
 )
-from reporter.rules.kinds import wanted_kinds
 from reporter.rules.kinds.extra_kinds import unwatched
 from reporter.rules.scans import Scan, Scope
 from reporter.rules.times import format_time
+from reporter.sinks.base import Sink
+from reporter.sinks.http import checked_url
 from reporter.state.editor import StateEditor
 from reporter.tracking.episodes import Episode
 from reporter.tracking.stored import StoredState
-from reporter.transport.deadline import Deadline, Stop
 
-Line = tuple[Literal["ok", "note", "failed"], str]
+_Alerts = list[ObjectEvent | BlindEvent]
 
+OK, NOTE, FAILED = "✓", "!", "✗"
 TEST_KEY = Key("Application", "drift-reporter", "test-alert")
 _SAMPLE_EXTRAS = Extras(
-    "RenderFailed",
-    (Resource("Service", "a", "b"),),
-    1,
-    Destination("a", "b"),
-    Version("2.0", "1.0"),
+    "RenderFailed", (Resource("Service", "a", "b"),), 1, Destination("a", "b"), Version("2", "1")
 )
 
 
 class Checklist:
-    def __init__(self, wiring: Wiring, now: int | None) -> None:
+    def __init__(self, wiring: Wiring, now: int, echo: Callable[[str], None]) -> None:
         self._wiring = wiring
-        self._now = now or int(time.time())
-        self._deadline = Deadline(wiring.settings.deadline)
+        self._now = now
+        self._echo = echo
+        self._topic = ""
         self._scan: Scan | None = None
         self._errors: set[str] = set()
-        self.exit_code = 0
+        self._exit_code = 0
 
-    def run(self, *, send_test: bool, offline: bool = False) -> Iterator[Line]:
-        yield "ok", f"config: valid, with {plural(len(self._wiring.settings.sinks), 'sink')}"
-        for name in unused_variables(self._wiring.settings):
-            yield "note", f"config: the variable {name} has no effect"
-        for words in unrendered_templates(self._wiring.settings):
-            yield "note", f"config: {words}"
-        steps: dict[str, Callable[[], Iterator[Line]]] = {
-            "templates": self._templates,
-            "cluster": self._cluster,
-            "routes": self._routes,
-            "name": self._name,
-            "state": self._state,
-            "sinks": lambda: self._sinks(send_test=send_test),
-            "heartbeat": self._heartbeat,
-            "metrics": self._metrics,
-            "digest": self._digest,
-        }
-        if offline:
-            steps = {"templates": self._templates, "sinks": self._literals, "digest": self._digest}
+    def run(self, *, send_test: bool, offline: bool) -> int:
+        """Returns the exit code."""
+        steps = {"config": self._config, "templates": self._templates}
+        if not offline:
+            steps |= {"cluster": self._cluster, "name": self._name, "state": self._state}
+            steps |= {"heartbeat": self._heartbeat, "metrics": self._metrics}
         for topic, step in steps.items():
-            try:
-                yield from step()
-            except ReporterError as error:
-                yield self._failed(topic, error)
+            with self._checking(topic):
+                step()
+        with self._checking("sinks"):
+            for sink in self._wiring.sinks:
+                with self._checking(f"sink {sink.name} ({sink.settings.type})"):
+                    self._sink(sink, send_test=send_test, offline=offline)
+        with self._checking("digest"):
+            self._digest()
+        return self._exit_code
 
-    def _failed(self, topic: str, error: ReporterError, exit_code: int = 0) -> Line:
-        self.exit_code = max(self.exit_code, exit_code or error.exit_code)
+    @contextmanager
+    def _checking(self, topic: str) -> Iterator[None]:
+        self._topic = topic
+        try:
+            yield
+        except ReporterError as error:
+            self._fail(error)
+
+    def _say(self, mark: str, text: str, topic: str = "") -> None:
+        self._echo(f"{mark} {topic or self._topic}: {text}")
+
+    def _fail(self, error: ReporterError, topic: str = "") -> None:
+        self._exit_code = max(self._exit_code, error.exit_code)
         text = "not checked, for the same reason" if str(error) in self._errors else str(error)
         self._errors.add(str(error))
-        return "failed", f"{topic}: {text.removeprefix(f'{topic}: ')}"
+        self._say(FAILED, text.removeprefix(f"{self._topic}: "), topic)
 
-    def _templates(self) -> Iterator[Line]:
-        wiring, now = self._wiring, self._now
-        scan = Scan(now, 0, Scope())
-        stored = decide(StoredState(cluster="sample"), scan, wiring.policy).stored
-        fleet = survey([cluster_of(stored, now, 1)], ["absent"], now)
-        for sink, route in wiring.routes.items():
-            alerts: list[ObjectEvent | BlindEvent] = list(
-                _test_events("sample", now, route.show_labels, _SAMPLE_EXTRAS)
-            )
-            if route.alert_labels:
-                route.alert_labels(_test_episode(now), "sample")
-            if "blind" in route.events:
-                blind = BlindEvent(id="", time=now, origin="", subject="", detail="", opened=now)
-                alerts.append(blind)
-            alerts = [alert for alert in alerts if alert.type in {*route.events, "blocked"}]
-            for digest in (compose(stored, scan, wiring.policy, route), fleet):
-                event = DigestEvent(id="", time=now, digest=digest)
-                takes_digest = "digest" in route.events
-                previews({sink: Outbox("sample", now, alerts, event if takes_digest else None)})
-        templates = wiring.templates
+    def _config(self) -> None:
+        self._say(OK, f"valid, with {plural(len(self._wiring.settings.sinks), 'sink')}")
+        for name in unused_variables(self._wiring.settings):
+            self._say(NOTE, f"the variable {name} has no effect")
+
+    def _templates(self) -> None:
+        _render_samples(self._wiring, self._now)
+        templates = self._wiring.guides.templates
         for name, why in templates.failures.items():
-            yield self._failed("templates", ReporterError(f"{name} would not be used: {why}"), 2)
+            self._fail(UsageError(f"{name} would not be used: {why}"))
         if not templates.failures:
-            yield (
-                "ok",
-                f"templates: {', '.join(sorted(templates.overridden)) or 'the bundled ones'}",
-            )
+            self._say(OK, ", ".join(sorted(templates.overridden)) or "the bundled ones")
         if templates.folder and not templates.overridden:
-            names = ", ".join(MESSAGE_TEMPLATES)
-            yield "note", f"templates: {templates.folder} holds none of {names}"
+            self._say(NOTE, f"{templates.folder} holds none of {', '.join(MESSAGE_TEMPLATES)}")
 
-    def _cluster(self) -> Iterator[Line]:
+    def _cluster(self) -> None:
         wiring = self._wiring
-        scan = wiring.scanner().scan(self._now, self._deadline)
+        scan = Scanner(wiring, wiring.policy).scan(self._now, wiring.deadline)
         if scan.error:
             raise ReporterError(scan.error)
         self._scan = scan
-        yield "ok", "cluster: read from files" if wiring.files else "cluster: reachable"
+        self._say(OK, "read from files" if wiring.files else "reachable")
         if not scan.kinds:
-            yield "note", "cluster: neither Argo CD nor Flux is installed"
-        for kind in (
-            wanted_kinds(wiring.kinds, wiring.settings.kinds, deep=wiring.settings.deep)
-            if scan.kinds
-            else ()
-        ):
-            if (result := scan.kinds.get(kind.name)) is None:
-                yield "note", f"{kind.name}: not installed"
-                continue
+            self._say(NOTE, "neither Argo CD nor Flux is installed")
+        elif absent := [name for name in scan.scope.kinds if name not in scan.kinds]:
+            self._say(NOTE, "not installed", ", ".join(absent))
+        for name, result in scan.kinds.items():
             topic = f"list {result.kind.resource}"
+            where = ", ".join(sorted(result.refused)) or "all namespaces"
+            fix = f"forbidden in {where}; apply {result.kind.rbac_file}"
             if result.status == "ok":
                 found = plural(sum(result.counts().values()), "object")
-                yield "ok", f"{topic}: {found} in {result.api_version}"
+                self._say(OK, f"{found} in {result.api_version}", topic)
+            elif result.kind.is_upstream and not (result.error or scan.deep):
+                self._echo(f"{NOTE} {name} is not checked, as it is {fix}")
             else:
-                where = ", ".join(sorted(result.refused)) or "all namespaces"
-                fix = f"forbidden in {where}; apply {result.kind.rbac_file}"
-                if kind.is_upstream and not (result.error or scan.deep):
-                    yield "note", f"{kind.name} is not checked, as it is {fix}"
-                else:
-                    problem = result.error or f"{kind.name} is {fix}"
-                    yield self._failed(topic, ReporterError(problem))
+                self._fail(ReporterError(result.error or f"{name} is {fix}"), topic)
         for line in unwatched(wiring.source.present, wiring.kinds.values()):
-            yield "note", line
+            self._echo(f"{NOTE} {line}")
 
-    def _routes(self) -> Iterator[Line]:
-        apps = self._scan.kinds.get("Application") if self._scan else None
-        for words in namespaces_on_a_hub(self._wiring.settings, apps.namespaces if apps else ()):
-            yield "note", words
-
-    def _name(self) -> Iterator[Line]:
-        name = self._wiring.cluster
+    def _name(self) -> None:
         if self._wiring.known_cluster:
-            yield "ok", f"name: {name}"
+            self._say(OK, self._wiring.cluster)
         else:
-            yield "note", f"name: messages will say '{name}'; set --cluster-name"
+            self._say(NOTE, f"messages will say '{self._wiring.cluster}'; set --cluster-name")
 
-    def _state(self) -> Iterator[Line]:
-        store = self._wiring.store
+    def _state(self) -> None:
+        store, deadline = self._wiring.store, self._wiring.deadline
         editor = StateEditor(store, self._wiring.cluster)
-        stored = editor.open(self._deadline)
+        stored = editor.open(deadline)
         if editor.was_unreadable:
-            yield "note", f"state: {store.name} is unreadable; the next run starts afresh"
+            self._say(NOTE, f"{store.name} is unreadable; the next run starts afresh")
         elif stored.last_run:
             episodes = plural(len(stored.open_episodes()), "open episode")
-            yield "ok", f"state: {store.name}, last run {format_time(stored.last_run)}, {episodes}"
+            self._say(OK, f"{store.name}, last run {format_time(stored.last_run)}, {episodes}")
         else:
-            yield "ok", f"state: {store.name}, no run yet"
+            self._say(OK, f"{store.name}, no run yet")
         try:
-            store.check_writable(editor.blob, self._deadline)
+            store.check_writable(editor.blob, deadline)
         except ReporterError as error:
             raise ReporterError(f"cannot be written: {error}") from None
-        yield "ok", "state: can be written"
+        self._say(OK, "can be written")
 
-    def _sinks(self, *, send_test: bool) -> Iterator[Line]:
-        for sink in self._wiring.sinks:
-            topic = f"sink {sink.name} ({sink.settings.type})"
-            try:
-                sink.open(self._deadline)
-                # Some sinks can judge their URL only once they build a message.
-                previews({sink: self._test_outbox(sink.settings.show_labels, resolve=False)})
-            except ReporterError as error:
-                yield self._failed(topic, error)
-                continue
-            yield self._matches(topic, sink.name)
-            if send_test:
-                outbox = self._test_outbox(
-                    sink.settings.show_labels, resolve=sink.tracks and not sink.repeats
-                )
-                if self._wiring.routes[sink].is_chat:
-                    outbox.cluster = f"TEST from {outbox.cluster}"
-                sending = Budget(self._wiring.settings.deadline, Stop()).sending
-                if problem := deliver({sink: outbox}, sending)[0][sink.name].error:
-                    yield self._failed(topic, ReporterError(f"the test alert failed: {problem}"))
-                else:
-                    yield "ok", f"{topic}: took a test alert"
+    def _heartbeat(self) -> None:
+        if url := self._wiring.settings.heartbeat:
+            self._check_url(url)
+            self._say(OK, "configured")
+        else:
+            self._say(NOTE, "none, so nobody is told if the runs stop")
 
-    def _literals(self) -> Iterator[Line]:
-        """Opens the sinks whose settings are all in the config, which contacts nobody."""
-        for sink in self._wiring.sinks:
-            topic = f"sink {sink.name} ({sink.settings.type})"
-            sources = {one.source for one in [*sink.settings.secrets(), sink.proxy] if one}
-            if sources - {"plain"} or getattr(sink.settings, "ca_file", None):
-                yield "ok", f"{topic}: configured; its secrets and files were not read"
-                continue
-            try:
-                sink.open(self._deadline)
-            except ReporterError as error:
-                yield self._failed(topic, error)
-            else:
-                yield "ok", f"{topic}: configured"
+    def _metrics(self) -> None:
+        metrics = self._wiring.settings.metrics
+        if url := metrics.pushgateway:
+            self._check_url(url)
+        if (path := metrics.textfile) and not os.access(path.parent, os.W_OK | os.X_OK):
+            folder = shown_path(path.parent)
+            raise UsageError(f"metrics.textfile: {folder} is not a writable folder")
+        if url or path:
+            self._say(OK, "configured")
 
-    def _matches(self, topic: str, sink: str) -> Line:
-        if self._scan is None:
-            return "ok", f"{topic}: configured"
-        policy = with_channels(self._wiring.policy, StoredState(cluster=""), self._scan)
-        names = [route.name for route in policy.all_routes if sink_of(route.name) == sink]
-        judged = [result for result in self._scan.kinds.values() if result.kind.command]
+    def _check_url(self, url: Secret) -> None:
+        if url.source != "aws_secret":
+            checked_url(url, self._wiring.deadline)
+
+    def _sink(self, sink: Sink, *, send_test: bool, offline: bool) -> None:
+        wiring, settings = self._wiring, sink.settings
+        sources = {one.source for one in [*settings.secrets(), sink.proxy] if one}
+        if offline and (sources - {"plain"} or getattr(settings, "ca_file", None)):
+            self._say(OK, "configured; its secrets and files were not read")
+            return
+        sink.open(wiring.deadline)
+        # Without a scan, asking for the kube context's name would fail again.
+        known = wiring.known_cluster if self._scan else wiring.settings.cluster
+        cluster = known or DEFAULT_CLUSTER
+        _, blocked, resolved = _test_events(cluster, self._now, settings.show_labels)
+        alerts: _Alerts = [blocked, resolved] if sink.tracks and not sink.repeats else [blocked]
+        title = f"TEST from {cluster}" if wiring.routes[sink].is_chat else cluster
+        test = {sink: Outbox(title, self._now, alerts)}
+        if not offline:
+            # Some sinks can judge their URL only once they build a message.
+            previews(test)
+        if self._scan:
+            self._matches(sink, self._scan)
+        else:
+            self._say(OK, "configured")
+        if send_test:
+            deliveries, _ = deliver(test, Budget(wiring.settings.deadline))
+            if problem := deliveries[sink.name].error:
+                raise ReporterError(f"the test alert failed: {problem}")
+            self._say(OK, "took a test alert")
+
+    def _matches(self, sink: Sink, scan: Scan) -> None:
+        policy = with_channels(self._wiring.policy, StoredState(cluster=""), scan)
+        names = [route.name for route in policy.all_routes if sink_of(route.name) == sink.name]
+        judged = [result for result in scan.kinds.values() if result.kind.command]
         counts = [result.counts(name) for result in judged for name in names]
         total = sum(sum(one.values()) for one in counts)
         stuck = sum(one[state] for one in counts for state in STUCK)
-        words = f"{topic}: matches {plural(total, 'object')}, {stuck} stale or blocked"
+        words = f"matches {plural(total, 'object')}, {stuck} stale or blocked"
         words += f", in {len(names)} channels" if names[1:] else ""
-        return "ok" if total else "note", words
+        self._say(OK if total else NOTE, words)
+        # On a hub, all Applications live in Argo CD's own namespace.
+        if (apps := scan.kinds.get("Application")) and len(apps.namespaces) == 1:
+            self._namespaces_on_a_hub(sink, *apps.namespaces)
 
-    def _test_outbox(self, labels: Sequence[str], *, resolve: bool) -> Outbox:
-        cluster = self._wiring.settings.cluster or DEFAULT_CLUSTER
-        if self._scan is not None:
-            cluster = self._wiring.known_cluster or cluster
-        _, blocked, resolved = _test_events(cluster, self._now, labels)
-        return Outbox(cluster, self._now, [blocked, resolved] if resolve else [blocked])
+    def _namespaces_on_a_hub(self, sink: Sink, home: str) -> None:
+        fix = "for where they deploy to, use `destination_namespaces`"
+        for key, rule in {"match": sink.settings.match, "exclude": sink.settings.exclude}.items():
+            is_for_apps = rule is not None and "Application" in (rule.kinds or ["Application"])
+            globs = rule.namespaces if rule and is_for_apps else ()
+            if globs and not any(fnmatchcase(home, glob) for glob in globs):
+                misfit = f"`{key}.namespaces` fits no Application, as all live in {home}"
+                self._say(NOTE, f"{misfit}; {fix}")
 
-    def _heartbeat(self) -> Iterator[Line]:
-        Heartbeat(self._wiring.settings).check(self._deadline)
-        if self._wiring.settings.heartbeat:
-            yield "ok", "heartbeat: configured"
-        else:
-            yield "note", "heartbeat: none, so nobody is told if the runs stop"
-
-    def _metrics(self) -> Iterator[Line]:
-        settings = self._wiring.settings
-        check_targets(settings, self._deadline)
-        if settings.metrics.pushgateway or settings.metrics.textfile:
-            yield "ok", "metrics: configured"
-
-    def _digest(self) -> Iterator[Line]:
+    def _digest(self) -> None:
         policy = self._wiring.policy
         takers = ", ".join(route.name for route in policy.routes if "digest" in route.events)
-        due = policy.digest.first_after(self._now) if policy.digest and takers else None
         if policy.digest and not takers:
-            yield "note", "digest: no sink takes it; add digest to a sink's `events`"
+            self._say(NOTE, "no sink takes it; add digest to a sink's `events`")
         else:
-            yield "ok", f"digest: next at {format_time(due)}, to {takers}" if due else "digest: off"
+            due = policy.digest and policy.digest.first_after(self._now)
+            self._say(OK, f"next at {format_time(due)}, to {takers}" if due else "off")
 
 
-def _test_episode(now: int) -> Episode:
+def _render_samples(wiring: Wiring, now: int) -> None:
+    """Tries every template of every sink. The templates keep a note of those that fail."""
+    scan = Scan(now, 0, Scope())
+    stored = decide(StoredState(cluster="sample"), scan, wiring.policy).stored
+    fleet = survey([cluster_of(stored, now, 1)], ["absent"], now)
+    blind = BlindEvent(id="", time=now, origin="", subject="", detail="", opened=now)
     said = Description(State.BLOCKED, "Test")
-    return Episode(key=TEST_KEY, description=said, opened=now, opened_run=0)
+    episode = Episode(key=TEST_KEY, description=said, opened=now, opened_run=0)
+    for sink, route in wiring.routes.items():
+        if route.alert_labels:
+            route.alert_labels(episode, "sample")
+        alerts: _Alerts = [*_test_events("sample", now, route.show_labels, _SAMPLE_EXTRAS), blind]
+        alerts = [alert for alert in alerts if alert.type in {*route.events, "blocked"}]
+        for digest in (compose(stored, scan, wiring.policy, route), fleet):
+            event = DigestEvent(id="", time=now, digest=digest)
+            takes_digest = "digest" in route.events
+            previews({sink: Outbox("sample", now, alerts, event if takes_digest else None)})
 
 
 def _test_events(

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
+from reporter.app.budget import Budget
 from reporter.app.delivery import Delivery
 from reporter.errors import ReporterError
 from reporter.logs import log
@@ -14,7 +15,6 @@ from reporter.notify.sink_records import note_receiver
 from reporter.sinks.base import Sink
 from reporter.state.editor import StateEditor
 from reporter.tracking.stored import Claim, SinkRecord, StoredState
-from reporter.transport.deadline import Deadline
 
 REJECTIONS_OF_A_FAILING_SINK = 3
 
@@ -52,14 +52,12 @@ def with_receivers(stored: StoredState, sinks: Iterable[Sink], now: int) -> Stor
 class Claimant:
     """Records a run's decisions, claiming the state if there is something to send."""
 
-    def __init__(
-        self, editor: StateEditor, now: int, deadline_seconds: float, marking: Deadline
-    ) -> None:
+    def __init__(self, editor: StateEditor, now: int, budget: Budget) -> None:
         self._editor = editor
         self._now = now
-        self._marking = marking
-        until = now + int(deadline_seconds) + 1
-        self._claim = Claim(secrets.token_hex(8), until, time.time() + deadline_seconds)
+        self._marking = budget.marking
+        until = now + int(budget.seconds) + 1
+        self._claim = Claim(secrets.token_hex(8), until, time.time() + budget.seconds)
 
     def _holds(self) -> bool:
         return self._editor.stored.claim == self._claim

@@ -1,13 +1,13 @@
 """Sends each sink its outbox, all at once, and hands back receipts as they come."""
 
 import threading
-from collections import Counter, deque
-from collections.abc import Callable, Container, Mapping
+from collections import Counter
+from collections.abc import Callable, Mapping
 from concurrent.futures import FIRST_COMPLETED, wait
 from dataclasses import dataclass, field
 from functools import partial
 
-from reporter.app.budget import SendingTime
+from reporter.app.budget import Budget
 from reporter.errors import RejectedError, TransientError, describe
 from reporter.logs import log
 from reporter.notify.outbox import ObjectEvent, Outbox
@@ -15,7 +15,7 @@ from reporter.notify.receipts import Receipt
 from reporter.notify.routes import sink_of
 from reporter.sinks.base import Parcel, Sink
 from reporter.tracking.alerts import AlertId
-from reporter.transport.deadline import Deadline, Stop, in_background
+from reporter.transport.deadline import Stop, in_background
 from reporter.transport.retry import with_retries
 
 CHECKPOINT_SECONDS = 2.0
@@ -41,46 +41,43 @@ class Delivery:
 
 def deliver(
     outboxes: Mapping[Sink, Outbox],
-    time: SendingTime,
+    budget: Budget,
     checkpoint: Callable[[list[Receipt]], bool] = lambda receipts: True,
 ) -> tuple[dict[str, Delivery], list[Receipt]]:
     """Also returns the receipts not yet checkpointed. A checkpoint returns False to stop."""
-    receipts: deque[Receipt] = deque()
+    receipts: list[Receipt] = []
     halt, marking = Stop(), threading.Lock()
-    senders = [_Sender(sink, outbox, time, receipts) for sink, outbox in outboxes.items()]
+    senders = [_Sender(sink, outbox, budget, receipts) for sink, outbox in outboxes.items()]
 
     def may_send() -> bool:
         # What is sent while progress cannot be saved would be sent again.
         with marking:
-            return not halt.requested and bool(time.to_start.remaining())
+            return not halt.requested and bool(budget.sending.remaining())
 
     def send_all(sink: str) -> None:
         """A sink's channels share one connection, and take turns."""
         for sender in (one for one in senders if sink_of(one.sink.name) == sink):
             sender.run(may_send)
 
-    running = {
-        in_background(partial(send_all, name)) for name in {sink_of(one.name) for one in outboxes}
-    }
-    late = Deadline(float("inf"))
-    unmarked: list[Receipt] = []
-    while running and late.remaining():
-        pause = min(CHECKPOINT_SECONDS, time.to_finish.remaining() or _LATE_SECONDS)
-        _, running = wait(running, pause, FIRST_COMPLETED)
-        if running and receipts and may_send():
+    sinks = {sink_of(one.name) for one in outboxes}
+    running = {in_background(partial(send_all, name)) for name in sinks}
+    marked = 0
+    while running and (left := budget.finishing.remaining()):
+        _, running = wait(running, min(CHECKPOINT_SECONDS, left), FIRST_COMPLETED)
+        if running and receipts[marked:] and may_send():
             with marking:
-                unmarked += [receipts.popleft() for _ in range(len(receipts))]
+                unmarked = receipts[marked:]
                 if checkpoint(unmarked):
-                    unmarked = []
+                    marked += len(unmarked)
                 else:
                     halt.request()
-        if not time.to_finish.remaining():
-            late = Deadline(min(late.remaining(), _LATE_SECONDS))
     halt.request()
+    # A sender whose request has just timed out needs a moment to note that it may have arrived.
+    wait(running, _LATE_SECONDS)
     for sender in senders:
         if sender.delivery.queued and not sender.delivery.error:
             sender.delivery.error = "the run ended before all was sent"
-    return {sender.sink.name: sender.delivery for sender in senders}, [*unmarked, *receipts]
+    return {sender.sink.name: sender.delivery for sender in senders}, receipts[marked:]
 
 
 def previews(outboxes: dict[Sink, Outbox]) -> list[tuple[str, str]]:
@@ -91,23 +88,16 @@ def previews(outboxes: dict[Sink, Outbox]) -> list[tuple[str, str]]:
     ]
 
 
-def delivery_errors(deliveries: dict[str, Delivery], but: Container[str] = ()) -> list[str]:
-    failed = {
-        name: one.error
-        for name, one in deliveries.items()
-        if one.error and sink_of(name) not in but
-    }
-    return [f"sink '{name}': {error}" for name, error in failed.items()]
+def delivery_errors(deliveries: dict[str, Delivery]) -> dict[str, str]:
+    return {name: f"sink '{name}': {one.error}" for name, one in deliveries.items() if one.error}
 
 
 class _Sender:
-    def __init__(
-        self, sink: Sink, outbox: Outbox, time: SendingTime, receipts: deque[Receipt]
-    ) -> None:
+    def __init__(self, sink: Sink, outbox: Outbox, budget: Budget, receipts: list[Receipt]) -> None:
         self.sink = sink
         self.delivery = Delivery(owed=len(outbox.events()))
         self._outbox = outbox
-        self._time = time
+        self._budget = budget
         self._receipts = receipts
         self._announced: set[AlertId | None] = set()
         self._postponed: set[str] = set()
@@ -115,7 +105,7 @@ class _Sender:
 
     def run(self, may_send: Callable[[], bool]) -> None:
         try:
-            self.sink.open(self._time.to_start)
+            self.sink.open(self._budget.sending)
             for parcel in self.sink.parcels(self._outbox):
                 if not may_send():
                     break
@@ -137,12 +127,10 @@ class _Sender:
         return True
 
     def _send(self, parcel: Parcel) -> None:
-        name, delivery = self.sink.name, self.delivery
-        attempt = partial(parcel.send, self._time.to_finish)
+        name, delivery, budget = self.sink.name, self.delivery, self._budget
+        attempt = partial(parcel.send, budget.finishing)
         try:
-            thread = (
-                attempt() if self._failures_in_a_row else with_retries(attempt, self._time.to_start)
-            )
+            thread = attempt() if self._failures_in_a_row else with_retries(attempt, budget.sending)
         except RejectedError as error:
             self._receipts.append(Receipt(name, parcel.events, "rejected"))
             delivery.rejected += len(parcel.events)

@@ -1,12 +1,11 @@
 """What a run shows, as Prometheus metrics, and the registry from which `serve` is scraped."""
 
 import re
-import threading
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
+from functools import partial
 
-from prometheus_client import CollectorRegistry, Counter, Metric, ProcessCollector, generate_latest
-from prometheus_client.registry import Collector
+from prometheus_client import CollectorRegistry, Counter, Metric, ProcessCollector
 
 from reporter.app.outcome import Outcome
 from reporter.config.settings import Settings
@@ -32,30 +31,20 @@ class Gauges(dict[str, Metric]):
     def put_last_success(self, when: float) -> None:
         self.put("last_success_timestamp_seconds", "End of the last good run.", when)
 
-    def registry(self) -> CollectorRegistry:
-        registry = CollectorRegistry()
-        registry.register(_Collector(self))
-        return registry
-
-
-class _Collector(Collector):
-    def __init__(self, gauges: Gauges) -> None:
-        self._gauges = gauges
-
-    def collect(self) -> Iterable[Metric]:
-        return list(self._gauges.values())
+    def collect(self) -> list[Metric]:
+        return list(self.values())
 
 
 def _result(outcome: Outcome | None) -> str:
     return "failed" if not outcome or outcome.failures else "yielded" if outcome.yielded else "ok"
 
 
-def measure(outcome: Outcome | None, seconds: float, settings: Settings) -> Gauges:
+def measure(outcome: Outcome | None, started: float, settings: Settings) -> Gauges:
     """No outcome means that the run failed before it had one."""
     gauges, result, now = Gauges(), _result(outcome), time.time()
     gauges.put("last_run_timestamp_seconds", "End of the last run, good or not.", now)
     gauges.put("last_run_failed", "Whether anything failed in the last run.", result == "failed")
-    gauges.put("run_duration_seconds", "How long the last run took.", seconds)
+    gauges.put("run_duration_seconds", "How long the last run took.", time.monotonic() - started)
     if result == "ok":
         gauges.put_last_success(now)
     if outcome and outcome.stored:
@@ -95,9 +84,8 @@ def _put_sinks(gauges: Gauges, outcome: Outcome, stored: StoredState) -> None:
 
 def _put_stuck(gauges: Gauges, stored: StoredState, settings: Settings) -> None:
     stuck = sorted(stored.stuck_objects(), key=lambda one: (bool(one.paused), one.stuck, one.key))
-    names = _label_names(settings.show_labels)
     series = [
-        (_labels(one, names, settings), max(0, stored.last_run - one.stuck))
+        (_labels(one, settings), max(0, stored.last_run - one.stuck))
         for one in stuck[:MAX_STUCK_SERIES]
     ]
     gauges.put("stuck_seconds", "How long an object has been stale or blocked.", series)
@@ -106,44 +94,36 @@ def _put_stuck(gauges: Gauges, stored: StoredState, settings: Settings) -> None:
     )
 
 
-def _label_names(shown: Sequence[str]) -> dict[str, str]:
-    """As kube-state-metrics spells them. Of two that come out alike, the first is kept."""
-    return {"label_" + re.sub(r"[^A-Za-z0-9]", "_", name): name for name in reversed(shown)}
-
-
-def _labels(episode: Episode, names: Mapping[str, str], settings: Settings) -> dict[str, str]:
+def _labels(episode: Episode, settings: Settings) -> dict[str, str]:
     said = episode.description
     labels = episode.key._asdict() | {"state": str(said.state), "reason": said.reason or ""}
     if "destination" in settings.show and (place := said.extras.destination):
         labels |= {"destination": place.cluster, "destination_namespace": place.namespace or ""}
-    return labels | {own: said.labels[name] for own, name in names.items() if name in said.labels}
+    for name in (name for name in settings.show_labels if name in said.labels):
+        # As kube-state-metrics spells them.
+        labels.setdefault("label_" + re.sub(r"[^A-Za-z0-9]", "_", name), said.labels[name])
+    return labels
 
 
-class Metrics:
+class Registry(CollectorRegistry):
     """The latest gauges, and the counters that only a lasting process can keep."""
 
     def __init__(self) -> None:
+        super().__init__()
         self._gauges = Gauges()
         self._gauges.put_last_success(0)
-        self._registry = registry = self._gauges.registry()
-        self._lock = threading.Lock()
-        ProcessCollector(registry=registry)
+        ProcessCollector(registry=self)
+        counter = partial(Counter, namespace=NAMESPACE, registry=self)
+        self._runs = counter("runs", "Runs, by how they ended.", ["result"])
+        self._deliveries = counter("deliveries", "Events, by how they fared.", ["sink", "result"])
 
-        def counter(name: str, text: str, *labels: str) -> Counter:
-            return Counter(name, text, labels, namespace=NAMESPACE, registry=registry)
+    def collect(self) -> list[Metric]:
+        return [*self._gauges.collect(), *super().collect()]
 
-        self._runs = counter("runs", "Runs, by how they ended.", "result")
-        self._deliveries = counter("deliveries", "Events, by how they fared.", "sink", "result")
-
-    def text(self) -> bytes:
-        with self._lock:
-            return generate_latest(self._registry)
-
-    def observe(self, outcome: Outcome | None, gauges: Gauges) -> None:
-        with self._lock:
-            self._gauges.update(gauges)
-            self._runs.labels(_result(outcome)).inc()
-            for sink, delivery in outcome.deliveries.items() if outcome else ():
-                self._deliveries.labels(sink, "sent").inc(delivery.sent.total())
-                self._deliveries.labels(sink, "rejected").inc(delivery.rejected)
-                self._deliveries.labels(sink, "failed").inc(delivery.queued)
+    def observe(self, outcome: Outcome | None, started: float, settings: Settings) -> None:
+        self._gauges.update(measure(outcome, started, settings))
+        for sink, delivery in outcome.deliveries.items() if outcome else ():
+            self._deliveries.labels(sink, "sent").inc(delivery.sent.total())
+            self._deliveries.labels(sink, "rejected").inc(delivery.rejected)
+            self._deliveries.labels(sink, "failed").inc(delivery.queued)
+        self._runs.labels(_result(outcome)).inc()

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from reporter.app.delivery import Delivery
+from reporter.errors import ReporterError
 from reporter.render.summaries import plain_counts
 from reporter.render.views import NAMES_SHOWN, counts_text
 from reporter.rules.findings import Key, State
@@ -22,15 +23,9 @@ class Outcome:
     held: list[Key] = field(default_factory=list)
     deliveries: dict[str, Delivery] = field(default_factory=dict)
     previews: list[tuple[str, str]] = field(default_factory=list)
-    errors: list[str] = field(default_factory=list)
-    mistakes: list[str] = field(default_factory=list)
-    """In the config of a sink or the heartbeat, which the run went on without."""
+    failures: list[ReporterError] = field(default_factory=list)
     stored: StoredState | None = field(default=None, repr=False)
     """The state as the run last knew it."""
-
-    @property
-    def failures(self) -> list[str]:
-        return self.mistakes + self.errors
 
     def _counts(self) -> dict[State, int]:
         return {state: sum(one.counts[state] for one in self.kinds) for state in State}
@@ -73,5 +68,5 @@ class Outcome:
                 for name, one in self.deliveries.items()
             },
             "previews": [{"sink": sink, "text": text} for sink, text in self.previews],
-            "errors": self.failures,
+            "errors": list(map(str, self.failures)),
         }

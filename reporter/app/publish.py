@@ -1,68 +1,97 @@
 """A run, and then its metrics. They come last, so that they cannot hold up an alert."""
 
-import os
 import time
-from collections.abc import Callable, Iterator
+from base64 import urlsafe_b64encode
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from functools import partial
+from pathlib import Path
 
-from reporter.app.metrics import measure
-from reporter.app.metrics_targets import push, write
+from prometheus_client import generate_latest, write_to_textfile
+from prometheus_client.parser import text_string_to_metric_families
+
+from reporter.app.metrics import LAST_SUCCESS, NAMESPACE, Gauges, measure
 from reporter.app.outcome import Outcome
+from reporter.app.run import run_once
 from reporter.app.wiring import Wiring
-from reporter.config.settings import Settings
-from reporter.errors import UsageError, describe
+from reporter.config.values import Secret
+from reporter.errors import ReporterError, attributed_to
 from reporter.logs import log
 from reporter.plain import shown_path
-from reporter.sinks.http import checked_url
-from reporter.transport.deadline import Deadline
+from reporter.sinks.http import Endpoint
+from reporter.transport.deadline import Deadline, Stop
+from reporter.transport.retry import with_retries
 
+# Beyond the run's deadline, since a run that used all of it is one to hear about.
 PUSH_SECONDS = 10
+_TEXT_FORMAT = {"Content-Type": "text/plain; version=0.0.4; charset=utf-8"}
 
 
-def time_to_publish(settings: Settings) -> float:
-    """Beyond the run's deadline, since a run that used all of it is one to hear about."""
-    return PUSH_SECONDS if settings.metrics.pushgateway else 0
-
-
-def check_targets(settings: Settings, deadline: Deadline) -> None:
-    """Raises on what would fail at every run. It publishes nothing."""
-    url, path = settings.metrics.pushgateway, settings.metrics.textfile
-    if url and url.source != "aws_secret":
-        checked_url(url, deadline)
-    if path and not os.access(path.parent, os.W_OK | os.X_OK):
-        raise UsageError(f"metrics.textfile: {shown_path(path.parent)} is not a writable folder")
-
-
-def run_and_publish(wiring: Wiring, run: Callable[[], Outcome]) -> Outcome:
+def run_and_publish(wiring: Wiring, *, now: int | None = None, stop: Stop | None = None) -> Outcome:
     started = time.monotonic()
     try:
-        outcome = run()
+        outcome = run_once(wiring, now=now, stop=stop)
     except Exception:
-        for text, _ in _publish(wiring, None, time.monotonic() - started):
-            log.error("%s", text)
+        for failure in _publish(wiring, None, started):
+            log.error("%s", failure)
         raise
     # The run that holds the state publishes for both.
     if not outcome.yielded:
-        for text, is_mistake in list(_publish(wiring, outcome, time.monotonic() - started)):
-            (outcome.mistakes if is_mistake else outcome.errors).append(text)
+        outcome.failures += _publish(wiring, outcome, started)
     return outcome
 
 
-def _publish(wiring: Wiring, outcome: Outcome | None, seconds: float) -> Iterator[tuple[str, bool]]:
-    """Each failure, and whether it is a mistake in the config."""
-    settings = wiring.settings
-    url, path = settings.metrics.pushgateway, settings.metrics.textfile
+def _publish(wiring: Wiring, outcome: Outcome | None, started: float) -> Iterator[ReporterError]:
+    url, path = wiring.settings.metrics.pushgateway, wiring.settings.metrics.textfile
     if not (url or path):
         return
-    gauges, deadline = measure(outcome, seconds, settings), Deadline(PUSH_SECONDS)
+    gauges = measure(outcome, started, wiring.settings)
     try:
         if path:
-            write(gauges, path, wiring.cluster)
+            _write(gauges, path, wiring.cluster)
     except Exception as error:
-        yield f"metrics.textfile: {describe(error)}", False
+        yield attributed_to("metrics.textfile", error)
     try:
         if url:
-            push(gauges, url, wiring.cluster, settings, deadline, is_whole=outcome is not None)
-    except UsageError as mistake:
-        yield str(mistake), True
+            _push(gauges, url, wiring, is_whole=outcome is not None)
     except Exception as error:
-        yield f"metrics.pushgateway: {describe(error)}", False
+        yield attributed_to("metrics.pushgateway", error)
+
+
+def _push(gauges: Gauges, url: Secret, wiring: Wiring, *, is_whole: bool) -> None:
+    """Not the library's own push, which would quote the URL and follow redirects."""
+    settings, deadline = wiring.settings, Deadline(PUSH_SECONDS)
+    gateway = Endpoint(url, deadline, timeout=PUSH_SECONDS, proxy=settings.proxy)
+
+    def send(method: str, some: Gauges, **more: str) -> None:
+        group = {"job": settings.metrics.job, "cluster": wiring.cluster} | more
+        # In base64, since a name may hold a slash.
+        path = "/metrics" + "".join(
+            f"/{label}@base64/{urlsafe_b64encode(value.encode()).decode()}"
+            for label, value in group.items()
+        )
+        request = partial(gateway.request, generate_latest(some), deadline, _TEXT_FORMAT, method)
+        with_retries(lambda: request(path).check_from("a Pushgateway"), deadline)
+
+    # Only a PUT removes the series of an object that has recovered, and it replaces a whole group.
+    # So the last success has a group of its own, which a failed run never touches.
+    success = gauges.pop(LAST_SUCCESS, None)
+    with closing(gateway):
+        send("PUT" if is_whole else "POST", gauges)
+        if success:
+            send("PUT", Gauges({LAST_SUCCESS: success}), group="last_success")
+
+
+def _write(gauges: Gauges, path: Path, cluster: str) -> None:
+    """For node_exporter's textfile collector. A gauge that this run lacks keeps its last value."""
+    merged = Gauges()
+    with suppress(OSError, ValueError):
+        found = text_string_to_metric_families(path.read_text(encoding="utf-8"))
+        merged.update({one.name: one for one in found if one.name.startswith(NAMESPACE)})
+    for name, gauge in gauges.items():
+        series = [(one.labels | {"cluster": cluster}, one.value) for one in gauge.samples]
+        merged.put(name.removeprefix(f"{NAMESPACE}_"), gauge.documentation, series)
+    try:
+        write_to_textfile(str(path), merged)
+    except OSError as error:
+        raise ReporterError(f"cannot write {shown_path(path)}: {error.strerror}") from None

@@ -7,12 +7,12 @@ from msgspec.structs import replace
 from reporter.app.budget import Budget
 from reporter.app.claim import Claimant, is_claimed, with_health, with_receivers
 from reporter.app.delivery import Delivery, deliver, delivery_errors, previews
-from reporter.app.heartbeat import Heartbeat
+from reporter.app.heartbeat import send_heartbeat
 from reporter.app.outcome import Outcome
 from reporter.app.reactions import acks_by_reaction
-from reporter.app.scan import warn_of_gaps
+from reporter.app.scan import Scanner, warn_of_gaps
 from reporter.app.wiring import Wiring
-from reporter.errors import ReporterError, UsageError
+from reporter.errors import ReporterError
 from reporter.logs import log
 from reporter.notify.outbox import Outbox, outboxes
 from reporter.notify.pipeline import Decision, decide
@@ -29,11 +29,11 @@ def run_once(
 ) -> Outcome:
     now, stop, seconds = now or int(time.time()), stop or Stop(), wiring.settings.deadline
     budget = Budget(seconds, stop)
-    mistakes = _check_secrets(wiring, budget.reading, dry_run=dry_run)
+    mistakes = wiring.open_sinks(wiring.sinks, budget.reading, dry_run=dry_run)
     wiring.require_input()
     editor = StateEditor(wiring.store, wiring.cluster)
-    claimant = Claimant(editor, now, seconds, budget.marking)
-    outcome = Outcome(wiring.cluster, wiring.store.name, dry_run, mistakes=list(mistakes.values()))
+    claimant = Claimant(editor, now, budget)
+    outcome = Outcome(wiring.cluster, wiring.store.name, dry_run, failures=list(mistakes.values()))
 
     stored = outcome.stored = editor.open(budget.reading)
     if is_claimed(stored, now, seconds) and not dry_run:
@@ -44,7 +44,8 @@ def run_once(
     outcome.first = not stored.last_scan
     stored = with_receivers(stored, wiring.sinks, now)
     decision = scan_and_decide(wiring, stored, now, budget.reading, reads_reactions=not dry_run)
-    stored, scan, outcome.errors = decision.stored, decision.scan, decision.errors
+    stored, scan = decision.stored, decision.scan
+    outcome.failures += map(ReporterError, decision.errors)
     if stop.requested:
         raise ReporterError("stopped before anything was recorded or sent")
     for warning in decision.warnings:
@@ -63,37 +64,28 @@ def run_once(
     if not claimant.record(claiming=bool(owed)):
         outcome.yielded = "another writer changed the state first, so this scan is discarded"
         return outcome
-    vital = list(outcome.errors)
+    is_sound, failed_sinks = not decision.errors, set(mistakes)
     if owed:
         # What had to be dropped is not on record, and so is not sent.
         owed = _owed(wiring, editor.stored, scan) if editor.was_full else owed
-        outcome.deliveries, unmarked = deliver(owed, budget.sending, claimant.checkpoint)
-        outcome.errors += delivery_errors(outcome.deliveries, but=mistakes)
+        outcome.deliveries, unmarked = deliver(owed, budget, claimant.checkpoint)
+        for name, text in delivery_errors(outcome.deliveries).items():
+            if sink_of(name) not in mistakes:
+                failed_sinks.add(sink_of(name))
+                outcome.failures.append(ReporterError(text))
         try:
             claimant.release(unmarked, outcome.deliveries, wiring.sinks)
         except ReporterError as error:
-            vital.append(f"{error}; what was just sent may be sent again")
-            outcome.errors.append(vital[-1])
+            is_sound = False
+            outcome.failures.append(ReporterError(f"{error}; what was just sent may be sent again"))
     outcome.stored = editor.stored
-    failed = {*mistakes, *(sink_of(name) for name, one in outcome.deliveries.items() if one.error)}
     needed = wiring.settings.heartbeat_needs
-    if not (vital or (failed if needed is None else failed.intersection(needed))):
+    if is_sound and not any(needed is None or name in needed for name in failed_sinks):
         try:
-            Heartbeat(wiring.settings).send(budget.marking)
-        except UsageError as mistake:
-            outcome.mistakes.append(str(mistake))
+            send_heartbeat(wiring.settings, budget.marking)
         except ReporterError as error:
-            outcome.errors.append(str(error))
+            outcome.failures.append(error)
     return outcome
-
-
-def _check_secrets(wiring: Wiring, deadline: Deadline, *, dry_run: bool) -> dict[str, str]:
-    """Each sink's mistake, by name. A preview needs no secret, so it only warns."""
-    if dry_run:
-        for mistake in wiring.open_sinks(deadline).values():
-            log.warning("a real run would fail: %s", mistake)
-        return {}
-    return {sink: str(one) for sink, one in wiring.require_a_sink(deadline, wiring.sinks).items()}
 
 
 def scan_and_decide(
@@ -105,7 +97,7 @@ def scan_and_decide(
     reads_reactions: bool = False,
 ) -> Decision:
     remembered = {key: episode.state for key, episode in stored.open_episodes().items()}
-    scan = wiring.scanner().scan(now, deadline, remembered)
+    scan = Scanner(wiring, wiring.policy, remembered).scan(now, deadline)
     warn_of_gaps(scan, wiring.source)
     for doubt in wiring.source.doubts if scan.kinds else ():
         log.warning("%s, so no episode closes as gone", doubt)

@@ -2,20 +2,20 @@
 
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from functools import partial
 
 from msgspec.structs import replace
 
+from reporter.app.progress import showing_progress
+from reporter.app.wiring import Wiring
 from reporter.cluster.source import ForbiddenError, Installed, Items, Listing, Source
-from reporter.config.settings import Settings
 from reporter.errors import ReporterError
 from reporter.logs import log
 from reporter.notify.routes import Policy
 from reporter.rules.context import Context
 from reporter.rules.copies import changed
 from reporter.rules.findings import Finding, Key, State
-from reporter.rules.kinds import FLUX, KINDS, LAST_STAGE, Kind, Kinds, wanted_kinds
+from reporter.rules.kinds import FLUX, KINDS, LAST_STAGE, Kind, wanted_kinds
 from reporter.rules.kinds.extra_kinds import unwatched
 from reporter.rules.reading.decoder import Decoder
 from reporter.rules.reading.showing import Showing
@@ -29,36 +29,24 @@ LISTS_AT_ONCE = 3
 MAX_ANNOTATION_WARNINGS = 10
 
 
-@dataclass
-class Progress:
-    objects: int = 0
-    finished: bool = False
-
-
 class Scanner:
     def __init__(
-        self,
-        source: Source,
-        settings: Settings,
-        kinds: Kinds,
-        *,
-        policy: Policy | None = None,
-        progress: Progress | None = None,
+        self, wiring: Wiring, policy: Policy, remembered: Mapping[Key, State] | None = None
     ) -> None:
-        self._source = source
-        self._settings = settings
-        self._kinds = kinds
+        """`remembered` objects are kept even when they are synced."""
+        self._source = wiring.source
+        self._settings = settings = wiring.settings
+        self._kinds = wiring.kinds
+        self._policy = policy
+        self._remembered = remembered or {}
         names = {url.rstrip("/"): name for url, name in settings.destinations.items()}
-        self._showing = Showing(settings.show, names, bool(policy and policy.needs_destinations))
+        self._showing = Showing(settings.show, names, policy.needs_destinations)
         self._selects = parse_selector(settings.selector)
-        self._policy = policy or Policy()
-        self._progress = progress or Progress()
+        self._objects_read = 0
 
-    def scan(
-        self, now: int, deadline: Deadline, remembered: Mapping[Key, State] | None = None
-    ) -> Scan:
-        """A failure is reported in the result. `remembered` objects are kept even when synced."""
-        settings, remembered = self._settings, remembered or {}
+    def scan(self, now: int, deadline: Deadline) -> Scan:
+        """A failure is reported in the result."""
+        settings = self._settings
         kinds = wanted_kinds(self._kinds, settings.kinds, deep=settings.deep)
         names = tuple(kind.name for kind in kinds)
         scope = Scope(settings.namespaces, settings.selector, names, settings.kinds)
@@ -76,30 +64,26 @@ class Scanner:
             return replace(scan, error=str(error))
         context = Context(now, settings.drift_age, settings.health, settings.deep)
         results: dict[str, KindResult] = {}
-        with ThreadPoolExecutor(LISTS_AT_ONCE) as pool:
+        with (
+            showing_progress(lambda: self._objects_read),
+            ThreadPoolExecutor(LISTS_AT_ONCE) as pool,
+        ):
             for stage in range(LAST_STAGE + 1):
-                read = partial(self._read, context, remembered, deadline)
+                read = partial(self._read, context, deadline)
                 due = [one for one in installed if one[0].stage == stage]
                 results |= {result.kind.name: result for result in pool.map(read, due)}
                 failed = {name for name, result in results.items() if result.status == "failed"}
-                upstream = dict(_upstream(results, remembered))
+                upstream = dict(_upstream(results, self._remembered))
                 context = replace(context, upstream=upstream, failed_lists=failed)
-        self._progress.finished = True
         scan = replace(scan, kinds={kind.name: results[kind.name] for kind, _ in installed})
         _warn_of_annotations(scan)
         return scan.revised(with_roots(scan, is_live=self._source.is_live))
 
-    def _read(
-        self,
-        context: Context,
-        remembered: Mapping[Key, State],
-        deadline: Deadline,
-        installed: Installed,
-    ) -> KindResult:
+    def _read(self, context: Context, deadline: Deadline, installed: Installed) -> KindResult:
         kind, api_version = installed
         result = KindResult(kind, api_version)
-        decode = Decoder(kind, context, showing=self._showing, remembered=remembered)
-        reduce = partial(self._judge_page, kind, decode, context, remembered)
+        decode = Decoder(kind, context, showing=self._showing, remembered=self._remembered)
+        reduce = partial(self._judge, kind, decode, context)
         # A project or an owner explains an app whatever its own labels are.
         selector = "" if kind.explains_apps else self._settings.selector
         for namespace in (kind.namespaced and self._settings.namespaces) or [""]:
@@ -117,20 +101,13 @@ class Scanner:
                     result.add(page)
         return result
 
-    def _judge_page(
-        self,
-        kind: Kind,
-        decode: Decoder,
-        context: Context,
-        remembered: Mapping[Key, State],
-        items: Items,
-    ) -> KindResult:
+    def _judge(self, kind: Kind, decode: Decoder, context: Context, items: Items) -> KindResult:
         page = KindResult(kind, "")
         may_be_referenced = kind.reconciler == FLUX and (kind.is_upstream or context.deep)
         late = context.now - (stopped_after(self._settings.frozen_after) or context.now)
         for item in items:
             finding = _in_its_projects_channel(decode(item), context)
-            self._progress.objects += 1
+            self._objects_read += 1
             page.namespaces.add(finding.key.namespace)
             if finding.shares:
                 page.sharing.update(finding.shares)
@@ -144,7 +121,7 @@ class Scanner:
                 page.unselected.append(finding)
             elif (
                 _is_of_interest(finding, context.now, late)
-                or finding.key in remembered
+                or finding.key in self._remembered
                 or kind.explains_apps
                 or (kind.is_upstream and context.deep)
             ):

@@ -8,12 +8,11 @@ from collections.abc import Callable
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from prometheus_client import CONTENT_TYPE_LATEST
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from cron.loop import Loop, Timing
-from reporter.app.metrics import Metrics, measure
+from reporter.app.metrics import Registry
 from reporter.app.publish import run_and_publish
-from reporter.app.run import run_once
 from reporter.app.wiring import Wiring
 from reporter.config.settings import Settings
 from reporter.errors import ReporterError, describe
@@ -31,7 +30,7 @@ def serve(
     deadline_seconds: float,
     stop: Stop,
 ) -> None:
-    metrics = Metrics()
+    metrics = Registry()
 
     def run() -> None:
         nonlocal deadline_seconds
@@ -41,14 +40,13 @@ def serve(
         try:
             with new_wiring() as wiring:
                 settings, deadline_seconds = wiring.settings, wiring.settings.deadline
-                outcome = run_and_publish(wiring, lambda: run_once(wiring, stop=stop))
+                outcome = run_and_publish(wiring, stop=stop)
             log.info("%s", outcome.line())
-            errors = outcome.failures
+            for failure in outcome.failures:
+                log.error("%s", failure)
         except Exception as error:
-            errors = [describe(error)]
-        for text in errors:
-            log.error("%s", text)
-        metrics.observe(outcome, measure(outcome, time.monotonic() - started, settings))
+            log.error("%s", describe(error))
+        metrics.observe(outcome, started, settings)
 
     loop = Loop(run, timing)
     server = _server(
@@ -63,21 +61,23 @@ def serve(
 
 
 def _server(
-    address: tuple[str, int], metrics: Metrics, is_healthy: Callable[[], bool]
+    address: tuple[str, int], metrics: Registry, is_healthy: Callable[[], bool]
 ) -> ThreadingHTTPServer:
     class Handler(BaseHTTPRequestHandler):
         timeout = CLIENT_SECONDS
 
         def do_GET(self) -> None:
-            path, content_type = self.path.partition("?")[0], "text/plain"
+            path = self.path.partition("?")[0]
             if path == "/metrics":
-                status, body, content_type = HTTPStatus.OK, metrics.text(), CONTENT_TYPE_LATEST
+                self._answer(HTTPStatus.OK, generate_latest(metrics), CONTENT_TYPE_LATEST)
             elif path != "/healthz":
-                status, body = HTTPStatus.NOT_FOUND, b"see /healthz and /metrics\n"
+                self._answer(HTTPStatus.NOT_FOUND, b"see /healthz and /metrics\n")
             elif is_healthy():
-                status, body = HTTPStatus.OK, b"ok\n"
+                self._answer(HTTPStatus.OK, b"ok\n")
             else:
-                status, body = HTTPStatus.SERVICE_UNAVAILABLE, b"runs have stopped\n"
+                self._answer(HTTPStatus.SERVICE_UNAVAILABLE, b"runs have stopped\n")
+
+        def _answer(self, status: int, body: bytes, content_type: str = "text/plain") -> None:
             self.send_response(status)
             self.send_header("Content-Type", content_type)
             self.send_header("Content-Length", str(len(body)))

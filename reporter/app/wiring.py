@@ -2,15 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
-from typing import Self
 
 from cron.schedule import Schedule
 from cron.window import Window
-from reporter.app.scan import Progress, Scanner
 from reporter.cluster.api import Api
 from reporter.cluster.api_source import ApiSource
 from reporter.cluster.eks import eks_target
@@ -45,19 +43,17 @@ def plain_name(context: str | None) -> str | None:
     return context if context and _PLAIN_NAME.fullmatch(context) else None
 
 
-class Wiring:
+class Wiring(ExitStack):
     def __init__(self, settings: Settings, files: Sequence[str] = ()) -> None:
+        super().__init__()
         self.settings = settings
         self.files = files
         self.kinds = all_kinds(settings.extra_kinds)
-        self.progress = Progress()
-        self._cleanup = ExitStack()
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._cleanup.close()
+    @cached_property
+    def deadline(self) -> Deadline:
+        """For a command that has no need to share its time out."""
+        return Deadline(self.settings.deadline)
 
     @cached_property
     def api(self) -> Api:
@@ -65,7 +61,7 @@ class Wiring:
             target = eks_target(self.settings.eks_cluster)
         else:
             target = find_target(self.settings.kubeconfig, self.settings.context)
-        return self._cleanup.enter_context(Api(target))
+        return self.enter_context(Api(target))
 
     @cached_property
     def source(self) -> Source:
@@ -120,50 +116,39 @@ class Wiring:
         return Location("file", "", str(home / "drift-reporter" / f"{name}.state"))
 
     @cached_property
-    def templates(self) -> Templates:
-        folder = self.settings.templates
+    def guides(self) -> Guides:
+        settings, folder = self.settings, self.settings.templates
         if folder and not os.path.isdir(folder):  # noqa: PTH112 - Path's raises on long text
             raise UsageError(
                 f"templates: {shown_path(folder)} is not a folder; create it or remove the key"
             )
-        return Templates(folder)
-
-    @cached_property
-    def guides(self) -> Guides:
-        settings = self.settings
-        return Guides(
-            self.templates,
-            self.kinds,
-            settings.link,
-            settings.commit_link,
-            settings.runbooks,
-            settings.show,
-        )
+        links = settings.link, settings.commit_link, settings.runbooks
+        return Guides(Templates(folder), self.kinds, *links, settings.show)
 
     @cached_property
     def sinks(self) -> list[Sink]:
         proxy = self.settings.proxy
         sinks = [SINK_TYPES[one.type](one, self.guides, proxy) for one in self.settings.sinks]
         for sink in sinks:
-            self._cleanup.callback(sink.close)
+            self.callback(sink.close)
         return sinks
 
-    def open_sinks(self, deadline: Deadline) -> dict[str, UsageError]:
-        """Each sink's mistake, by name. A secret from AWS is read only when it is needed."""
+    def open_sinks(
+        self, sinks: Collection[Sink], deadline: Deadline, *, dry_run: bool = False
+    ) -> dict[str, UsageError]:
+        """Each sink's mistake, by name. One does not stop the others, unless no sink is left."""
         mistakes = {}
-        for sink in self.sinks:
+        # A secret from AWS is read only when it is needed.
+        for sink in (sink for sink in sinks if not sink.has_remote_secrets):
             try:
-                if not sink.has_remote_secrets:
-                    sink.open(deadline)
+                sink.open(deadline)
             except UsageError as mistake:
-                mistakes[sink.name] = mistake
-        return mistakes
-
-    def require_a_sink(self, deadline: Deadline, among: Iterable[Sink]) -> dict[str, UsageError]:
-        """One sink's mistake does not stop the others. With none left, it is raised."""
-        mistakes, names = self.open_sinks(deadline), [sink.name for sink in among]
-        if all(name in mistakes for name in names):
-            raise mistakes[names[0]]
+                if dry_run:
+                    log.warning("a real run would fail: %s", mistake)
+                else:
+                    mistakes[sink.name] = mistake
+        if mistakes and len(mistakes) == len(sinks):
+            raise next(iter(mistakes.values()))
         return mistakes
 
     @cached_property
@@ -194,9 +179,3 @@ class Wiring:
         for route in policy.channel_routes:
             if isinstance(sink := sinks[sink_of(route.name)], SlackSink):
                 self.routes[sink.for_channel(route)] = route
-
-    def scanner(self, *, routed: bool = True) -> Scanner:
-        policy = self.policy if routed else None
-        return Scanner(
-            self.source, self.settings, self.kinds, policy=policy, progress=self.progress
-        )

@@ -1,4 +1,4 @@
-"""The command line. Each command is a module."""
+"""The command line."""
 
 import gc
 import os
@@ -9,39 +9,24 @@ from typing import NoReturn
 import click
 
 from reporter import __version__, logs
-from reporter.cli import (
-    ack,
-    audit,
-    check,
-    demo,
-    diff,
-    digest,
-    fleet,
-    history,
-    run,
-    scan,
-    serve,
-    silence,
-    state,
-    status,
-    streams,
-)
+from reporter.cli import audit, check, diff, digest, fleet, history, quieting, run, scan, state
+from reporter.cli.streams import finish_streams, prepare_streams
 from reporter.errors import ReporterError, describe
 from reporter.plain import WITHHELD, is_plain_path
 
 COMMANDS = {
     "scan": (scan.command, "Print the drift report. Stores nothing."),
-    "run": (run.command, "Scan, compare with the last run and post what is new."),
+    "run": (run.run, "Scan, compare with the last run and post what is new."),
     "digest": (digest.command, "Send the digest now."),
     "history": (history.command, "List past episodes, or sum them up."),
-    "status": (status.command, "Show the stored state, and why an alert was or was not sent."),
-    "silence": (silence.command, "Add, list or remove a silence."),
-    "ack": (ack.command, "Say that someone is on it, which stops reminders for a while."),
-    "state": (state.command, "Reset the stored state, or carry it over to a new cluster name."),
-    "serve": (serve.command, "Run on a schedule, in one process."),
+    "status": (state.status, "Show the stored state, and why an alert was or was not sent."),
+    "silence": (quieting.silence, "Add, list or remove a silence."),
+    "ack": (quieting.ack, "Say that someone is on it, which stops reminders for a while."),
+    "state": (state.state, "Reset the stored state, or carry it over to a new cluster name."),
+    "serve": (run.serve, "Run on a schedule, in one process."),
     "check": (check.command, "Check config, templates, cluster access, RBAC, state and sinks."),
     "fleet": (fleet.command, "One report or digest over many clusters' stored states."),
-    "demo": (demo.command, "Try it on a bundled sample estate, with no cluster."),
+    "demo": (scan.demo, "Try it on a bundled sample estate, with no cluster."),
     "diff": (diff.command, "Compare manifests with live objects, and explain each difference."),
     "audit": (audit.command, "Review Argo CD's ignore rules and what they hide."),
 }
@@ -51,9 +36,6 @@ ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 
 
 class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
-
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl([(name, text) for name, (_, text) in COMMANDS.items()])
@@ -77,14 +59,10 @@ def invoke(arguments: Sequence[str] | None = None) -> int:
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message(), err=True)
         return error.exit_code
-    except click.NoSuchOption as error:
-        is_early = error.ctx is not None and error.ctx.parent is None
-        logs.log.error(
-            "%s%s", _without_secrets(error, arguments), " Flags follow the command." * is_early
-        )
-        return error.exit_code
     except click.ClickException as error:
-        logs.log.error("%s", _without_secrets(error, arguments))
+        is_early = isinstance(error, click.NoSuchOption) and error.ctx and not error.ctx.parent
+        hint = " Flags follow the command." if is_early else ""
+        logs.log.error("%s%s", _without_secrets(error, arguments), hint)
         return error.exit_code
     except click.Abort:
         return INTERRUPTED
@@ -106,10 +84,10 @@ def _without_secrets(error: click.ClickException, arguments: Sequence[str] | Non
 
 
 def main() -> NoReturn:
-    streams.prepare()
+    prepare_streams()
     # A run makes many objects and almost no garbage, and what is left at exit needs no sweep.
     gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
     code = invoke()
     gc.freeze()
-    streams.finish()
+    finish_streams()
     sys.exit(code)

@@ -1,3 +1,4 @@
+import time
 from typing import Any
 
 import click
@@ -8,8 +9,6 @@ from reporter.cli.common import wire
 from reporter.config.mistakes import ConfigError
 from reporter.errors import UsageError
 from reporter.logs import log
-
-_MARKS = {"ok": "✓", "note": "!", "failed": "✗"}
 
 
 @click.command()
@@ -28,7 +27,5 @@ def command(now: int | None, send_test: bool, offline: bool, **flags: Any) -> in
             log.error("%s", mistake)
         return error.exit_code
     with wiring:
-        checklist = Checklist(wiring, now)
-        for result, text in checklist.run(send_test=send_test, offline=offline):
-            click.echo(f"{_MARKS[result]} {text}")
-    return checklist.exit_code
+        checklist = Checklist(wiring, now or int(time.time()), click.echo)
+        return checklist.run(send_test=send_test, offline=offline)

@@ -1,26 +1,17 @@
-"""What the commands share beyond flags: building the job, signals, progress and output."""
+"""What the commands share beyond flags: building the job, signals and output."""
 
 import json
-import os
 import signal
-import sys
-import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import click
-from rich.console import Console
-from rich.live import Live
-from rich.spinner import Spinner
 
 from reporter.app.wiring import Wiring
 from reporter.config.loading import load_settings
 from reporter.logs import log
 from reporter.transport.deadline import Stop
-
-PROGRESS_DELAY_SECONDS = 1.0
-PROGRESS_STEP_SECONDS = 0.2
 
 
 def wire(flags: dict[str, Any]) -> Wiring:
@@ -32,40 +23,13 @@ def wire(flags: dict[str, Any]) -> Wiring:
 @contextmanager
 def stop_on_signals() -> Iterator[Stop]:
     stop = Stop()
-    previous = {
-        number: signal.signal(number, lambda *_: stop.request())
-        for number in (signal.SIGTERM, signal.SIGINT)
-    }
+    numbers = (signal.SIGTERM, signal.SIGINT)
+    previous = {number: signal.signal(number, lambda *_: stop.request()) for number in numbers}
     try:
         yield stop
     finally:
         for number, handler in previous.items():
             signal.signal(number, handler)
-
-
-@contextmanager
-def progress(wiring: Wiring) -> Iterator[None]:
-    """On a terminal, count the objects of a scan that takes more than a moment."""
-    if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
-        yield
-        return
-    done = threading.Event()
-
-    def show() -> None:
-        if done.wait(PROGRESS_DELAY_SECONDS):
-            return
-        spinner = Spinner("dots", "Scanning")
-        with Live(spinner, console=Console(stderr=True), transient=True, redirect_stdout=False):
-            while not (done.wait(PROGRESS_STEP_SECONDS) or wiring.progress.finished):
-                spinner.update(text=f"Scanning: {wiring.progress.objects:,} objects")
-
-    thread = threading.Thread(target=show, daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        done.set()
-        thread.join()
 
 
 def echo_json(value: Any) -> None:

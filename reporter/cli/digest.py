@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from reporter.app.budget import Budget
 from reporter.app.run import scan_and_decide
 from reporter.cli import options
-from reporter.cli.common import exit_code_for, progress, stop_on_signals, wire
+from reporter.cli.common import exit_code_for, stop_on_signals, wire
 from reporter.cli.on_request import digest_options, echo_digest, send_digests, since_option
 from reporter.errors import ReporterError
 from reporter.logs import log
@@ -42,14 +42,13 @@ def command(
     with wire(flags) as wiring, stop_on_signals() as stop:
         settings, budget = wiring.settings, Budget(wiring.settings.deadline, stop)
         wiring.require_input()
-        with progress(wiring):
-            last = StateEditor(wiring.store, wiring.cluster).open(budget.reading)
-            if settings.state and not last.last_run:
-                raise ReporterError(
-                    f"no run is on record in the state {wiring.store.name}; "
-                    "check --state, or use `scan`, which needs none"
-                )
-            decision = scan_and_decide(wiring, last, now, budget.reading)
+        last = StateEditor(wiring.store, wiring.cluster).open(budget.reading)
+        if settings.state and not last.last_run:
+            raise ReporterError(
+                f"no run is on record in the state {wiring.store.name}; "
+                "check --state, or use `scan`, which needs none"
+            )
+        decision = scan_and_decide(wiring, last, now, budget.reading)
         stored, scan, notes = decision.stored, decision.scan, []
         is_part = is_narrowed(scan.scope) and last.scope not in ("", scan.scope.id)
         if start and (gap := coverage_of(stored, Period(start, now), settings.quiet_after)["gap"]):

@@ -6,7 +6,7 @@ import click
 
 from reporter.app.budget import Budget
 from reporter.app.fleet import read_states
-from reporter.app.heartbeat import Heartbeat
+from reporter.app.heartbeat import send_heartbeat
 from reporter.cli import options
 from reporter.cli.common import exit_code_for, stop_on_signals, wire
 from reporter.cli.on_request import digest_options, echo_digest, send_digests, states_options
@@ -58,7 +58,7 @@ def command(
         if not output:
             errors = send_digests(wiring, fleet_for, "fleet", budget, dry_run=dry_run)
             if not (errors or dry_run):
-                Heartbeat(settings).send(budget.marking)
+                send_heartbeat(settings, budget.marking)
             return exit_code_for(errors)
     fleet = survey(clusters, settings.expected_clusters, now)
     echo_digest(wiring, fleet, fleet_page, output, max_rows)

@@ -7,7 +7,7 @@ from reporter.app.fleet import read_states
 from reporter.cli import options
 from reporter.cli.common import echo_json, wire
 from reporter.cli.on_request import since_option, states_options
-from reporter.cli.open_state import open_readable
+from reporter.cli.state import open_readable
 from reporter.errors import ReporterError, UsageError
 from reporter.logs import log
 from reporter.notify.fleet import Cluster
@@ -26,7 +26,6 @@ from reporter.render.views import View, joined
 from reporter.rules.reading.redact import safe_name
 from reporter.tracking.figures import GROUPS, LABEL, Entry, Period, entries_of
 from reporter.tracking.stored import StoredState
-from reporter.transport.deadline import Deadline
 
 
 def _read_by(context: click.Context, option: click.Parameter, value: str | None) -> str | None:
@@ -74,7 +73,7 @@ def command(
     now = now or int(time.time())
     period = Period(max(0, now - since), now)
     with wire(flags) as wiring:
-        settings, deadline = wiring.settings, Deadline(wiring.settings.deadline)
+        settings, deadline = wiring.settings, wiring.deadline
 
         def look(stored: StoredState) -> tuple[View, list[Entry]]:
             entries = entries_of(stored, period, pattern)
@@ -83,7 +82,7 @@ def command(
         if states or contexts or settings.state:
             found = read_states(settings, states, contexts, deadline, look)
         else:
-            stored = open_readable(wiring, None, deadline)[1]
+            stored = open_readable(wiring).stored
             found = [look(stored)] if stored.last_run else []
     read = [one for one in found if not isinstance(one, Cluster)]
     lost = (one for one in found if isinstance(one, Cluster))

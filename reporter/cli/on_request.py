@@ -34,30 +34,19 @@ digest_options = options.combine(
 )
 states_options = options.combine(
     options.config_option,
-    click.option(
-        "--state",
-        "states",
-        metavar="URL",
-        multiple=True,
-        help="s3://BUCKET/PREFIX/, a directory, or one state. Repeatable.",
+    options.repeatable(
+        "--state", "states", "URL", "s3://BUCKET/PREFIX/, a directory, or one state."
     ),
     options.kubeconfig_option,
-    click.option(
-        "--context",
-        "contexts",
-        metavar="NAME",
-        multiple=True,
-        help="Read this cluster's state ConfigMap. Repeatable.",
-    ),
+    options.repeatable("--context", "contexts", "NAME", "Read this cluster's state ConfigMap."),
 )
 
 
 def since_option(text: str, default: str | None = None) -> Callable[[options.F], options.F]:
     def read(context: click.Context, option: click.Parameter, value: str | None) -> int | None:
-        try:
-            return None if value is None else math.ceil(positive_duration(value))
-        except ValueError as error:
-            raise UsageError(f"--since: {error}") from None
+        if value is None:
+            return None
+        return math.ceil(options.parse("--since", positive_duration, value))
 
     return click.option(
         "--since", metavar="DURATION", default=default, show_default=True, callback=read, help=text
@@ -80,12 +69,12 @@ def send_digests(
     if dry_run:
         echo_previews(previews(outboxes))
         return []
-    wiring.require_a_sink(budget.sending.to_start, outboxes)
-    deliveries, _ = deliver(outboxes, budget.sending)
+    wiring.open_sinks(outboxes, budget.sending)
+    deliveries, _ = deliver(outboxes, budget)
     for sink in outboxes:
         if deliveries[sink.name].sent and sink.settings.type != "stdout":
             log.info("digest sent to %s", sink.name)
-    return delivery_errors(deliveries)
+    return list(delivery_errors(deliveries).values())
 
 
 def echo_digest(

@@ -9,6 +9,7 @@ from reporter import logs
 from reporter.errors import UsageError
 from reporter.rules.times import parse_time
 
+T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
 
 
@@ -19,6 +20,28 @@ def combine(*options: Callable[[Any], Any]) -> Callable[[F], F]:
         return function
 
     return decorate
+
+
+def parse(flag: str, parser: Callable[[str], T], text: str) -> T:
+    """Not as a click type, whose error would quote the text."""
+    try:
+        return parser(text)
+    except ValueError as error:
+        raise UsageError(f"{flag}: {error}") from None
+
+
+def with_variable(
+    name: str, metavar: str, text: str, default: str | None = None
+) -> Callable[[F], F]:
+    variable = f"DRIFT_REPORTER_{name.upper()}"
+    return click.option(
+        f"--{name}", metavar=metavar, envvar=variable, default=default, show_default=True, help=text
+    )
+
+
+def repeatable(flags: str, name: str, metavar: str, text: str, **more: Any) -> Callable[[F], F]:
+    text += " Repeatable."
+    return click.option(*flags.split(), name, metavar=metavar, multiple=True, help=text, **more)
 
 
 def _configure_logs(context: click.Context, option: click.Parameter, value: str) -> None:
@@ -45,14 +68,9 @@ log_options = combine(
     _log_option("level", "level", ["info", "debug", "warning", "error"], "What to log on stderr."),
     _log_option("format", "log_format", ["text", "json"], "How to log it."),
 )
-kubeconfig_option = click.option(
-    "--kubeconfig", metavar="FILE", envvar="DRIFT_REPORTER_KUBECONFIG", help="Kubeconfig to use."
-)
+kubeconfig_option = with_variable("kubeconfig", "FILE", "Kubeconfig to use.")
 cluster_options = combine(
-    kubeconfig_option,
-    click.option(
-        "--context", metavar="NAME", envvar="DRIFT_REPORTER_CONTEXT", help="Kube context to use."
-    ),
+    kubeconfig_option, with_variable("context", "NAME", "Kube context to use.")
 )
 
 
@@ -98,25 +116,15 @@ state_options = combine(
         metavar="URL",
         help="configmap://NAMESPACE/NAME, file:///PATH or s3://BUCKET/KEY.",
     ),
-    click.option(
-        "--from-file",
-        "files",
-        metavar="PATH",
-        multiple=True,
-        help="Read a dump, a directory or - in place of a cluster. Repeatable.",
+    repeatable(
+        "--from-file", "files", "PATH", "Read a dump, a directory or - in place of a cluster."
     ),
     log_options,
 )
 scan_options = combine(
     state_options,
-    click.option(
-        "-n",
-        "--namespace",
-        "namespaces",
-        metavar="NAME",
-        multiple=True,
-        callback=comma_separated,
-        help="Only this namespace. Repeatable.",
+    repeatable(
+        "-n --namespace", "namespaces", "NAME", "Only this namespace.", callback=comma_separated
     ),
     click.option("-l", "--selector", metavar="SELECTOR", help="Only objects with these labels."),
     click.option(

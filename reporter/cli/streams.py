@@ -30,7 +30,7 @@ class _Stdout(io.TextIOWrapper):
             super().flush()
 
 
-def prepare() -> None:
+def prepare_streams() -> None:
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
             # This takes the closed stream's number, which the state file might get otherwise.
@@ -41,7 +41,7 @@ def prepare() -> None:
         sys.stdout = _Stdout(stdout.detach(), encoding, "replace", line_buffering=is_terminal)
 
 
-def finish() -> None:
+def finish_streams() -> None:
     """Drop what could not be written. Python would try again at exit, and change the exit code."""
     for stream in (sys.stdout, sys.stderr):
         try:

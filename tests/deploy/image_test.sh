@@ -70,9 +70,9 @@ demo=$(in_image drift-reporter demo) || fail "demo failed"
 [[ $demo == *"GITOPS DRIFT"* ]] || fail "demo printed no report: $demo"
 echo "$demo"
 
-imports=$(in_image python3 -v -c 'import apprise, boto3, jq, kubernetes, reporter.cli.serve' 2>&1) ||
+imports=$(in_image python3 -v -c 'import apprise, boto3, jq, kubernetes, reporter.cli' 2>&1) ||
   fail "an extra is missing: $(grep Error <<<"$imports")"
-grep -q "^# code object from '.*/reporter/__pycache__/run.*\.pyc'" <<<"$imports" || fail "no bytecode was loaded"
+grep -q "^# code object from '.*/reporter/app/__pycache__/run.*\.pyc'" <<<"$imports" || fail "no bytecode was loaded"
 ! grep '^# code object from .*\.py$' <<<"$imports" || fail "those modules have no bytecode"
 
 installed=$(in_image python3 -c '

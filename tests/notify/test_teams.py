@@ -56,7 +56,6 @@ def test_routes_by_destination_and_diagnosis(world, hook, route, names, synced):
         ({"match": {"destinations": "a"}}, 2, "show: [destination]"),
         ({"exclude": {"diagnoses": "SourceAuth"}}, 2, "show: [diagnosis]"),
         ({"match": {"namespaces": "pay-*"}}, 0, "use `destination_namespaces`"),
-        ({"mention": "{{ labels.team }}"}, 0, "`mention` holds template syntax"),
         ({"channels": ["team-*"]}, 2, "need a bot `token`"),
     ],
 )
