@@ -1,6 +1,7 @@
 """Errors whose text we wrote ourselves, and which are therefore safe to print."""
 
 import traceback
+from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 
 
@@ -20,21 +21,15 @@ class RejectedError(ReporterError):
     """The receiver will never take this message, though it may well take the next."""
 
 
+@dataclass(eq=False)
 class TransientError(ReporterError):
     """A failure that another attempt may not meet."""
 
-    def __init__(
-        self,
-        message: str,
-        *,
-        status: int | None = None,
-        retry_after: float | None = None,
-        may_have_arrived: bool = False,
-    ) -> None:
-        super().__init__(message)
-        self.status = status
-        self.retry_after = retry_after
-        self.may_have_arrived = may_have_arrived
+    message: str
+    _: KW_ONLY
+    status: int | None = None
+    retry_after: float | None = None
+    may_have_arrived: bool = False
 
 
 def describe(error: BaseException) -> str:

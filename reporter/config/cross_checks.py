@@ -1,6 +1,6 @@
 """The rules that span several keys, and what each sink inherits from the top level."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
@@ -11,7 +11,6 @@ from reporter.documents.yaml_reader import KeyPath
 from reporter.notify.routes import Match
 from reporter.rules.explaining.diagnoses import DIAGNOSES
 from reporter.rules.kinds.extra_kinds import all_kinds, repeats
-from reporter.rules.reading.showing import is_plain_cluster_name
 from reporter.rules.reasons import OWN_REASONS
 from reporter.sinks import SINK_TYPES
 from reporter.state import parse_location
@@ -28,10 +27,9 @@ def cross_check(settings: Settings) -> Iterator[Mistake]:
     for index, fix in repeats(settings.extra_kinds):
         yield Mistake(("extra_kinds", index), fix)
     kinds = all_kinds(settings.extra_kinds)
+    yield from _unknown(settings.kinds, kinds, ("kinds",))
     for index, kind in enumerate(settings.kinds):
-        if kind not in kinds:
-            yield Mistake(("kinds", index), unknown_value(kind, kinds))
-        elif kinds[kind].needs_deep and not settings.deep:
+        if kind in kinds and kinds[kind].needs_deep and not settings.deep:
             yield Mistake(("kinds", index), f"{kind} is read only with deep: true")
     if settings.state:
         try:
@@ -43,12 +41,8 @@ def cross_check(settings: Settings) -> Iterator[Mistake]:
     for word, url in settings.runbooks.items():
         if not url.startswith(("https://", "http://")):
             yield Mistake(("runbooks", word), "write an http or https URL")
-    if not all(map(is_plain_cluster_name, settings.destinations.values())):
-        yield Mistake(("destinations",), "write URL: NAME, with a plain name such as prod-eu")
     names = [sink.name or sink.type for sink in settings.sinks]
-    for index, name in enumerate(settings.heartbeat_needs or ()):
-        if name not in names:
-            yield Mistake(("heartbeat_needs", index), unknown_value(name, names))
+    yield from _unknown(settings.heartbeat_needs or (), names, ("heartbeat_needs",))
     for index, (name, sink) in enumerate(zip(names, settings.sinks, strict=True)):
         if name in names[:index]:
             yield Mistake(("sinks", index), f"two sinks are named '{name}'; give each its own name")
@@ -67,10 +61,7 @@ def _check_sink(sink: SinkSettings, settings: Settings, path: KeyPath) -> Iterat
 
 
 def _check_match(match: Match, settings: Settings, path: KeyPath) -> Iterator[Mistake]:
-    kinds = all_kinds(settings.extra_kinds)
-    for index, kind in enumerate(match.kinds):
-        if kind not in kinds:
-            yield Mistake((*path, "kinds", index), unknown_value(kind, kinds))
+    yield from _unknown(match.kinds, all_kinds(settings.extra_kinds), (*path, "kinds"))
     for key in ("namespaces", "names", "reasons", "projects", *_NEEDS_SHOWN):
         if any("," in glob for glob in getattr(match, key)):
             yield Mistake((*path, key), "a comma is no separator here; write [a, b]")
@@ -85,6 +76,12 @@ def _check_match(match: Match, settings: Settings, path: KeyPath) -> Iterator[Mi
             yield Mistake((*path, "diagnoses", index), unknown_value(glob, DIAGNOSES))
     if match.projects and not settings.deep:
         yield Mistake((*path, "projects"), "projects are read only with deep: true")
+
+
+def _unknown(names: Iterable[str], known: Collection[str], path: KeyPath) -> Iterator[Mistake]:
+    for index, name in enumerate(names):
+        if name not in known:
+            yield Mistake((*path, index), unknown_value(name, known))
 
 
 def _check_reasons(reasons: Iterable[str], path: KeyPath) -> Iterator[Mistake]:
@@ -102,8 +99,9 @@ def completed(settings: Settings) -> Settings:
         replace(
             sink,
             name=sink.name or sink.type,
-            match=_with_criteria(sink.match),
-            exclude=_with_criteria(sink.exclude),
+            # An `exclude` without criteria would hold for everything.
+            exclude=None if sink.exclude == Match() else sink.exclude,
+            match=None if sink.match == Match() else sink.match,
             notify_after=settings.notify_after | sink.notify_after,
             show_labels=settings.show_labels + sink.show_labels,
             link=sink.link or settings.link,
@@ -112,8 +110,3 @@ def completed(settings: Settings) -> Settings:
         for sink in settings.sinks
     )
     return replace(settings, sinks=sinks, namespaces=tuple(sorted(set(settings.namespaces))))
-
-
-def _with_criteria(match: Match | None) -> Match | None:
-    # An `exclude` without criteria would hold for everything.
-    return None if match == Match() else match

@@ -40,13 +40,12 @@ def _fits_a_variable(wanted: Any) -> bool:
     return main is Secret or not (get_origin(main) is dict or is_dataclass(main))
 
 
-def _variable_keys() -> dict[str, bool]:
-    """The keys that a variable can set, and whether each is a list."""
-    return {
-        key: get_origin(alternatives(wanted)[0]) is tuple
-        for key, wanted in keys_of(Settings).items()
-        if _fits_a_variable(wanted)
-    }
+# By each key that a variable can set: the names to look for, in order.
+_VARIABLES = {
+    key: [PREFIX + key.upper(), *_OTHER_VARIABLES.get(key, [])]
+    for key, wanted in keys_of(Settings).items()
+    if _fits_a_variable(wanted)
+}
 
 
 class _Layers:
@@ -76,10 +75,9 @@ class _Layers:
         self._origins[key,] = origin
 
     def add_variables(self) -> None:
-        for key, is_list in _variable_keys().items():
-            names = [PREFIX + key.upper(), *_OTHER_VARIABLES.get(key, [])]
-            name = next((name for name in names if os.environ.get(name, "").strip()), None)
-            if name:
+        for key, names in _VARIABLES.items():
+            if name := next((name for name in names if os.environ.get(name, "").strip()), None):
+                is_list = get_origin(alternatives(keys_of(Settings)[key])[0]) is tuple
                 value = os.environ[name].strip()
                 items = [item.strip() for item in value.split(",") if item.strip()]
                 self.override(key, items if is_list else value, name)
@@ -156,8 +154,8 @@ def _sink(validation: Validation, values: Any, path: KeyPath) -> SinkSettings | 
 
 def unused_variables(settings: Settings) -> list[str]:
     """Variables that look as if they were meant for us, and have no effect."""
-    known = {PREFIX + key.upper() for key in (*_variable_keys(), *_OTHER_KEYS)}
-    known |= {name for names in _OTHER_VARIABLES.values() for name in names}
+    known = {PREFIX + key.upper() for key in _OTHER_KEYS}
+    known |= {name for names in _VARIABLES.values() for name in names}
     secrets = [settings.heartbeat, settings.proxy, settings.metrics.pushgateway]
     secrets += [secret for sink in settings.sinks for secret in sink.secrets()]
     known |= {secret.reference for secret in secrets if secret and secret.source == "env"}

@@ -12,12 +12,12 @@ from reporter.config.values import (
     Cron,
     Duration,
     Namespace,
+    PlainName,
     PlainOrMapping,
     PositiveDuration,
     Secret,
     Selector,
     SilencePattern,
-    SinkName,
     Zone,
 )
 from reporter.notify.routes import Match
@@ -56,8 +56,8 @@ class SinkSettings:
     """The keys that every sink takes. Each sink's module adds its own."""
 
     type: str
-    name: SinkName = ""
-    renamed_from: SinkName | None = None
+    name: PlainName = ""
+    renamed_from: PlainName | None = None
     events: tuple[EventType, ...] | None = None
     match: Match | None = None
     exclude: Match | None = None
@@ -119,12 +119,12 @@ class Settings:
     notify_after: dict[str, Duration] = field(default_factory=dict)
     show_labels: tuple[str, ...] = ()
     show: Annotated[tuple[Shown, ...], _OR_ALL] = ()
-    destinations: dict[str, ClusterName] = field(default_factory=dict)
+    destinations: dict[str, PlainName] = field(default_factory=dict)
     runbooks: dict[str, str] = field(default_factory=dict)
     link: str | None = None
     commit_link: str | None = None
     heartbeat: Secret | None = None
-    heartbeat_needs: tuple[SinkName, ...] | None = None
+    heartbeat_needs: tuple[PlainName, ...] | None = None
     metrics: MetricsSettings = MetricsSettings()
     proxy: Secret | None = None
     sinks: tuple[SinkSettings, ...] = ()

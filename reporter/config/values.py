@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
@@ -21,6 +22,7 @@ from cron.schedule import Schedule, zone_named
 from reporter.documents.text import expand_home, read_text
 from reporter.errors import UsageError
 from reporter.plain import is_plain_path, is_plain_variable
+from reporter.rules.kinds.declarations import shaped
 from reporter.rules.selectors import parse_selector
 from reporter.rules.times import parse_duration
 from reporter.transport.aws import read_secret
@@ -31,8 +33,8 @@ Section = TypeVar("Section")
 
 MAX_SECRET_BYTES = 64 * 1024
 UNION_TAGS = ("<plain>", "<mapping>")
-_NAMESPACE = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
-_SINK_NAME = re.compile(r"[A-Za-z0-9][-A-Za-z0-9_.]{0,62}")
+_NAMESPACE_FIX = "not a namespace name; give each exact name on its own, without globs"
+_NAME_FIX = "use up to 63 letters, digits, dots, dashes and underscores"
 
 
 def duration(written: object) -> float:
@@ -57,18 +59,6 @@ def cluster_name(text: str) -> str:
     return text
 
 
-def _namespace(text: str) -> str:
-    if not _NAMESPACE.fullmatch(text):
-        raise ValueError("not a namespace name; give each exact name on its own, without globs")
-    return text
-
-
-def _sink_name(text: str) -> str:
-    if not _SINK_NAME.fullmatch(text):
-        raise ValueError("use up to 63 letters, digits, dots, dashes and underscores")
-    return text
-
-
 def _selector(text: str) -> str:
     try:
         parse_selector(text)
@@ -77,14 +67,12 @@ def _selector(text: str) -> str:
     return text.strip()
 
 
-def _cron(text: str) -> str:
-    Schedule(text)
-    return text
+def _accepted_by(parse: Callable[[str], object]) -> AfterValidator:
+    def check(text: str) -> str:
+        parse(text)
+        return text
 
-
-def _zone(text: str) -> str:
-    zone_named(text)
-    return text
+    return AfterValidator(check)
 
 
 def silence_pattern(text: str) -> str:
@@ -114,11 +102,11 @@ _DURATION_SCHEMA = WithJsonSchema(
 Duration = Annotated[float, BeforeValidator(duration), _DURATION_SCHEMA]
 PositiveDuration = Annotated[float, BeforeValidator(positive_duration), _DURATION_SCHEMA]
 ClusterName = Annotated[str, AfterValidator(cluster_name)]
-Namespace = Annotated[str, AfterValidator(_namespace)]
-SinkName = Annotated[str, AfterValidator(_sink_name)]
+Namespace = Annotated[str, shaped(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", _NAMESPACE_FIX)]
+PlainName = Annotated[str, shaped(r"[A-Za-z0-9][-A-Za-z0-9_.]{0,62}", _NAME_FIX)]
 Selector = Annotated[str, AfterValidator(_selector)]
-Cron = Annotated[str, AfterValidator(_cron)]
-Zone = Annotated[str, AfterValidator(_zone)]
+Cron = Annotated[str, _accepted_by(Schedule)]
+Zone = Annotated[str, _accepted_by(zone_named)]
 SilencePattern = Annotated[str, AfterValidator(silence_pattern)]
 ConfigPath = Annotated[Path, BeforeValidator(_beside_the_config, json_schema_input_type=str)]
 # The shape picks the member, so that a mistake is not reported once for each.
@@ -194,8 +182,7 @@ class Secret:
         try:
             return read_text(self.reference, max_bytes=MAX_SECRET_BYTES).utf8.decode()
         except UsageError:
-            cause = (
-                "is not a short text file" if os.path.lexists(self.reference) else "does not exist"
-            )
+            exists = os.path.lexists(self.reference)
+            cause = "is not a short text file" if exists else "does not exist"
             name = self.reference if is_plain_path(self.reference) else "that it names"
             raise self.mistake(f"the file {name} {cause}, or cannot be read") from None

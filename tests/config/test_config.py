@@ -51,6 +51,9 @@ MISTAKES = {
     HOOK
     + "  match: {namespace: a}": "config.yaml:4: sinks[0].match.namespace: unknown key; did you",
     HOOK + "  match: {projects: [a]}": "only with deep: true",
+    "kinds: [Application, AppProject]": "kinds[1]: AppProject is read only with deep: true",
+    "destinations: {'https://CANARY': a b}": "(name withheld): use up to 63 letters",
+    "heartbeat_needs: [stdot]": "heartbeat_needs[0]: unknown value 'stdot'; did you mean 'stdout'?",
     HOOK + "  events: [block]": "did you mean 'blocked'?",
     HOOK + "  secret: CANARY!": "sinks[0].secret: must be whsec_",
     HOOK + '  headers: {A: "CANARY\\nb"}': "must be one line",
@@ -174,6 +177,10 @@ def test_show_all_stands_for_every_word():
     shown = load_settings(None, {"show": ("versions", "all")}).show
     assert {"diagnosis", "resources", "destination", "versions"} <= set(shown)
     assert "all" not in shown
+
+
+def test_sources_and_sets_need_no_deep(run):
+    assert run("kinds: [Kustomization, GitRepository, HelmChart, ApplicationSet]").code == 0
 
 
 def test_an_empty_config_is_warned_of(run):

@@ -13,7 +13,7 @@ _PATH = r"\w[-\w]*(\.\w[-\w]*){0,7}"
 _PLACEHOLDER = r"\{(name|namespace|path|in_namespace)\}"
 
 
-def _shaped(pattern: str, fix: str) -> Predicate:
+def shaped(pattern: str, fix: str) -> Predicate:
     def holds(text: str) -> bool:
         if not (text.isprintable() and re.fullmatch(pattern, text, re.ASCII)):
             raise ValueError(fix)
@@ -22,22 +22,22 @@ def _shaped(pattern: str, fix: str) -> Predicate:
     return Predicate(holds)
 
 
-_group = _shaped(_DOMAIN, "write the API group without a version, such as example.com")
-_kind = _shaped(r"[A-Z][A-Za-z0-9]{0,62}", "write the kind as a manifest does, such as Widget")
-_plural = _shaped(_LABEL, "write the name that `kubectl api-resources` gives, such as widgets")
-_condition = _shaped(
+_group = shaped(_DOMAIN, "write the API group without a version, such as example.com")
+_kind = shaped(r"[A-Z][A-Za-z0-9]{0,62}", "write the kind as a manifest does, such as Widget")
+_plural = shaped(_LABEL, "write the name that `kubectl api-resources` gives, such as widgets")
+_condition = shaped(
     rf"({_DOMAIN}/)?{_NAME}(=True|=False)?", "write a condition's type, as Ready or Failed=False"
 )
-_pause = _shaped(
+_pause = shaped(
     rf"(?!(status|metadata)\.){_PATH}|{_DOMAIN}/{_NAME}(={_NAME})?",
     "write a boolean in spec, as spec.suspend, or an annotation, as example.com/paused "
     "or example.com/reconcile=disabled",
 )
-_revision = _shaped(
+_revision = shaped(
     rf"(?!(spec|metadata|(status\.)?conditions)(\.|$)){_PATH}",
     "write the path of a commit or a digest in status, such as status.lastAppliedRevision",
 )
-_command = _shaped(
+_command = shaped(
     rf"(?=.{{1,200}}$)(?!.*://)([^{{}}]|{_PLACEHOLDER})+",
     "write one line of up to 200 characters with no URL, and with no braces but "
     "{name}, {namespace}, {path} and {in_namespace}",
