@@ -23,7 +23,7 @@ from reporter.notify.pipeline import decide
 from reporter.notify.routes import sink_of
 from reporter.plain import shown_path
 from reporter.render.templates import MESSAGE_TEMPLATES
-from reporter.render.views import plural
+from reporter.render.words import plural
 from reporter.rules.findings import (
     NO_EXTRAS,
     STUCK,

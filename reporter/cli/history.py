@@ -22,7 +22,8 @@ from reporter.render.history import (
 from reporter.render.messages import camel_case
 from reporter.render.page_model import render_page
 from reporter.render.report import SCHEMA
-from reporter.render.views import View, joined
+from reporter.render.views import View
+from reporter.render.words import joined
 from reporter.rules.reading.redact import safe_name
 from reporter.tracking.figures import GROUPS, LABEL, Entry, Period, entries_of
 from reporter.tracking.stored import StoredState

@@ -17,7 +17,7 @@ from reporter.errors import UsageError
 from reporter.logs import log
 from reporter.render.status import silence_line
 from reporter.render.summaries import silence_view
-from reporter.render.views import plural
+from reporter.render.words import plural
 from reporter.rules.findings import INCIDENT, Key
 from reporter.rules.reading.redact import safe_name
 from reporter.rules.times import format_time

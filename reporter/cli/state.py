@@ -14,7 +14,7 @@ from reporter.config.values import cluster_name
 from reporter.errors import ReporterError, UsageError
 from reporter.logs import log
 from reporter.render.status import status_lines, status_view
-from reporter.render.views import plural
+from reporter.render.words import plural
 from reporter.state import open_store
 from reporter.state.deployed import USUAL, find_deployed
 from reporter.state.editor import StateEditor

@@ -21,14 +21,12 @@ def update_trends(stored: StoredState, run: Run) -> StoredState:
         kept = {day: trend[day] for day in days if day in trend}
         return kept | {days[-1]: max(count, trend.get(days[-1], 0))}
 
-    names = (
-        one.name for one in run.policy.all_routes if "digest" in one.events and not one.takes_all
-    )
-    sinks = {
-        n: replace(stored.sinks[n], trend=extended(stored.sinks[n].trend, by_sink[n]))
-        for n in names
-    }
-    return replace(stored, trend=extended(stored.trend, len(stuck)), sinks=stored.sinks | sinks)
+    sinks = dict(stored.sinks)
+    for route in run.policy.all_routes:
+        if "digest" in route.events and not route.takes_all:
+            record = sinks[route.name]
+            sinks[route.name] = replace(record, trend=extended(record.trend, by_sink[route.name]))
+    return replace(stored, trend=extended(stored.trend, len(stuck)), sinks=sinks)
 
 
 def queue_digests(stored: StoredState, run: Run) -> StoredState:

@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from reporter.render.styles import PLAIN, Style
 from reporter.render.templates import TemplateError, Templates
-from reporter.render.views import Guide, View, described
+from reporter.render.views import Guide, View, object_view
 from reporter.rules.explaining.advice import next_step
 from reporter.rules.findings import INCIDENT, Key
 from reporter.rules.kinds import Kinds
@@ -66,7 +66,7 @@ class Guides:
         self, sources: Mapping[str, str], episode: Episode, cluster: str, shown: Sequence[str]
     ) -> dict[str, str]:
         """Each template rendered. Whatever the object lacks is empty, and so is left out."""
-        view = self.of(cluster)(described(episode.key, episode.description))
+        view = object_view(episode, episode.opened, self.of(cluster))
         destination = view["destination"] or {}
         variables = {name: "" if value is None else value for name, value in view.items()} | {
             "cluster": cluster,

@@ -38,9 +38,6 @@ class Messages:
     mention: str = ""
     mention_on: Sequence[str] = ("blocked",)
 
-    def is_overridden(self, template: str) -> bool:
-        return template in self.guides.templates.overridden
-
     def chat(
         self, outbox: Outbox, style: Style, limit: int | None
     ) -> Iterator[tuple[Sequence[Event], str]]:
@@ -61,12 +58,10 @@ class Messages:
         shown, guide = _chat_events(events), self.guides.of(outbox.cluster)
         listed = shown[:max_rows] if limit else shown
         entries = [style.escaped(event_view(one, outbox.now, guide)) for one in listed]
-        objects = [one for one in shown if isinstance(one, ObjectEvent)]
-        news = Counter(
-            "over" if one.closed and one.type != "resolved" else one.type for one in shown
-        )
+        news = Counter("over" if e.closed and e.type != "resolved" else e.type for e in shown)
         # A template that is older than reminders must still find them in its title's counts.
-        reminded = Counter(str(one.description.state) for one in objects if one.type == "reminder")
+        reminders = (e for e in shown if isinstance(e, ObjectEvent) and e.type == "reminder")
+        reminded = Counter(str(one.description.state) for one in reminders)
         variables = {
             "cluster": style.escape(outbox.cluster),
             "time": format_time(outbox.now),

@@ -13,7 +13,8 @@ from reporter.render import report
 from reporter.render.guides import Guides
 from reporter.render.page_model import Cell, Cells, Line, Note, Page, Table, line, state_cell
 from reporter.render.summaries import digest_view, fleet_view, kind_view, scope_view
-from reporter.render.views import View, counted, few, joined, plural, row_view
+from reporter.render.views import View, row_view
+from reporter.render.words import counted, few, joined, plural
 from reporter.rules.findings import INCIDENT, STUCK, Key
 from reporter.rules.scans import Scan
 from reporter.rules.times import format_age, format_duration, format_time
@@ -122,11 +123,11 @@ def _root_line(key: Key, own: list[Row], waiting: list[Row], now: int, guides: G
 
 
 def scan_page(scan: Scan, cluster: str, guides: Guides, show_labels: Sequence[str]) -> Page:
-    found = (row for result in scan.kinds.values() for row in report.unsynced(result, show_labels))
+    found = (row for kind in scan.kinds for row in report.unsynced(scan, kind, show_labels))
     rows = [replace(row, cluster=cluster) for row in sorted(found, key=report.worst_state_first)]
     # An incident stands as the worst of its members, which comes first.
     incidents = [
-        Row(key=key, description=replace(said, state=members[0].state), opened=0, cluster=cluster)
+        replace(members[0], key=key, description=replace(said, state=members[0].state), group=None)
         for key, members in by_root(rows).items()
         if (said := scan.incidents.get(key))
     ]
@@ -189,9 +190,8 @@ def _shared_line(rows: Sequence[Row], now: int, guides: Guides) -> Line:
     parts, places = [_line(row, now, guides) for row in rows], []
     for row, (cells, facets, _) in zip(rows, parts, strict=True):
         facets["cluster"] = row.cluster
-        words = f"{_place(row)}: {row.state} {cells['Open'].text}" + ", kept quiet" * bool(
-            row.quiet
-        )
+        quiet = ", kept quiet" if row.quiet else ""
+        words = f"{_place(row)}: {row.state} {cells['Open'].text}{quiet}"
         places.append(Note(words, "tag", cells["Object"].link))
     if len(parts) == 1:
         return parts[0]

@@ -10,20 +10,22 @@ from reporter.notify.rows import Row
 from reporter.render.guides import Guides
 from reporter.render.messages import camel_case
 from reporter.render.summaries import headline, is_narrowed, kind_view, plain_counts, scope_view
-from reporter.render.views import View, counted, described
+from reporter.render.views import View, described, object_view
+from reporter.render.words import counted
 from reporter.rules.findings import STUCK, WORST_FIRST, State
 from reporter.rules.scans import KindResult, Scan
 from reporter.rules.times import format_duration, format_time
 
 SCHEMA = 1
+_OF_EPISODES = ("first_seen", "age", "over", "closed_at", "outcome", "waiting", "waiting_names")
 
 
-def unsynced(result: KindResult, show_labels: Container[str] = ()) -> list[Row]:
-    rows = []
+def unsynced(scan: Scan, kind: str, show_labels: Container[str] = ()) -> list[Row]:
+    result, rows = scan.kinds[kind], []
     for one in sorted(result.findings, key=lambda one: one.key):
         if result.kind.command and one.verdict.state is not State.SYNCED:
             said = replace(one.describe(show_labels), detail=one.verdict.detail)
-            rows.append(Row(key=one.key, description=said, opened=0, group=one.group))
+            rows.append(Row(key=one.key, description=said, opened=scan.time, group=one.group))
     return sorted(rows, key=worst_state_first)
 
 
@@ -55,12 +57,10 @@ def detail_words(view: View) -> str:
 
 def report_json(scan: Scan, cluster: str, guides: Guides, show_labels: tuple[str, ...]) -> View:
     results, guide = scan.kinds, guides.of(cluster)
-    left_out = ("kind", "path", "reconciler", *(() if show_labels else ["labels"]))
+    left_out = ("kind", "path", "reconciler", *_OF_EPISODES, *(() if show_labels else ["labels"]))
 
-    def objects(result: KindResult) -> list[View]:
-        views = (
-            guide(described(row.key, row.description)) for row in unsynced(result, show_labels)
-        )
+    def objects(kind: str) -> list[View]:
+        views = (object_view(row, scan.time, guide) for row in unsynced(scan, kind, show_labels))
         return [camel_case(guides.for_json(view, left_out)) for view in views]
 
     return {
@@ -80,7 +80,7 @@ def report_json(scan: Scan, cluster: str, guides: Guides, show_labels: tuple[str
                 "apiVersion": results[summary.kind].api_version,
                 "status": summary.status,
                 "counts": plain_counts(summary.counts),
-                "objects": objects(results[summary.kind]),
+                "objects": objects(summary.kind),
             }
             for summary in summarize(scan)
         ],
@@ -102,7 +102,7 @@ def report_lines(scan: Scan, max_rows: int) -> Iterator[tuple[str, State | None]
         yield f"  {reconciler} ({', '.join(versions)})", None
         for summary in kinds:
             yield f"    {summary.kind:<15} {kind_view(summary)['summary']}", None
-            yield from _rows(results[summary.kind], max_rows)
+            yield from _rows(scan, summary.kind, max_rows)
 
 
 def _is_empty_extra(result: KindResult) -> bool:
@@ -118,15 +118,14 @@ def remark_lines(result: KindResult) -> Iterator[str]:
         yield f"{remarks['undecided']} not fully checked: what they rest on could not be read"
 
 
-def _rows(result: KindResult, max_rows: int) -> Iterator[tuple[str, State | None]]:
-    rows = unsynced(result)
+def _rows(scan: Scan, kind: str, max_rows: int) -> Iterator[tuple[str, State | None]]:
+    rows = unsynced(scan, kind)
     shown = rows[: max_rows or None]
     width = max((len(row.key.path) for row in shown), default=0)
     for row in shown:
         mark = "✗" if row.state in STUCK else "·"
-        detail = detail_words(described(row.key, row.description))
-        yield f"      {mark} {row.key.path:<{width}}  {detail}", row.state
+        yield f"      {mark} {row.key.path:<{width}}  {detail_words(described(row))}", row.state
     if len(rows) > len(shown):
         yield f"      … +{len(rows) - len(shown)} more", None
-    for line in remark_lines(result):
+    for line in remark_lines(scan.kinds[kind]):
         yield f"      · {line}", State.UNKNOWN

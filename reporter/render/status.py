@@ -7,15 +7,8 @@ from reporter.notify.quiet import Quiet, Quieting
 from reporter.notify.rows import Row, rows_of
 from reporter.render.report import worst_state_first
 from reporter.render.summaries import kind_view, silence_view
-from reporter.render.views import (
-    NAMES_SHOWN,
-    View,
-    ack_view,
-    described,
-    joined,
-    plural,
-    time_or_none,
-)
+from reporter.render.views import View, ack_view, described, time_or_none
+from reporter.render.words import NAMES_SHOWN, joined, plural
 from reporter.rules.findings import STUCK, Key
 from reporter.rules.reading.redact import safe_name
 from reporter.rules.times import format_age, format_time
@@ -74,7 +67,7 @@ def _is_listed(episode: Episode, pattern: str | None) -> bool:
 
 
 def _episode_view(row: Row, sinks: Mapping[str, SinkRecord], quieting: Quieting) -> View:
-    said = described(row.key, row.description)
+    said = described(row)
     return {
         **{name: said[name] for name in _ALWAYS},
         **{name: said[name] for name in _IF_SHOWN if said[name]},

@@ -11,18 +11,8 @@ from reporter.notify.digest import Day, Digest
 from reporter.notify.fleet import Cluster, Fleet, sum_counts
 from reporter.notify.rows import Row, by_root
 from reporter.render.guides import kind_guide
-from reporter.render.views import (
-    Guide,
-    View,
-    counted,
-    counts_text,
-    few,
-    identity,
-    joined,
-    plural,
-    row_view,
-    time_or_none,
-)
+from reporter.render.views import Guide, View, identity, row_view, time_or_none
+from reporter.render.words import counted, counts_text, few, joined, plural
 from reporter.rules.findings import STUCK, Counts, Description, State
 from reporter.rules.kinds import Kinds
 from reporter.rules.scans import Scan, Scope

@@ -1,7 +1,7 @@
 """Events and rows as the plain values that templates get. These names are a public interface."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import msgspec
@@ -9,13 +9,14 @@ from msgspec.structs import asdict
 
 from reporter.notify.outbox import BlindEvent, ObjectEvent
 from reporter.notify.rows import Row
-from reporter.rules.findings import INCIDENT, Counts, Description, Key, State
+from reporter.render.words import NAMES_SHOWN
+from reporter.rules.findings import INCIDENT, Key
 from reporter.rules.reading.redact import REVISION_WITHHELD
 from reporter.rules.reading.showing import IN_CLUSTER
 from reporter.rules.times import format_age, format_time
+from reporter.tracking.episodes import Episode
 from reporter.tracking.silences import Ack
 
-NAMES_SHOWN = 3
 _ERROR_TYPE = re.compile(r"\b[A-Za-z]+Error\b")
 
 View = dict[str, Any]
@@ -31,7 +32,7 @@ def time_or_none(time: int | None) -> str | None:
     return format_time(time) if time else None
 
 
-def period(item: ObjectEvent | BlindEvent | Row, now: int) -> View:
+def period(item: ObjectEvent | BlindEvent | Episode, now: int) -> View:
     return {
         "first_seen": format_time(item.opened),
         "age": format_age((item.closed or now) - item.opened),
@@ -40,8 +41,10 @@ def period(item: ObjectEvent | BlindEvent | Row, now: int) -> View:
     }
 
 
-def object_view(item: ObjectEvent | Row, now: int, guide: Guide, waiting: Sequence[Key]) -> View:
-    view = described(item.key, item.description) | period(item, now)
+def object_view(
+    item: ObjectEvent | Episode, now: int, guide: Guide, waiting: Sequence[Key] = ()
+) -> View:
+    view = described(item) | period(item, now)
     view |= {"waiting": len(waiting), "waiting_names": [key.path for key in waiting[:NAMES_SHOWN]]}
     view = guide(view | {"outcome": item.outcome, "incident": item.key.kind == INCIDENT})
     if view["incident"] and waiting:
@@ -66,10 +69,10 @@ def ack_view(ack: Ack | None) -> View | None:
     return {"until": format_time(ack.until), "by": ack.by, "comment": ack.comment} if ack else None
 
 
-def described(key: Key, said: Description) -> View:
+def described(item: ObjectEvent | Episode) -> View:
     """Its fields, and for templates the same in a few words."""
-    extras = said.extras
-    view: View = msgspec.to_builtins(identity(key) | asdict(said) | asdict(extras))
+    said, extras = item.description, item.description.extras
+    view: View = msgspec.to_builtins(identity(item.key) | asdict(said) | asdict(extras))
     del view["extras"], view["is_digest"], view["root"]
     named = ", ".join(f"{one.kind}/{one.name}" for one in extras.resources)
     more = extras.resource_count - len(extras.resources)
@@ -91,8 +94,7 @@ def described(key: Key, said: Description) -> View:
 def event_view(event: ObjectEvent | BlindEvent, now: int, guide: Guide) -> View:
     shared = {"id": event.id, "type": event.type}
     if isinstance(event, BlindEvent):
-        own = {"subject": event.subject, "detail": event.detail}
-        return shared | own | period(event, now)
+        return shared | {"subject": event.subject, "detail": event.detail} | period(event, now)
     own_facts = {
         # Templates that are older than reminders know the types of announcements.
         "type": str(event.description.state) if event.type == "reminder" else event.type,
@@ -103,33 +105,3 @@ def event_view(event: ObjectEvent | BlindEvent, now: int, guide: Guide) -> View:
         "stands_for_root": event.stands_for_root,
     }
     return shared | object_view(event, now, guide, event.waiting) | own_facts
-
-
-def counts_text(counts: Counts, changes: Counts | None = None) -> str:
-    """As in `31 synced (+2), 1 blocked`."""
-    changes = changes or {}
-    parts = [
-        f"{counts.get(state, 0)} {state}"
-        + (f" ({changes[state]:+d})" if changes.get(state) else "")
-        for state in State
-        if counts.get(state) or changes.get(state)
-    ]
-    return ", ".join(parts) or "none"
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
-
-
-def counted(counts: Mapping[str, int]) -> list[str]:
-    return [f"{count} {words}" for words, count in counts.items() if count > 0]
-
-
-def few(names: Sequence[str], total: int = 0) -> str:
-    shown = names[:NAMES_SHOWN]
-    return ", ".join(shown) + ", …" * (max(total, len(names)) > len(shown))
-
-
-def joined(separator: str, *parts: str | None) -> str:
-    """Those that are not empty."""
-    return separator.join(filter(None, parts))

@@ -114,7 +114,7 @@ class SlackSink(HttpSink):
 
     @property
     def _by_entry(self) -> bool:
-        return not self.messages.is_overridden("alert.j2")
+        return "alert.j2" not in self.guides.templates.overridden
 
     def prepare(self, deadline: Deadline) -> None:
         settings, self._pacer = self.settings, _Pacer()

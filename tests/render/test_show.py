@@ -125,6 +125,13 @@ def test_a_retry_in_flight_keeps_the_diagnosis(world, hook):
     )
 
 
+def test_a_link_may_use_the_time_in_a_scan_too(world):
+    world.config["link"] = "https://graphs.example.com/?from={{ first_seen[:10] }}"
+    world.put(failing("dns"))
+    assert world.scan()["dns"]["link"] == "https://graphs.example.com/?from=2026-06-01"
+    assert "?from=2026-06-01" in world.call("scan", "-o", "markdown").out
+
+
 def test_runbooks_and_commit_links(world, slack, pager):
     world.config["runbooks"] = {"BuildFailed": "https://wiki.example.com/build?for={{ name }}"}
     world.config["commit_link"] = "https://git.example.com/commit/{{ commit }}"

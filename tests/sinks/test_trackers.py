@@ -138,6 +138,7 @@ def test_a_tracker_needs_a_cluster_name(world, pager):
 
 def test_alertmanager_routes_on_a_templated_label_that_stays_as_it_was(world, alertmanager):
     world.config |= {"show_labels": ["team"], "show": ["destination"]}
+    world.config["link"] = "https://graphs.example.com/?from={{ first_seen }}"
     templates = {"team": "{{ labels.team }}", "to": "{{ destination.namespace }}"}
     world.config["sinks"][0]["labels"] |= templates
     world.put(suspended("owned", metadata={"labels": {"team": "shop"}}), suspended("unowned"))
