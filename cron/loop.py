@@ -4,15 +4,13 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Protocol, Self
+from typing import Self
 
 from apscheduler.executors.pool import ThreadPoolExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
 from apscheduler.triggers.base import BaseTrigger
 
-
-class Timing(Protocol):
-    def first_after(self, time: float) -> float | None: ...
+from cron.schedule import Schedule
 
 
 @dataclass(frozen=True)
@@ -21,6 +19,9 @@ class Every:
 
     def first_after(self, time: float) -> float:
         return time + self.seconds
+
+
+Timing = Schedule | Every
 
 
 class _Trigger(BaseTrigger):  # type: ignore[misc]

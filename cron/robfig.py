@@ -1,51 +1,33 @@
 """The cron dialect of Go's robfig/cron, in which Argo CD's sync windows are written."""
 
 import re
+from collections.abc import Sequence
 
 from cron.schedule import FIELDS, Schedule, ScheduleError, zone_named
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _DAYS = ["sun", "mon", "tue", "wed", "thu", "fri", "sat"]
-_RANGES: list[tuple[int, int, list[str]]] = [
-    (0, 59, []),
-    (0, 23, []),
-    (1, 31, []),
-    (1, 12, _MONTHS),
-    (0, 6, _DAYS),
-]
+_RANGES = [(0, 59, ()), (0, 23, ()), (1, 31, ()), (1, 12, _MONTHS), (0, 6, _DAYS)]
 _TERM = re.compile(r"(?:([*?])|(\w+)(?:-(\w+))?)(?:/([0-9]{1,9}))?", re.ASCII)
 
 
-class RobfigSchedule:
-    def __init__(self, expression: str) -> None:
-        fields, timezone = expression.split(), "UTC"
-        if fields and fields[0].startswith(("TZ=", "CRON_TZ=")):
-            timezone = fields.pop(0).partition("=")[2]
-            zone_named(timezone)
-        if len(fields) != FIELDS:
-            raise ScheduleError("needs five fields")
-        minute, hour, day, month, weekday = (
-            _spelled_out(field, *bounds) for field, bounds in zip(fields, _RANGES, strict=True)
-        )
-        # Day and weekday are alternatives, unless one of them is a plain star.
-        either = day != "*" and weekday != "*"
-        days = [(day, "*"), ("*", weekday)] if either else [(day, weekday)]
-        self._schedules = []
-        for one_day, one_weekday in days:
-            try:
-                spelled = f"{minute} {hour} {one_day} {month} {one_weekday}"
-                self._schedules.append(Schedule(spelled, timezone))
-            except ScheduleError:
-                continue  # A date such as 30 February is valid here, and never comes.
-
-    def first_after(self, time: float) -> int | None:
-        return min(filter(None, (one.first_after(time) for one in self._schedules)), default=None)
-
-    def last_before(self, time: float) -> int | None:
-        return max(filter(None, (one.last_before(time) for one in self._schedules)), default=None)
+def robfig_schedule(expression: str) -> Schedule | None:
+    """None for a date such as 30 February, which is valid here and never comes."""
+    fields, timezone = expression.split(), "UTC"
+    if fields and fields[0].startswith(("TZ=", "CRON_TZ=")):
+        timezone = fields.pop(0).partition("=")[2]
+        zone_named(timezone)
+    if len(fields) != FIELDS:
+        raise ScheduleError("needs five fields")
+    # Day and weekday are alternatives unless one is a plain star. To cron, `*/2` is a star too.
+    spelled = [_spelled_out(field, *bounds) for field, bounds in zip(fields, _RANGES, strict=True)]
+    try:
+        return Schedule(" ".join(spelled), timezone)
+    except ScheduleError:
+        return None
 
 
-def _spelled_out(field: str, lowest: int, highest: int, names: list[str]) -> str:
+def _spelled_out(field: str, lowest: int, highest: int, names: Sequence[str]) -> str:
     def number(word: str) -> int:
         if word.lower() in names:
             return names.index(word.lower()) + lowest

@@ -23,19 +23,14 @@ class Context(Struct, frozen=True):
     links: Links = NO_LINKS
     """The object's own."""
 
-    def read_if_deep(self, sealed: Sealed, wanted: type[T], absent: T) -> T:
+    def read_if_deep(self, sealed: Sealed, wanted: type[T], absent: T, *, at: str = "") -> T:
         """The one thing that `deep` does to the rules: without it, such a field is absent."""
-        return unseal(sealed, wanted, absent) if self.deep else absent
+        return unseal(sealed, wanted, absent, at=at) if self.deep else absent
 
     def project(self, namespace: str, name: str) -> Finding | None:
         """An app outside Argo CD's namespace uses a project inside it, which is kept under none."""
         keys = (Key("AppProject", where, name) for where in (namespace, ""))
         return next(filter(None, map(self.upstream.get, keys)), None)
-
-    def state_since(self, since: int | None, patience: float = 0) -> State:
-        if since is not None and is_past(self.now - since, max(self.threshold, patience)):
-            return State.STALE
-        return State.PENDING
 
     def phrase(self, wording: str, since: int | None, undated: str = "age unknown") -> str:
         return undated if since is None else wording.format(format_age(self.now - since))
@@ -51,8 +46,9 @@ class Context(Struct, frozen=True):
     ) -> Verdict:
         """Pending or stale by `since`. `wording` ends in the place for its age."""
         undated = wording.removesuffix(" {}").removesuffix(" for") + ", age unknown"
-        state, detail = self.state_since(since, patience), self.phrase(wording, since, undated)
-        doubtful = doubtful and state is State.STALE
+        detail = self.phrase(wording, since, undated)
+        is_stale = since is not None and is_past(self.now - since, max(self.threshold, patience))
+        state, doubtful = (State.STALE, doubtful) if is_stale else (State.PENDING, False)
         return Verdict(state, reason, detail, since=since, patience=patience, doubtful=doubtful)
 
 

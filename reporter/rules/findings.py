@@ -1,5 +1,6 @@
 """What the rules find out about one object."""
 
+import sys
 from collections.abc import Container
 from enum import StrEnum
 from typing import Literal, NamedTuple
@@ -7,6 +8,7 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
+from reporter.rules.reading.allowed import Word, as_text
 from reporter.rules.reading.redact import ShortDigest, safe_name
 from reporter.rules.reading.shares import Share
 from reporter.rules.sync_windows import Window
@@ -44,6 +46,12 @@ class Key(NamedTuple):
         return f"{self.namespace}/{self.name}" if self.namespace else self.name
 
 
+def key_of(kind: str, namespace: Word, name: Word) -> Key:
+    """From names as an object has them."""
+    where = sys.intern(safe_name(as_text(namespace)))
+    return Key(kind, where, safe_name(as_text(name)) or "(unnamed)")
+
+
 class Cause(StrEnum):
     """A root that is no object."""
 
@@ -58,14 +66,6 @@ class Cause(StrEnum):
 
 
 Root = Key | Cause
-
-
-def stored_root(cause: str | None) -> Root | None:
-    """History keeps a root as its text."""
-    parts = (cause or "").split("/", 2)
-    if len(parts) == len(Key._fields):
-        return Key(*parts)
-    return next((one for one in Cause if one == cause), None)
 
 
 class Resource(Struct, frozen=True, gc=False):
@@ -170,14 +170,6 @@ class Heartbeat(Struct, frozen=True, gc=False):
     """To tell renewal by the clock from renewal by a commit. Never printed."""
 
 
-class Offer(Struct, frozen=True, gc=False):
-    """The revision that a source has for its consumers."""
-
-    revision: str
-    """As the status has it, and so to be reduced before it is printed."""
-    since: int | None
-
-
 class Links(Struct, frozen=True, gc=False):
     """What ties an object to others, and what it tells of them. Never printed."""
 
@@ -185,7 +177,9 @@ class Links(Struct, frozen=True, gc=False):
     sources: tuple[Key, ...] = ()
     """Nearest first: a release's generated chart, then the repository behind it."""
     dependencies: tuple[Key, ...] = ()
-    offer: Offer | None = None
+    offered: str = ""
+    """The revision that a source has for its consumers."""
+    offered_at: int | None = None
     taken: str = ""
     """The revision that it has taken from its nearest source."""
     windows: tuple[Window, ...] = ()
@@ -198,7 +192,7 @@ class Links(Struct, frozen=True, gc=False):
 NO_LINKS = Links()
 
 
-class Finding(Struct, frozen=True):
+class Finding(Struct, frozen=True, gc=False):
     key: Key
     uid: str
     verdict: Verdict
@@ -224,10 +218,6 @@ class Finding(Struct, frozen=True):
     """From tracking: the incident, or else the root, that stands for it."""
     audience: tuple[str, ...] = ()
     """The names of the sinks whose routes take it."""
-
-    @property
-    def cause(self) -> str | None:
-        return str(self.root) if self.root else None
 
     def describe(self, shown_labels: Container[str]) -> Description:
         verdict = self.verdict

@@ -1,5 +1,6 @@
 """Sync windows, evaluated as Argo CD does."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -7,7 +8,7 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 from itertools import islice
 
-from cron.robfig import RobfigSchedule
+from cron.robfig import robfig_schedule
 from cron.schedule import ScheduleError, zone_named
 from reporter.rules.reading.allowed import Allowed, Word, as_text
 from reporter.rules.times import parse_duration
@@ -24,16 +25,16 @@ class Target(Allowed, frozen=True):
 
 
 class Window(Allowed, frozen=True):
-    kind: str | None = None
-    schedule: str | None = None
-    duration: str | None = None
-    time_zone: str | None = None
-    applications: tuple[Word, ...] | None = None
-    namespaces: tuple[Word, ...] | None = None
-    clusters: tuple[Word, ...] | None = None
-    and_operator: bool | None = None
-    manual_sync: bool | None = None
-    sync_overrun: bool | None = None
+    kind: str = ""
+    schedule: str = ""
+    duration: str = ""
+    time_zone: str = ""
+    applications: tuple[Word, ...] = ()
+    namespaces: tuple[Word, ...] = ()
+    clusters: tuple[Word, ...] = ()
+    and_operator: bool = False
+    manual_sync: bool = False
+    sync_overrun: bool = False
 
 
 def selected(windows: Sequence[Window], app: str, to: Target) -> tuple[Window, ...]:
@@ -77,63 +78,47 @@ def _alternatives(glob: str) -> Iterator[str]:
 
 class _Timing:
     def __init__(self, window: Window, now: int) -> None:
-        written = window.duration or ""
-        duration = parse_duration(written)
+        duration = parse_duration(window.duration)
         # Our own syntax is wider than Go's, which is what Argo CD parses.
-        if duration is None or re.search(r"[dA-Z ]", written):
+        if duration is None or re.search(r"[dA-Z ]", window.duration):
             raise ScheduleError("not a Go duration")
-        self.denies = window.kind == "deny"
-        self.allows = window.kind == "allow"
-        self._duration = int(duration)
-        self._schedule = RobfigSchedule(window.schedule or "")
+        self._duration, self._schedule = int(duration), robfig_schedule(window.schedule)
         # Argo CD applies the zone's offset of this moment, not that of the firing.
         try:
-            offset = datetime.fromtimestamp(now, zone_named(window.time_zone or "UTC")).utcoffset()
+            offset = datetime.fromtimestamp(now, zone_named(window.time_zone)).utcoffset()
         except ScheduleError:
             offset = None
         self._offset = int(offset.total_seconds()) if offset else 0
 
     def active_until(self, time: int) -> int | None:
-        fired = self._schedule.last_before(time + self._offset)
-        end = None if fired is None else fired - self._offset + self._duration
-        return end if end is not None and end > time else None
+        fired = self._schedule and self._schedule.last_before(time + self._offset)
+        end = fired - self._offset + self._duration if fired else 0
+        return end if end > time else None
 
     def next_start(self, time: int) -> int | None:
-        fires = self._schedule.first_after(time + self._offset - 1)
-        return None if fires is None else fires - self._offset
-
-
-def _is_open(timings: list[_Timing], time: int) -> bool:
-    if any(one.denies and one.active_until(time) for one in timings):
-        return False
-    allows = [one for one in timings if one.allows]
-    return not allows or any(one.active_until(time) for one in allows)
+        fires = self._schedule and self._schedule.first_after(time + self._offset - 1)
+        return fires - self._offset if fires else None
 
 
 @lru_cache(maxsize=256)
-def is_open(windows: tuple[Window, ...], now: int) -> bool:
+def closed_until(windows: tuple[Window, ...], now: int) -> float:
+    """Zero if they are open. Infinite if they never open, or not soon enough to say."""
     try:
-        return _is_open([_Timing(window, now) for window in windows], now)
+        timings = [(window.kind, _Timing(window, now)) for window in windows]
     except ScheduleError:
-        return False
-
-
-@lru_cache(maxsize=256)
-def next_opening(windows: tuple[Window, ...], now: int) -> int | None:
-    """None if they never open, or not soon enough to say."""
-    try:
-        timings = [_Timing(window, now) for window in windows]
-    except ScheduleError:
-        return None
-    time = now
+        return math.inf
+    denies = [one for kind, one in timings if kind == "deny"]
+    allows = [one for kind, one in timings if kind == "allow"]
+    boundary, time = 0, now
     for _ in range(MAX_STEPS):
-        ends = [end for one in timings if one.denies and (end := one.active_until(time))]
-        starts = [start for one in timings if one.allows and (start := one.next_start(time))]
-        if not ends and not starts:
-            return None
-        boundary = max(ends) if ends else min(starts)
+        if ends := [end for one in denies if (end := one.active_until(time))]:
+            boundary = max(ends)
+        elif not allows or any(one.active_until(time) for one in allows):
+            return boundary
+        elif starts := [start for one in allows if (start := one.next_start(time))]:
+            boundary = min(starts)
+        else:
+            break
         # A window is not yet active in the second that it fires.
         time = boundary + 1
-        if _is_open(timings, time):
-            return boundary
-    return None
+    return math.inf

@@ -33,9 +33,9 @@ def differing_since(verdict: Verdict, clock: Clock, now: int) -> int | None:
     """By the status, but for what we have seen to be untrue of it."""
     if verdict.since is None:
         return None
-    bounds = clock.not_before, clock.earliest * verdict.doubtful
+    bounds = clock.not_before, clock.earliest if verdict.doubtful else 0
     # A bound in the future is from before the wall clock stepped back.
-    return max(verdict.since, *(bound * (bound <= now) for bound in bounds))
+    return max([verdict.since, *(bound for bound in bounds if bound <= now)])
 
 
 def weighed(
@@ -47,7 +47,7 @@ def weighed(
     if before and not has_progressed:
         verdict = changed(verdict, reason=_standing_reason(before, finding))
     held = bool(pace.last_scan) and _is_doubted(before, finding)
-    clock, restarts = _wound(before, finding, pace, has_progressed=has_progressed, held=held)
+    clock, restarts = _advanced(before, finding, pace, has_progressed=has_progressed, held=held)
     if verdict.state is State.BLOCKED and not held:
         return verdict, clock
 
@@ -68,7 +68,7 @@ def weighed(
     return replace(verdict, state=State.STALE, detail=detail), clock
 
 
-def _wound(
+def _advanced(
     before: Episode | None, finding: Finding, pace: Pace, *, has_progressed: bool, held: bool
 ) -> tuple[Clock, bool]:
     """The clock after this sighting, and whether it has started again."""
@@ -144,8 +144,6 @@ def _stops_waiting(before: Episode, finding: Finding) -> bool:
     if before.group and _is_excused(verdict):
         return True  # It has come out of an outage, and only a sync window holds it now.
     # Not ArtifactFailed, which a retry loop reports as well.
-    waited = traits(before.reason).of_source or before.reason in (
-        LACKS_DEPENDENCY,
-        "SourceNotReady",
-    )
+    said_so = before.reason in (LACKS_DEPENDENCY, "SourceNotReady")
+    waited = said_so or traits(before.reason).of_source
     return waited and not (traits(verdict.reason).wait or (verdict.mid_pass and finding.root))

@@ -129,15 +129,16 @@ def test_the_decoders_leave_what_is_private_unread(kind):
 def test_by_default_nothing_is_unsealed_but_owners_and_the_times_of_deploys(world, monkeypatch):
     opened = []
 
-    def unseal(sealed, wanted, default):
-        opened.append(wanted)
+    def unseal(sealed, wanted, default, at=""):
+        opened.append(at or wanted)
         return default
 
-    for module in ("context", "kinds.application", "kinds.extras"):
+    for module in ("context", "reading.allowed", "kinds.application", "kinds.argo", "kinds.extras"):
         monkeypatch.setattr(f"reporter.rules.{module}.unseal", unseal)
     world.put(*ESTATE)
     world.run()
-    assert set(opened) == {tuple[Deploy, ...], tuple[Owner, ...]}
+    of_the_malformed = {"metadata.name", "metadata.namespace", "metadata.uid"}
+    assert set(opened) == {tuple[Deploy, ...], tuple[Owner, ...], *of_the_malformed}
 
 
 def test_an_unexpected_exception_is_named_but_not_quoted(world, monkeypatch):
@@ -200,7 +201,7 @@ def test_an_object_whose_judging_fails_costs_only_itself(world, hook, monkeypatc
 
 
 def test_a_reference_that_cannot_be_followed_costs_only_that_check(world, monkeypatch):
-    monkeypatch.setattr("reporter.rules.sync_windows.selected", lambda *_: 1 / 0)
+    monkeypatch.setattr("reporter.rules.kinds.argo.selected", lambda *_: 1 / 0)
     world.put(objects.app("app", "OutOfSync", at=NOW - DAY), objects.suspended("good"))
     world.put(objects.project(WINDOW))
     assert {name: one["state"] for name, one in world.scan("--deep").items()} == {

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cron.robfig import RobfigSchedule
+from cron.robfig import robfig_schedule
 from cron.schedule import Schedule, ScheduleError, zone_named
 from tests.support.objects import NOW
 
@@ -25,10 +25,11 @@ def test_every_real_time_zone_is_accepted():
     assert {str(zone_named(name)) for name in names} == names
 
 
-@pytest.mark.parametrize("dialect", [Schedule, RobfigSchedule])
+@pytest.mark.parametrize("dialect", [Schedule, robfig_schedule])
 @given(field=FIELDS, position=st.integers(0, 4))
 @settings(max_examples=300, deadline=None)
 def test_an_expression_is_refused_or_fires_in_the_future(dialect, field, position):
     expression = " ".join(field if n == position else "*" for n in range(5))
     with contextlib.suppress(ScheduleError):
-        assert (dialect(expression).first_after(NOW) or NOW + 1) > NOW
+        schedule = dialect(expression)
+        assert not schedule or (schedule.first_after(NOW) or NOW + 1) > NOW

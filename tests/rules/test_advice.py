@@ -6,19 +6,14 @@ import subprocess
 import pytest
 
 from reporter.rules import findings, reasons
-from reporter.rules.explaining.advice import (
-    FLUX_TYPES,
-    GENERAL_STEP,
-    RETRIES,
-    advice,
-    next_step,
-    sections,
-)
+from reporter.rules.explaining.advice import FLUX_TYPES, GENERAL_STEP, RETRIES, advice, next_step
 from reporter.rules.explaining.diagnoses import DIAGNOSES
 from tests.support.diagnoses import ROWS, status_of
 from tests.support.tools import ROOT, program
 
 PAGE = (ROOT / "docs/reasons.md").read_text()
+TABLE = (ROOT / "reporter/rules/explaining/advice.json").read_text()
+SECTIONS = json.loads(TABLE)
 STEPS = [GENERAL_STEP, *RETRIES.values(), *(one.fix for one in advice().values())]
 COMMANDS = sorted({command for step in STEPS for command in re.findall(r"`(.*?)`", step)})
 RESET = "flux reconcile helmrelease web -n shop --reset "
@@ -100,7 +95,7 @@ def test_the_real_tools_know_every_command_and_flag(command):
 
 
 def test_the_table_has_exactly_the_diagnoses():
-    listed = [word for name, words in sections().items() if "Diagnoses" in name for word in words]
+    listed = [word for name, words in SECTIONS.items() if "Diagnoses" in name for word in words]
     assert sorted(listed) == list(DIAGNOSES)
     assert {one.retry for one in advice().values()} == {"", *RETRIES}
 
@@ -116,8 +111,7 @@ def test_every_reason_of_the_real_failures_has_advice():
 
 
 def test_no_word_is_listed_twice():
-    text = (ROOT / "reporter/rules/explaining/advice.json").read_text()
-    words = [word for _, rows in json.loads(text, object_pairs_hook=list) for word, _ in rows]
+    words = [word for _, rows in json.loads(TABLE, object_pairs_hook=list) for word, _ in rows]
     assert words == list(advice())
 
 
@@ -132,8 +126,8 @@ def tables():
 
     fixes = "".join(
         f"\n## {heading}\n\n| Word | Meaning | Fix |\n|---|---|---|\n"
-        + "".join(f"| `{word}` | {one.meaning} | {one.fix} |\n" for word, one in rows.items())
-        for heading, rows in sections().items()
+        + "".join(f"| `{word}` | {row[0]} | {row[1]} |\n" for word, row in rows.items())
+        for heading, rows in SECTIONS.items()
     )
     retries = "".join(f"| {reasons(retry)} | {step} |\n" for retry, step in RETRIES.items())
     return f"{fixes}\n## Trying again\n\n| Reasons | Step |\n|---|---|\n{retries}"

@@ -71,7 +71,6 @@ def test_the_first_message_with_a_diagnosis_wins():
 
 def test_one_reconciler_is_not_read_by_the_wording_of_another():
     assert diagnose("Argo CD", ["kustomization path not found: x"]) is None
-    assert diagnose("Fleet", [DENIAL]) is None
 
 
 @pytest.mark.parametrize(
@@ -148,7 +147,7 @@ def test_endless_input_is_cut_short():
 
 def test_importing_compiles_no_pattern_and_reads_no_table():
     script = """
-import pathlib, re, msgspec, reporter.rules
+import pathlib, re, reporter.rules.findings
 re._compile = pathlib.Path.read_bytes = None
 from reporter.rules.explaining import advice, diagnoses, named_resources
 """

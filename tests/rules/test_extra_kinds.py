@@ -1,11 +1,11 @@
 import json
+import re
 
-import msgspec
 import pytest
 
 from reporter.config.loading import load_settings
 from reporter.config.mistakes import ConfigError
-from reporter.rules.kinds.extra_kinds import all_kinds
+from reporter.rules.reading import allowed
 from reporter.rules.times import DAY, HOUR, format_time
 from tests.support.command import in_process
 from tests.support.extra_objects import (
@@ -101,14 +101,19 @@ def test_verdicts(world, subject, expected):
 
 
 @pytest.mark.parametrize("kind", SHAPES)
-def test_no_secret_is_even_decoded(world, kind):
+def test_no_secret_is_even_decoded(world, kind, monkeypatch):
     """Sealed stretches are stepped over, and the revision and the plan are reduced later."""
-    world.arguments("scan")
-    kinds = all_kinds(load_settings(str(world.folder / "config.yaml")).extra_kinds)
-    fields = kinds[S3_BUCKET if kind == "Bucket" else kind].fields
-    decoded = repr(msgspec.json.decode(json.dumps(case(kind, FAILED)), type=fields))
-    assert "Broken" in decoded
-    assert "CANARY" not in decoded.replace("CANARY-branch@", "")
+    decoded, decode = [], allowed.decode
+
+    def spy(json, wanted):
+        decoded.append(decode(json, wanted))
+        return decoded[-1]
+
+    monkeypatch.setattr(allowed, "decode", spy)
+    world.put(case(kind, FAILED))
+    world.scan("--deep", "--show", "all")
+    assert "Broken" in repr(decoded)
+    assert not re.search(r"CANARY(?!-(branch|version)@)", repr(decoded))
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,10 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import astuple
 
-from reporter.rules.explaining.named_resources import is_valid_resource, named_resources
+from reporter.rules.explaining import named_resources as naming
+from reporter.rules.findings import Resource
 from tests.support.diagnoses import (
     RECORDED,
     ROWS,
@@ -19,6 +21,14 @@ from tests.support.diagnoses import (
 HELM = "Helm upgrade failed for release lab/web with chart web@1.0.0: "
 WEB = ("Deployment", "lab", "web")
 QUOTING = [one[2] for one in VARIANTS if one[0] == "Flux" and "<<" in one[2]]
+
+
+def named_resources(message):
+    return [astuple(one) for one in naming.named_resources(message)]
+
+
+def is_valid_resource(*parts):
+    return bool(naming.printable([Resource(*parts)]))
 
 
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: row["object"])

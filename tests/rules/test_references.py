@@ -173,6 +173,7 @@ WINDOWS = {
     "a step is no plain star": ([window("deny", "0 11 */2 * fri", "2h")], "2026-06-01T13:00:00Z"),
     "a question mark is": ([window("deny", "0 11 ? * fri", "2h")], None),
     "a step runs to the end": ([window("deny", "0 1/10 * * *", "90m")], "2026-06-01T12:30:00Z"),
+    "30 February or Monday": ([window("allow", "0 0 30 2 mon", "1h")], "2027-02-01T00:00:00Z"),
     "30 February": ([window("deny", "0 0 30 2 *", "1h")], None),
 }
 

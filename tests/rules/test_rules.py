@@ -93,6 +93,14 @@ CASES = {
         differing(at=OLDER, metadata={"annotations": {"drift-reporter/drift-age": "4h"}}),
         "pending OutOfSync",
     ),
+    "null is absent": (
+        differing(at=OLDER) | {"spec": {"syncPolicy": None}, "operation": None},
+        "blocked AutoSyncOff",
+    ),
+    "a null status": (
+        app("x", metadata={"creationTimestamp": format_time(OLDER)}) | {"status": None},
+        "stale NeverReconciled",
+    ),
     "mistyped policy": (differing(spec={"syncPolicy": "manual"}), "unknown Unreported"),
     "suspended though ready": (suspended("x"), "blocked Suspended"),
     "mistyped suspend": (kustomization("x", spec={"suspend": "true"}), "unknown Unreported"),

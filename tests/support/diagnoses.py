@@ -6,7 +6,9 @@ import re
 
 import yaml
 
-from reporter.rules.explaining.diagnoses import sync_result_message
+from reporter.rules.kinds.application import ResourceStatus
+from reporter.rules.kinds.extras import task_message
+from reporter.rules.reading.allowed import decode
 from tests.support.tools import ROOT
 
 DATA = ROOT / "tests/data/diagnoses"
@@ -30,12 +32,7 @@ def sync_results(status):
 
 
 def result_message(result):
-    return sync_result_message(
-        status=result.get("status"),
-        hook_type=result.get("hookType"),
-        hook_phase=result.get("hookPhase"),
-        message=result.get("message"),
-    )
+    return task_message(decode(json.dumps(result).encode(), ResourceStatus))
 
 
 def messages_of(row):

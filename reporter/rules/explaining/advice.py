@@ -10,7 +10,8 @@ from pathlib import Path
 
 import msgspec
 
-from reporter.rules.explaining.named_resources import is_valid_resource
+from reporter.rules.explaining.named_resources import printable
+from reporter.rules.findings import Resource
 
 GENERAL_STEP = "Read the object's conditions and events."
 
@@ -50,15 +51,11 @@ class Advice(msgspec.Struct, frozen=True, array_like=True):
 
 
 @cache
-def sections() -> dict[str, dict[str, Advice]]:
-    """The table, under the headings that docs/reasons.md gives it."""
-    table = Path(__file__).with_name("advice.json").read_bytes()
-    return msgspec.json.decode(table, type=dict[str, dict[str, Advice]])
-
-
-@cache
 def advice() -> dict[str, Advice]:
-    return {word: one for section in sections().values() for word, one in section.items()}
+    """By word. The file has them under the headings that docs/reasons.md gives them."""
+    table = Path(__file__).with_name("advice.json").read_bytes()
+    sections = msgspec.json.decode(table, type=dict[str, dict[str, Advice]])
+    return {word: one for section in sections.values() for word, one in section.items()}
 
 
 def next_step(
@@ -71,7 +68,7 @@ def next_step(
     step = " ".join(one for one in sentences if one and _is_for(kind, one)) or GENERAL_STEP
     words = {"`": "", "TYPE": FLUX_TYPES.get(kind, "TYPE")}
     # A file can hold any name. Only a valid one is neither a flag nor syntax to a shell.
-    if namespace and is_valid_resource(kind, namespace, name):
+    if namespace and printable([Resource(kind, namespace, name)]):
         words |= {"NAMESPACE": namespace, "NAME": name}
     return re.sub(r"`|[A-Z]+", lambda found: words.get(found[0], found[0]), step)
 

@@ -1,16 +1,15 @@
 """The resources that a Flux message names, taken only from where the controller puts them."""
 
 import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from reporter.rules.explaining.diagnosis_patterns import HELM_ACTION, HELM_HOOK, WAIT
-
-Resource = tuple[str, str, str]
-"""Kind, namespace and name. The namespace is empty if there is none, or none is given."""
+from reporter.rules.findings import Resource
+from reporter.rules.reading.redact import MAX_NAME_CHARS
 
 # A condition's message is at most this long.
 MAX_CHARS = 32_768
-MAX_KIND_CHARS = MAX_NAMESPACE_CHARS = 63
-MAX_NAME_CHARS = 253
 
 # Patterns stay strings, which `re` compiles and caches on first use.
 _LABEL = r"[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
@@ -64,34 +63,33 @@ _LISTS = (
 
 def named_resources(message: str) -> list[Resource]:
     """What the message says has failed or drifted, in its order, each once."""
-    text = message[:MAX_CHARS]
-    if framing := re.match(_FRAMING, text):
-        text = text[framing.end() :]
-    named = (
-        (found["kind"] or "", found.groupdict().get("namespace") or "", found["name"] or "")
-        for found in _entries(text)
-    )
-    return list(dict.fromkeys(one for one in named if is_valid_resource(*one)))
+    text = re.sub(rf"\A{_FRAMING}", "", message[:MAX_CHARS])
+    parts = (found.groupdict("") for found in _entries(text))
+    return printable(Resource(one["kind"], one.get("namespace", ""), one["name"]) for one in parts)
 
 
-def is_valid_resource(kind: str, namespace: str, name: str) -> bool:
-    """Whether all three are Kubernetes names, and so cannot be a URL or free text."""
-    return (
-        _fits(r"[A-Z][A-Za-z0-9]*", kind, MAX_KIND_CHARS)
-        and (not namespace or _fits(_LABEL, namespace, MAX_NAMESPACE_CHARS))
-        and _fits(_RBAC_NAME if kind in _RBAC_KINDS else _SUBDOMAIN, name, MAX_NAME_CHARS)
-    )
+def printable(resources: Iterable[Resource]) -> list[Resource]:
+    """Each once, if all three parts are Kubernetes names and so cannot be a URL or free text."""
+    return [
+        one
+        for one in dict.fromkeys(resources)
+        if _fits(r"[A-Z][A-Za-z0-9]*", one.kind, 63)
+        and (not one.namespace or is_namespace(one.namespace))
+        and _fits(_RBAC_NAME if one.kind in _RBAC_KINDS else _SUBDOMAIN, one.name, MAX_NAME_CHARS)
+    ]
+
+
+def is_namespace(text: str) -> bool:
+    return _fits(_LABEL, text, 63)
 
 
 def _fits(pattern: str, text: str, limit: int) -> bool:
     return len(text) <= limit and re.fullmatch(pattern, text) is not None
 
 
-def _entries(text: str) -> list[re.Match[str]]:
+def _entries(text: str) -> Iterator[re.Match[str]]:
+    yield from islice(filter(None, (re.match(one, text) for one in _SINGLE)), 1)
     for opening, entry in _LISTS:
-        if last := re.match(opening, text):
-            entries, pattern = [], re.compile(entry)
-            while last := pattern.match(text, last.end()):
-                entries.append(last)
-            return entries
-    return next(([found] for one in _SINGLE if (found := re.match(one, text))), [])
+        last = re.match(opening, text)
+        while last and (last := re.compile(entry).match(text, last.end())):
+            yield last

@@ -6,24 +6,16 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from reporter.rules.context import Context
-from reporter.rules.findings import NO_LINKS, SYNCED, Destination, Key, Links, Verdict, Version
-from reporter.rules.kinds import (
-    application,
-    argo,
-    extras,
-    flux,
-    kustomization,
-    owners,
-    release,
-    sources,
-)
-from reporter.rules.kinds.extras import Trouble
+from reporter.rules.findings import NO_LINKS, SYNCED, Key, Links, Verdict
+from reporter.rules.kinds import application, argo, flux, kustomization, owners, release, sources
 from reporter.rules.reading.allowed import Object
 
 ARGO = "Argo CD"
 FLUX = "Flux"
 LAST_STAGE = 2
 _PLAIN_ARGUMENT = re.compile(r"(\w[-\w.:]*)?", re.ASCII)
+
+Judge = Callable[[Any, Context], Verdict]
 
 
 class GroupKind(NamedTuple):
@@ -44,7 +36,7 @@ class Kind:
     command: str
     """The read-only command to look at one with. Without it, the kind is not judged."""
     fields: type[Object]
-    judge: Callable[[Any, Context], Verdict] = lambda *_: SYNCED
+    judge: Judge = lambda *_: SYNCED
     links: Callable[[Any, Context], Links] = lambda *_: NO_LINKS
     stage: int = LAST_STAGE
     """Kinds are listed by stages, each after those that its rules look at."""
@@ -53,11 +45,6 @@ class Kind:
     needs_deep: bool = False
     explains_apps: bool = False
     """All of them are needed, whatever the selector."""
-    trouble: Callable[[Any], Trouble] | None = None
-    destination: Callable[[Any, Mapping[str, str]], Destination | None] | None = None
-    version: Callable[[Any], Version | None] | None = None
-    who: Callable[[Any], str | None] | None = None
-    """These four read what `show` asks for."""
     is_extra: bool = False
     """It is from `extra_kinds`, and discovery gives its plural and its scope."""
     namespaced: bool = True
@@ -102,25 +89,9 @@ def _argument(name: str) -> str:
 Kinds = Mapping[str, Kind]
 
 
-def _source(
-    name: str,
-    plural: str,
-    word: str,
-    judge: Callable[[Any, Context], Verdict] = flux.judge,
-    stage: int = 0,
-) -> Kind:
-    return Kind(
-        name,
-        FLUX,
-        "source.toolkit.fluxcd.io",
-        plural,
-        f"flux get sources {word} {{name}}{{in_namespace}}",
-        sources.Source,
-        judge,
-        sources.links,
-        stage,
-        trouble=extras.flux_trouble,
-    )
+def _source(name: str, plural: str, word: str, judge: Judge = flux.judge, stage: int = 0) -> Kind:
+    group, command = "source.toolkit.fluxcd.io", f"flux get sources {word} {{name}}{{in_namespace}}"
+    return Kind(name, FLUX, group, plural, command, sources.Source, judge, sources.links, stage)
 
 
 _TABLE = [
@@ -134,10 +105,6 @@ _TABLE = [
         argo.judge,
         application.links,
         controller="argocd-application-controller",
-        trouble=extras.argo_trouble,
-        destination=extras.argo_destination,
-        version=extras.argo_version,
-        who=extras.argo_initiator,
     ),
     Kind(
         "AppProject",
@@ -161,7 +128,6 @@ _TABLE = [
         owners.judge_set,
         owners.set_links,
         stage=0,
-        trouble=extras.set_trouble,
         explains_apps=True,
     ),
     Kind(
@@ -174,9 +140,6 @@ _TABLE = [
         kustomization.judge,
         kustomization.links,
         controller="kustomize-controller",
-        trouble=extras.flux_trouble,
-        destination=extras.flux_destination,
-        version=extras.kustomization_version,
     ),
     Kind(
         "HelmRelease",
@@ -187,9 +150,6 @@ _TABLE = [
         release.HelmRelease,
         release.judge,
         release.links,
-        trouble=extras.flux_trouble,
-        destination=extras.flux_destination,
-        version=extras.release_version,
     ),
     _source("GitRepository", "gitrepositories", "git"),
     _source("OCIRepository", "ocirepositories", "oci"),

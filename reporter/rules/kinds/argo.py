@@ -1,24 +1,24 @@
 """The rules for an Argo CD Application. The first that matches wins."""
 
+import math
 from contextlib import suppress
 
 from msgspec.structs import replace
 
-from reporter.rules import sync_windows
 from reporter.rules.context import Context, Rule, deleting, first_match, never_reconciled
-from reporter.rules.findings import SYNCED, UNREPORTED, Key, State, Verdict
-from reporter.rules.kinds.application import Application, Resource, SyncResult
-from reporter.rules.reading.allowed import NOTHING
-from reporter.rules.reading.redact import safe_name, safe_reason, safe_revision
+from reporter.rules.findings import UNREPORTED, State, Verdict, key_of
+from reporter.rules.kinds.application import Application, Resources
+from reporter.rules.reading.allowed import NOTHING, as_text, unseal
+from reporter.rules.reading.redact import safe_reason, safe_revision
 from reporter.rules.reasons import NO_RESOURCES, traits
-from reporter.rules.times import format_time, parse_time
+from reporter.rules.sync_windows import Target, closed_until, selected, stalling
+from reporter.rules.times import MINUTE, format_time, parse_time
 
 # An operation reads Succeeded before the app reads Synced: by seconds, or a minute under load.
 STATUS_LAG_SECONDS = 90
 HEALS_OF_A_LOOP = 3
 # Twice Argo CD's longest pause between self-heals.
-HEAL_BACKOFF_SECONDS = 600
-_MANUAL = Verdict(State.SYNCED, manual=True)
+HEAL_BACKOFF = 10 * MINUTE
 _HYDRATION = {
     "Hydrating": ("Hydrating", "hydrating for {}"),
     "Failed": ("HydrationFailed", "hydration failing for {}"),
@@ -28,17 +28,15 @@ _HYDRATION = {
 def judge(app: Application, context: Context) -> Verdict:
     if verdict := first_match(_BEFORE_COMPARING, app, context):
         return _with_evidence(verdict, app)
-    rules = _IF_SYNCED if app.is_synced else _IF_OUT_OF_SYNC
-    verdict = first_match(rules, app, context) or UNREPORTED
-    if verdict.state is State.SYNCED:
-        healed = app.last_self_heal()
-        return replace(verdict, correction=healed) if healed else verdict
+    verdict = first_match(_IF_SYNCED if app.is_synced else _IF_OUT_OF_SYNC, app, context)
+    if verdict is None:
+        return Verdict(State.SYNCED, correction=app.last_self_heal(), manual=not app.automated)
     # Whatever one project holds must not cost any app its own verdict.
     with suppress(Exception):
         verdict = _behind_a_window(verdict, app, context) or verdict
     if app.is_synced:
         return _with_evidence(replace(verdict, detail=f"Synced, but {verdict.detail}"), app)
-    differs = " ".join(filter(None, ["OutOfSync", safe_revision(*app.sync.all())]))
+    differs = " ".join(filter(None, ["OutOfSync", safe_revision(*app.status.sync.all())]))
     shared = "; another app has one of its resources" * app.has("SharedResourceWarning")
     return _with_evidence(replace(verdict, detail=f"{differs}, {verdict.detail}{shared}"), app)
 
@@ -50,7 +48,7 @@ def _with_evidence(verdict: Verdict, app: Application) -> Verdict:
     fell_short = not (app.is_synced or app.operation) and app.has_synced_this_revision()
     return replace(
         verdict,
-        revision=safe_revision(*app.sync.all()),
+        revision=safe_revision(*app.status.sync.all()),
         deployed=max(verdict.deployed, 0 if fell_short else app.last_deploy()),
         correction=app.last_self_heal(),
     )
@@ -63,15 +61,15 @@ def _skipped(app: Application, context: Context) -> Verdict | None:
 
 
 def _not_compared(app: Application, context: Context) -> Verdict | None:
-    if app.sync.status in ("Synced", "OutOfSync"):
+    if app.status.sync.status in ("Synced", "OutOfSync"):
         return None
-    if app.sync.status or app.conditions:
+    if app.status.sync.status or app.status.conditions:
         return _error(app, context) or UNREPORTED
     return never_reconciled(app, context)
 
 
 def _error(app: Application, context: Context) -> Verdict | None:
-    if not (errors := app.conditions and app.errors):
+    if not (errors := app.status.conditions and app.errors):
         return None
     oldest = min(errors, key=lambda one: parse_time(one.last_transition_time) or float("inf"))
     reason = safe_reason(oldest.type)
@@ -79,13 +77,13 @@ def _error(app: Application, context: Context) -> Verdict | None:
 
 
 def _unhealthy(app: Application, context: Context) -> Verdict | None:
-    health = app.reported.health if context.health else None
-    if health is None or health.status not in ("Degraded", "Progressing"):
+    health = app.status.health
+    if not (context.health and health.status in ("Degraded", "Progressing")):
         return None
     # One deploy after another keeps an app Progressing, with the time of the first.
     since = parse_time(health.last_transition_time)
     since = since and max(since, app.last_deploy())
-    return context.aged(str(health.status), f"{health.status} for {{}}", since)
+    return context.aged(health.status, f"{health.status} for {{}}", since)
 
 
 def _running(app: Application, context: Context) -> Verdict | None:
@@ -102,7 +100,7 @@ def _running(app: Application, context: Context) -> Verdict | None:
         return None
     # A newer commit waits for this operation, so it cannot be the fix. A young one ends by itself.
     if app.is_superseded() and (last.retry_count or verdict.state is State.STALE):
-        older = safe_revision(*last.requested.all())
+        older = safe_revision(*last.operation.sync.all())
         return replace(verdict, detail=f"{verdict.detail} at the older {older}: terminate it")
     return verdict
 
@@ -118,7 +116,7 @@ def _failed(app: Application, context: Context) -> Verdict | None:
 def _hooks_unfinished(app: Application, context: Context) -> Verdict | None:
     """Resources can be in place while the hooks that follow them still run, or have failed."""
     last = app.last
-    if (last.phase == "Succeeded" and not app.operation) or last.requested.dry_run:
+    if (last.phase == "Succeeded" and not app.operation) or last.operation.sync.dry_run:
         return None
     if running := _running(app, context):
         return running
@@ -127,7 +125,7 @@ def _hooks_unfinished(app: Application, context: Context) -> Verdict | None:
 
 def _was_mended(app: Application, context: Context) -> bool:
     """All that the sync failed on is Synced by now, as a hook never is. Argo CD does not retry."""
-    tasks = context.read_if_deep(app.last.sync_result, SyncResult, SyncResult()).resources
+    tasks = context.read_if_deep(app.last.sync_result, Resources, (), at="resources")
     failed = [one for one in tasks if one.status == "SyncFailed" or one.hook_phase == "Failed"]
     synced = {one.id for one in app.resources(context) if one.status == "Synced"}
     return bool(failed) and all(
@@ -136,16 +134,15 @@ def _was_mended(app: Application, context: Context) -> bool:
 
 
 def _hydrating(app: Application, context: Context) -> Verdict | None:
-    hydrator = app.reported.source_hydrator
-    hydration = hydrator and hydrator.current_operation
-    if hydration and hydration.phase in _HYDRATION:
+    hydration = app.status.source_hydrator.current_operation
+    if hydration.phase in _HYDRATION:
         return context.aged(*_HYDRATION[hydration.phase], parse_time(hydration.started_at))
     return None
 
 
 def _renders_nothing(app: Application, context: Context) -> Verdict | None:
     """It may be meant, so it is listed and accuses nobody."""
-    status = app.reported
+    status = app.status
     has_rendered = status.source_type is not NOTHING or status.source_types is not NOTHING
     if not (context.deep and has_rendered and status.resources is NOTHING):
         return None
@@ -153,21 +150,12 @@ def _renders_nothing(app: Application, context: Context) -> Verdict | None:
     return None if is_meant else Verdict(State.UNKNOWN, NO_RESOURCES, "it has no resources")
 
 
-def _synced(app: Application, context: Context) -> Verdict:
-    return SYNCED if app.automated else _MANUAL
-
-
-def _differing(app: Application, context: Context) -> list[Resource]:
-    return [one for one in app.resources(context) if one.status == "OutOfSync" and not one.hook]
-
-
 def _awaiting_confirmation(app: Application, context: Context) -> Verdict | None:
-    last, annotations = app.last, app.metadata.annotations
-    approved = parse_time(annotations and annotations.deletion_approved) or 0
-    may_ask = last.phase == "Running" and not last.retry_count and last.requested.prune
+    last, approved = app.last, parse_time(app.metadata.annotations.deletion_approved) or 0
+    may_ask = last.phase == "Running" and not last.retry_count and last.operation.sync.prune
     if not (may_ask and approved < (parse_time(last.started_at) or 0)):
         return None
-    to_prune = (one for one in _differing(app, context) if one.requires_pruning)
+    to_prune = (one for one in app.resources(context) if one.differs and one.requires_pruning)
     if not any(one.requires_deletion_confirmation for one in to_prune):
         return None
     # Delete=confirm sets the same flag, on a resource whose pruning needs no approval.
@@ -188,7 +176,7 @@ def _rolling(app: Application, context: Context) -> Verdict | None:
     """A set with a rolling sync turns auto-sync off, and starts each app's sync in its turn."""
     if app.automated or not (name := app.application_set):
         return None
-    owner = context.upstream.get(Key("ApplicationSet", app.metadata.where, safe_name(name)))
+    owner = context.upstream.get(key_of("ApplicationSet", app.metadata.namespace, name))
     if owner is None and "ApplicationSet" in context.failed_lists:
         return replace(_not_automatic(app, context) or UNREPORTED, undecided=True)
     if owner is None or (moved := owner.links.rollout_moved) is None:
@@ -212,7 +200,7 @@ def _not_automatic(app: Application, context: Context) -> Verdict | None:
 def _needs_pruning(app: Application, context: Context) -> Verdict | None:
     if not app.automated or app.automated.prune or _has_just_synced(app, context):
         return None
-    differing = _differing(app, context)
+    differing = [one for one in app.resources(context) if one.differs]
     if not (differing and all(one.requires_pruning for one in differing)):
         return None
     return Verdict(State.BLOCKED, "NeedsPruning", f"{len(differing)} to be pruned (pruning off)")
@@ -220,44 +208,33 @@ def _needs_pruning(app: Application, context: Context) -> Verdict | None:
 
 def _out_of_sync(app: Application, context: Context) -> Verdict:
     """The last sync is all that dates it, though the difference may be from a minute ago."""
-    finished = parse_time(app.last.finished_at)
-    verdict = context.aged("OutOfSync", "", finished, doubtful=True)
-    return replace(verdict, detail=_last_synced(app, context))
-
-
-def _self_heal_off(app: Application, context: Context) -> Verdict | None:
-    if not app.has_synced_this_revision() or (app.automated and app.automated.self_heal):
-        return None
-    detail = _last_synced(app, context, " (self-heal off)")
-    return replace(_out_of_sync(app, context), reason="SelfHealOff", detail=detail)
-
-
-def _self_heal_loop(app: Application, context: Context) -> Verdict | None:
-    healed = app.last_self_heal() if app.has_synced_this_revision() else None
-    # A quiet time does not reset the counter, so only a recent heal shows a loop.
-    if healed is None or context.now - healed.at >= HEAL_BACKOFF_SECONDS:
-        return None
-    detail = f"self-healed {healed.counter} times"
-    verdict = replace(_out_of_sync(app, context), reason="SelfHealLoop", detail=detail)
-    return verdict if healed.counter >= HEALS_OF_A_LOOP else None
+    reason, detail = "OutOfSync", _last_synced(app, context)
+    if app.has_synced_this_revision():
+        heal = app.last_self_heal()
+        if not (app.automated and app.automated.self_heal):
+            reason, detail = "SelfHealOff", f"{detail} (self-heal off)"
+        # A quiet time does not reset the counter, so only a recent heal shows a loop.
+        elif heal and heal.counter >= HEALS_OF_A_LOOP and context.now - heal.at < HEAL_BACKOFF:
+            reason, detail = "SelfHealLoop", f"self-healed {heal.counter} times"
+    verdict = context.aged(reason, "", parse_time(app.last.finished_at), doubtful=True)
+    return replace(verdict, detail=detail)
 
 
 def _behind_a_window(verdict: Verdict, app: Application, context: Context) -> Verdict | None:
     if not traits(verdict.reason).windowed or (name := context.links.project) is None:
         return None
-    if (project := context.project(app.metadata.where, name)) is None:
+    if (project := context.project(as_text(app.metadata.namespace), name)) is None:
         return replace(verdict, undecided=True) if "AppProject" in context.failed_lists else None
-    target = app.destination(context)
-    windows = sync_windows.selected(project.links.windows, str(app.metadata.name), target)
+    target = unseal(app.spec.destination, Target, Target())
+    windows = selected(project.links.windows, str(app.metadata.name), target)
     if verdict.reason == "SyncRunning":
-        windows = sync_windows.stalling(windows, is_manual=not app.last.initiator.automated)
+        windows = stalling(windows, is_manual=not app.last.operation.initiated_by.automated)
         overdue = min(context.now, (verdict.since or context.now) + int(context.threshold))
-        if app.last.phase != "Running" or sync_windows.is_open(windows, overdue):
+        if app.last.phase != "Running" or not closed_until(windows, overdue):
             return None
-    if sync_windows.is_open(windows, context.now):
+    if not (opening := closed_until(windows, context.now)):
         return None
-    opening = sync_windows.next_opening(windows, context.now)
-    until = format_time(opening) if opening else "further notice"
+    until = "further notice" if opening == math.inf else format_time(int(opening))
     return Verdict(State.PENDING, "SyncWindow", f"held by sync window until {until}")
 
 
@@ -268,8 +245,8 @@ _IF_SYNCED: tuple[Rule[Application], ...] = (
     _error,
     _hydrating,
     _renders_nothing,
-    _synced,
 )
+"""If none of these matches, the app is synced."""
 _IF_OUT_OF_SYNC: tuple[Rule[Application], ...] = (
     _awaiting_confirmation,
     _running,
@@ -277,7 +254,5 @@ _IF_OUT_OF_SYNC: tuple[Rule[Application], ...] = (
     _rolling,
     _not_automatic,
     _needs_pruning,
-    _self_heal_off,
-    _self_heal_loop,
     _out_of_sync,
 )

@@ -5,7 +5,7 @@ from reporter.rules.times import parse_time
 
 
 class Condition(Allowed, frozen=True):
-    type: str | None = None
+    type: str = ""
     status: str | bool | None = None
     reason: str | None = None
     last_transition_time: Scalar = None
@@ -20,21 +20,17 @@ class Condition(Allowed, frozen=True):
 
 
 class ConditionedStatus(Allowed, frozen=True):
-    conditions: tuple[Condition, ...] | None = None
+    conditions: tuple[Condition, ...] = ()
 
 
 _ABSENT = Condition()
 
 
 class Conditioned(Object, frozen=True):
-    status: ConditionedStatus | None = None
-
-    @property
-    def conditions(self) -> tuple[Condition, ...]:
-        return (self.status and self.status.conditions) or ()
+    status: ConditionedStatus = ConditionedStatus()
 
     def condition(self, name: str) -> Condition:
-        for condition in self.conditions:
+        for condition in self.status.conditions:
             if condition.type == name:
                 return condition
         return _ABSENT

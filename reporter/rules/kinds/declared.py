@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from msgspec import defstruct, field
-from msgspec.structs import astuple, replace
+from msgspec import defstruct, field, to_builtins
+from msgspec.structs import replace
 
 from reporter.rules.context import Context
 from reporter.rules.findings import State, Verdict
@@ -15,11 +15,13 @@ from reporter.rules.reading.allowed import (
     NOTHING,
     Annotations,
     Metadata,
+    Object,
     Scalar,
     Sealed,
     as_text,
     is_true,
     unseal,
+    unseal_text,
 )
 from reporter.rules.reading.redact import safe_revision
 
@@ -28,50 +30,45 @@ _OPPOSITE = {"True": "False", "False": "True"}
 _STAGES = {"configsync.gke.io": ("source", "rendering", "sync")}
 
 
-def fields_of(declaration: Declaration) -> type[Conditioned]:
-    """The allow-list: the usual fields, and those that the declaration names."""
+class Declared(Object, frozen=True):
+    """Only the conditions are unsealed, and the paths that the declaration names."""
+
+    spec: Sealed = NOTHING
+    status: Sealed = NOTHING
+
+
+def fields_of(declaration: Declaration) -> type[Object]:
+    """Adds the annotations that pause the kind to the allow-list."""
     named = {pause.partition("=")[0] for pause in declaration.paused if "/" in pause}
-    annotations = [
-        (f"pause_{index}", Scalar, field(default=None, name=name))
-        for index, name in enumerate(sorted(named - set(Annotations.__struct_encode_fields__)))
-    ]
-    opened = {*_steps(declaration.revision, "status")[:1], *_STAGES.get(declaration.group, ())}
-    parts = [
-        (f"part_{index}", Sealed, field(default=NOTHING, name=name))
-        for index, name in enumerate(sorted(opened))
-    ]
-    metadata = _with(Metadata, ("annotations", _with(Annotations, *annotations) | None, None))
-    status = _with(ConditionedStatus, *parts)
-    fields: type[Conditioned] = _with(
-        Conditioned,
-        ("metadata", metadata),
-        ("status", status | None, None),
-        ("spec", Sealed, NOTHING),
-    )
-    return fields
+    added = enumerate(sorted(named - set(Annotations.__struct_encode_fields__)))
+    pauses = [(f"pause_{index}", Scalar, field(default=None, name=name)) for index, name in added]
+    annotations = _extended(Annotations, *pauses)
+    metadata = _extended(Metadata, ("annotations", annotations, annotations()))
+    return _extended(Declared, ("metadata", metadata))
 
 
-def judge(declaration: Declaration, subject: Any, context: Context) -> Verdict:
-    wanted = _sought(subject, declaration.stalled)
-    stalled = [_restated(one, "Stalled", "True") for one, status in wanted if one.is_(status)]
-    readiness = [*_errors(declaration, subject)] or _readiness(subject, declaration.ready)
-    as_flux = flux.FluxObject(
-        subject.metadata,
-        flux.Status((*stalled, *readiness)),
-        flux.Spec(suspend=any(_is_paused(subject, pause) for pause in declaration.paused)),
-    )
+def _extended(base: type, *fields: Any) -> type[Any]:
+    return defstruct(base.__name__, fields, bases=(base,), frozen=True)
+
+
+def judge(declaration: Declaration, subject: Declared, context: Context) -> Verdict:
+    status = unseal(subject.status, ConditionedStatus, ConditionedStatus())
+    own = Conditioned(subject.metadata, status)
+    wanted = _sought(own, declaration.stalled)
+    conditions = [_restated(one, "Stalled", "True") for one, meant in wanted if one.is_(meant)]
+    counts = (f"{stage}.errorSummary.totalCount" for stage in _STAGES.get(declaration.group, ()))
+    if any(unseal(subject.status, int, 0, at=path) for path in counts):
+        since = own.condition("Syncing").last_transition_time
+        conditions.append(Condition("Ready", "False", "ErrorsReported", since))
+    else:
+        conditions += _readiness(own, declaration.ready)
+    spec = flux.Spec(suspend=any(_is_paused(subject, pause) for pause in declaration.paused))
+    as_flux = flux.FluxObject(subject.metadata, flux.Status(tuple(conditions)), spec)
     verdict = flux.judge(as_flux, context, flux.RULES_BY_CONDITIONS)
-    if verdict.state in (State.SYNCED, State.UNKNOWN):
+    if verdict.state in (State.SYNCED, State.UNKNOWN) or not declaration.revision:
         return verdict
-    revision = _in_status(subject, _steps(declaration.revision, "status"), str | int)
+    revision = unseal_text(subject.status, at=declaration.revision.removeprefix("status."))
     return replace(verdict, revision=safe_revision(revision))
-
-
-def _errors(declaration: Declaration, subject: Any) -> Iterator[Condition]:
-    stages = _STAGES.get(declaration.group, ())
-    if any(_in_status(subject, [stage, "errorSummary", "totalCount"], int) for stage in stages):
-        since = subject.condition("Syncing").last_transition_time
-        yield Condition("Ready", "False", "ErrorsReported", since)
 
 
 def _readiness(subject: Conditioned, ready: Sequence[str]) -> Iterator[Condition]:
@@ -105,36 +102,9 @@ def _restated(condition: Condition, name: str, status: str) -> Condition:
     return replace(condition, type=name, status=status, reason=reason)
 
 
-def _is_paused(subject: Any, pause: str) -> bool:
+def _is_paused(subject: Declared, pause: str) -> bool:
     if "/" not in pause:
-        return bool(_unseal_at(subject.spec, _steps(pause, "spec"), bool))
-    if (annotations := subject.metadata.annotations) is None:
-        return False
+        return unseal(subject.spec, bool, False, at=pause.removeprefix("spec."))
     name, _, word = pause.partition("=")
-    value = _named(annotations, name)
+    value = to_builtins(subject.metadata.annotations)[name]
     return as_text(value).lower() == word.lower() if word else is_true(value)
-
-
-def _named(struct: Any, name: str) -> Any:
-    return astuple(struct)[struct.__struct_encode_fields__.index(name)]
-
-
-def _in_status(subject: Any, steps: Sequence[str], wanted: Any) -> Any:
-    if not (steps and subject.status):
-        return None
-    return _unseal_at(_named(subject.status, steps[0]), steps[1:], wanted)
-
-
-def _steps(path: str | None, within: str) -> list[str]:
-    return path.removeprefix(f"{within}.").split(".") if path else []
-
-
-def _unseal_at(sealed: Sealed, steps: Sequence[str], wanted: Any) -> Any:
-    """The one value at the end of a path, or None. The values beside the path stay sealed."""
-    for step in steps:
-        sealed = unseal(sealed, dict[str, Sealed], {}).get(step, NOTHING)
-    return unseal(sealed, wanted, None)
-
-
-def _with(base: type, *fields: Any) -> Any:
-    return defstruct(base.__name__, fields, bases=(base,), frozen=True)

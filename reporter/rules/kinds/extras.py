@@ -1,184 +1,189 @@
 """The opt-in fields of `show`. This is the only code that opens a controller's messages."""
 
 import re
-from collections.abc import Iterable, Mapping
-from functools import lru_cache
+from collections.abc import Mapping
 from itertools import zip_longest
 from typing import NamedTuple
 
-from reporter.rules.explaining.diagnoses import sync_result_message
-from reporter.rules.explaining.named_resources import is_valid_resource, named_resources
-from reporter.rules.findings import Destination, Resource, Version
-from reporter.rules.kinds import application, flux
-from reporter.rules.kinds.application import Application, Revisions, SyncResult
+from reporter.rules.copies import changed
+from reporter.rules.explaining.diagnoses import diagnose
+from reporter.rules.explaining.diagnosis_patterns import DEGRADED_RESOURCE, FAILED_HOOK
+from reporter.rules.explaining.named_resources import is_namespace, named_resources, printable
+from reporter.rules.findings import NO_EXTRAS, Destination, Extras, Resource, Version
+from reporter.rules.kinds import ARGO, FLUX
+from reporter.rules.kinds.application import Application, Resources, ResourceStatus, Revisions
 from reporter.rules.kinds.conditions import Conditioned
 from reporter.rules.kinds.kustomization import Kustomization
+from reporter.rules.kinds.owners import ApplicationSet
 from reporter.rules.kinds.release import HelmRelease
-from reporter.rules.reading.allowed import Allowed, Sealed, Word, as_text, unseal
+from reporter.rules.kinds.sources import Source
+from reporter.rules.reading.allowed import Allowed, Object, Word, as_text, unseal, unseal_text
 from reporter.rules.reading.redact import fingerprint
-from reporter.rules.reading.showing import IN_CLUSTER, is_plain_cluster_name
+from reporter.rules.reading.showing import IN_CLUSTER, Showing, is_plain_cluster_name
 from reporter.rules.reasons import traits
 from reporter.rules.sync_windows import Target
 
 IN_CLUSTER_URL = "https://kubernetes.default.svc"
 MAX_RESOURCES = 5
-_Resources = tuple[application.Resource, ...]
+_OF_AN_OPERATION = ("SyncFailed", "SyncRetrying", "SyncRunning", "AwaitingConfirmation")
 # A login, an email address or an account of Kubernetes. Any text can stand there.
 _USER = re.compile(r"\w[-\w.@+:]{0,99}", re.ASCII)
-_NAMESPACE = re.compile(r"[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?")
 # Only a short, conventional pre-release is kept, since any text can stand there.
 _VERSION = re.compile(
     r"(v?[0-9]{1,8}(?:\.[0-9]{1,8}){1,2}(?:-(?:alpha|beta|rc|pre|dev)?[.0-9]{0,12})?)(?:\+[\w.-]*)?"
 )
 
 
-class Trouble(NamedTuple):
-    messages: list[str]
-    """The most telling first."""
-    resources: list[Resource]
+class _Trouble(NamedTuple):
+    diagnosis: str | None = None
+    resources: tuple[Resource, ...] = ()
 
 
 class _Release(Allowed, frozen=True):
     version: int = 0
-    status: str | None = None
+    status: str = ""
     chart_version: Word = None
 
 
-class _Named(Allowed, frozen=True):
-    name: Word = None
+def explain(
+    subject: Object, reason: str | None, showing: Showing, *, deep: bool
+) -> tuple[Extras, str | None]:
+    """What is shown, and the diagnosis, which `deep` finds even where it is not shown."""
+    words = showing.words
+    may_open = deep or "diagnosis" in words or "resources" in words
+    # A pause is its own reason, whatever the status said before it.
+    is_paused = reason in ("Suspended", "ReconcileSkipped")
+    trouble = _trouble(subject) if may_open and not is_paused else _Trouble()
+    named = printable(trouble.resources) if "resources" in words else []
+    return changed(
+        NO_EXTRAS,
+        diagnosis=trouble.diagnosis if "diagnosis" in words else None,
+        resources=tuple(named[:MAX_RESOURCES]),
+        resource_count=len(named),
+        destination=destination(subject, showing),
+        version=_version(subject) if "versions" in words else None,
+        who=_initiator(subject) if "who" in words and reason in _OF_AN_OPERATION else None,
+    ), trouble.diagnosis
 
 
-class _KubeConfig(Allowed, frozen=True):
-    secret_ref: _Named | None = None
-    config_map_ref: _Named | None = None
+def _trouble(subject: Object) -> _Trouble:
+    match subject:
+        case Application():
+            return _argo_trouble(subject)
+        case ApplicationSet():
+            return _Trouble(diagnose(ARGO, _messages(subject, {"ErrorOccurred": "True"})))
+        case Kustomization() | HelmRelease() | Source():
+            ready, failing = subject.condition("Ready"), {"Ready": "False"}
+            if ready.is_("Unknown") or (ready.reason or "").startswith(("Rollback", "Uninstall")):
+                failing |= {"Released": "False", "TestSuccess": "False", "FetchFailed": "True"}
+            naming = _messages(subject, failing | {"Drifted": "True"})
+            resources = tuple(one for message in naming for one in named_resources(message))
+            return _Trouble(diagnose(FLUX, _messages(subject, failing)), resources)
+    return _Trouble()
 
 
-def argo_trouble(app: Application) -> Trouble:
-    last, errors = app.last, app.errors
+def _messages(subject: Conditioned, statuses: Mapping[str, str]) -> list[str]:
+    found = ((subject.condition(name), status) for name, status in statuses.items())
+    return [unseal_text(condition.message) for condition, status in found if condition.is_(status)]
+
+
+def _argo_trouble(app: Application) -> _Trouble:
     # While an app cannot be compared, its last operation and its resources are old news.
-    if comparing := [one for one in errors if one.type != "SyncError"]:
-        return Trouble([_text(one.message) for one in comparing], [])
-    failed = {}
-    if last.phase != "Succeeded":
-        for task in unseal(last.sync_result, SyncResult, SyncResult()).resources:
-            if message := sync_result_message(
-                status=task.status,
-                hook_type=task.hook_type,
-                hook_phase=task.hook_phase,
-                message=_text(task.message),
-            ):
-                failed[Resource(*task.id)] = message
-    messages = [*(_text(one.message) for one in errors), *failed.values()]
-    messages += [_text(last.message)] * (last.phase != "Succeeded")
-    is_compared = app.sync.status == "OutOfSync"
-    listed = unseal(app.reported.resources, _Resources, ()) if is_compared else ()
-    differing = [Resource(*one.id) for one in listed if one.status == "OutOfSync" and not one.hook]
-    return Trouble(messages, [*failed, *differing])
+    if comparing := [one for one in app.errors if one.type != "SyncError"]:
+        return _Trouble(diagnose(ARGO, [unseal_text(one.message) for one in comparing]))
+    messages, failed = [unseal_text(one.message) for one in app.errors], {}
+    if app.last.phase != "Succeeded":
+        tasks = unseal(app.last.sync_result, Resources, (), at="resources")
+        failed = {task.id: message for task in tasks if (message := task_message(task))}
+        messages += [*failed.values(), unseal_text(app.last.message)]
+    is_compared = app.status.sync.status == "OutOfSync"
+    listed = unseal(app.status.resources, Resources, ()) if is_compared else ()
+    return _Trouble(diagnose(ARGO, messages), (*failed, *(one.id for one in listed if one.differs)))
 
 
-def argo_initiator(app: Application) -> str | None:
+def task_message(task: ResourceStatus) -> str:
+    """What to diagnose for one of `syncResult.resources`. Empty if it is fine.
+
+    Only a failed apply has Argo CD's wording. A hook or workload that was applied, and then failed,
+    has whatever its container wrote, so there the fields must tell.
+    """
+    if task.status == "SyncFailed":
+        return unseal_text(task.message)
+    # Terminating a sync marks the hooks that it cut short as failed.
+    if task.hook_phase != "Failed" or unseal_text(task.message) == "Terminated":
+        return ""
+    if task.hook_type:
+        return FAILED_HOOK
+    return DEGRADED_RESOURCE if task.status == "Synced" else ""
+
+
+def _initiator(app: Object) -> str | None:
     """Of the last operation, if it has failed or is unfinished."""
-    initiator = app.last.initiator
-    if app.last.phase in (None, "Succeeded"):
+    if not isinstance(app, Application) or app.last.phase in ("", "Succeeded"):
         return None
-    if name := _text(initiator.username):
+    initiator = app.last.operation.initiated_by
+    if name := unseal_text(initiator.username):
         return name if _USER.fullmatch(name) else "(name withheld)"
     return "auto-sync" if initiator.automated else None
 
 
-def set_trouble(application_set: Conditioned) -> Trouble:
-    error = application_set.condition("ErrorOccurred")
-    return Trouble([_text(error.message)] if error.is_("True") else [], [])
-
-
-def flux_trouble(judged: Conditioned) -> Trouble:
-    ready = judged.condition("Ready")
-    failing = {"Ready": "False"}
-    if ready.is_("Unknown") or (ready.reason or "").startswith(("Rollback", "Uninstall")):
-        failing |= {"Released": "False", "TestSuccess": "False", "FetchFailed": "True"}
-
-    def messages(statuses: dict[str, str]) -> list[str]:
-        found = ((judged.condition(name), status) for name, status in statuses.items())
-        return [_text(condition.message) for condition, status in found if condition.is_(status)]
-
-    naming = messages(failing | {"Drifted": "True"})
-    resources = [Resource(*one) for message in naming for one in named_resources(message)]
-    return Trouble(messages(failing), resources)
-
-
-def valid_resources(resources: Iterable[Resource]) -> list[Resource]:
-    named = dict.fromkeys(resources)
-    return [one for one in named if is_valid_resource(one.kind, one.namespace, one.name)]
-
-
-def argo_destination(app: Application, names: Mapping[str, str]) -> Destination | None:
-    target = unseal((app.spec or application.Spec()).destination, Target, Target())
-    if not (given := as_text(target.name or target.server)):
+def destination(subject: Object, showing: Showing) -> Destination | None:
+    if "destination" not in showing.words or not (target := _target(subject)):
         return None
+    address, namespace = (
+        as_text(target.name or target.server).rstrip("/"),
+        as_text(target.namespace),
+    )
+    if address in showing.cluster_names:
+        cluster = showing.cluster_names[address]
     # A cluster's name is free text too, and is often its URL or an ARN.
-    is_plain = target.name and is_plain_cluster_name(given)
-    cluster = given if is_plain and given not in names else _cluster_name(given, names)
-    return Destination(cluster, _namespace(target.namespace))
+    elif target.name and is_plain_cluster_name(as_text(target.name)):
+        cluster = address
+    elif address == IN_CLUSTER_URL:
+        cluster = IN_CLUSTER
+    else:
+        cluster = f"cluster-{fingerprint(address, length=6)}"
+    return Destination(cluster, namespace if is_namespace(namespace) else None)
 
 
-def flux_destination(
-    consumer: Kustomization | HelmRelease, names: Mapping[str, str]
-) -> Destination:
-    spec = consumer.spec or flux.ConsumerSpec()
-    remote = unseal(spec.kube_config, _KubeConfig, _KubeConfig())
-    reference = remote.secret_ref or remote.config_map_ref
-    path = f"{consumer.metadata.namespace}/{reference.name}" if reference else IN_CLUSTER_URL
-    is_release = isinstance(consumer, HelmRelease)
-    namespace = _text(spec.target_namespace) or (
-        consumer.metadata.namespace if is_release else None
-    )
-    return Destination(_cluster_name(path, names), _namespace(namespace))
+def _target(subject: Object) -> Target | None:
+    """Where it deploys to. A Flux `kubeConfig` stands in for the server."""
+    if isinstance(subject, Application):
+        target = unseal(subject.spec.destination, Target, Target())
+        return target if target.name or target.server else None
+    if not isinstance(subject, Kustomization | HelmRelease):
+        return None
+    spec, here = subject.spec, subject.metadata.namespace
+    paths = "secretRef.name", "configMapRef.name"
+    remotes = filter(None, (unseal_text(spec.kube_config, at=path) for path in paths))
+    server = next((f"{here}/{name}" for name in remotes), IN_CLUSTER_URL)
+    by_default = here if isinstance(subject, HelmRelease) else None
+    return Target(server=server, namespace=unseal_text(spec.target_namespace) or by_default)
 
 
-def argo_version(app: Application) -> Version | None:
-    history = unseal(app.reported.history, tuple[Revisions, ...], ())
-    wanted, running = app.sync.all(), history[-1].all() if history else []
-    # With several sources, the first whose version has changed.
-    pairs = [_version(*pair) for pair in zip_longest(wanted, running)]
-    return min(filter(None, pairs), key=lambda one: one.wanted == one.running, default=None)
+def _version(subject: Object) -> Version | None:
+    match subject:
+        case Application(status=status):
+            deploys = unseal(status.history, tuple[Revisions, ...], ())
+            pairs = zip_longest(status.sync.all(), deploys[-1].all() if deploys else [])
+            versions = filter(None, (_as_version(*pair) for pair in pairs))
+            # With several sources, the first whose version has changed.
+            return min(versions, key=lambda one: one.wanted == one.running, default=None)
+        case Kustomization():
+            both = subject.status.last_attempted_revision, subject.status.last_applied_revision
+            references = (as_text(one).partition("@")[0] for one in both)
+            return _as_version(*(one.removeprefix("refs/tags/") for one in references))
+        case HelmRelease():
+            history = unseal(subject.status.history, tuple[_Release, ...], ())
+            deployed = [one for one in history if one.status == "deployed"]
+            running = max(deployed, key=lambda one: one.version, default=_Release()).chart_version
+            # A chart that it could not get was never attempted.
+            lacks_chart = traits(subject.condition("Ready").reason).lacks_source
+            wanted = None if lacks_chart else subject.status.last_attempted_revision
+            return _as_version(wanted, running)
+    return None
 
 
-def kustomization_version(kustomization: Kustomization) -> Version | None:
-    status = kustomization.reported
-    revisions = status.last_attempted_revision, status.last_applied_revision
-    return _version(
-        *(as_text(one).partition("@")[0].removeprefix("refs/tags/") for one in revisions)
-    )
-
-
-def release_version(release: HelmRelease) -> Version | None:
-    status = release.reported
-    history = unseal(status.history, tuple[_Release, ...], ())
-    deployed = [one for one in history if one.status == "deployed"]
-    running = max(deployed, key=lambda one: one.version, default=_Release()).chart_version
-    # A chart that it could not get was never attempted.
-    lacks_chart = traits(release.condition("Ready").reason).lacks_source
-    return _version(None if lacks_chart else status.last_attempted_revision, running)
-
-
-def _version(wanted: Word, running: Word) -> Version | None:
+def _as_version(wanted: Word, running: Word) -> Version | None:
     found = [_VERSION.fullmatch(as_text(one)) for one in (wanted, running)]
     return Version(*(one[1] if one else None for one in found)) if any(found) else None
-
-
-def _cluster_name(address: str, names: Mapping[str, str]) -> str:
-    address = address.rstrip("/")
-    return names.get(address) or (IN_CLUSTER if address == IN_CLUSTER_URL else _hashed(address))
-
-
-@lru_cache(maxsize=1024)
-def _hashed(address: str) -> str:
-    return f"cluster-{fingerprint(address, length=6)}"
-
-
-def _namespace(word: Word) -> str | None:
-    return as_text(word) if _NAMESPACE.fullmatch(as_text(word)) else None
-
-
-def _text(sealed: Sealed) -> str:
-    return unseal(sealed, str, "")

@@ -7,10 +7,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reporter.rules.context import Context, Rule, deleting, first_match, never_reconciled
-from reporter.rules.findings import STUCK, SYNCED, UNREPORTED, Key, State, Verdict
+from reporter.rules.findings import STUCK, SYNCED, UNREPORTED, Key, State, Verdict, key_of
 from reporter.rules.kinds.conditions import Conditioned, ConditionedStatus, is_behind
 from reporter.rules.reading.allowed import NOTHING, Allowed, Scalar, Sealed, Word, as_text
-from reporter.rules.reading.redact import REVISION_WITHHELD, safe_name, safe_reason, safe_revision
+from reporter.rules.reading.redact import REVISION_WITHHELD, safe_reason, safe_revision
 from reporter.rules.reasons import traits
 from reporter.rules.times import parse_duration, parse_time
 
@@ -21,13 +21,13 @@ BRIEF_STALL_SECONDS = 10
 
 
 class Reference(Allowed, frozen=True):
-    kind: str | None = None
+    kind: str = ""
     namespace: Word = None
     name: Word = None
 
 
 class Spec(Allowed, frozen=True):
-    suspend: bool | None = None
+    suspend: bool = False
 
 
 class ConsumerSpec(Spec, frozen=True):
@@ -54,8 +54,8 @@ class Failure(Struct, frozen=True):
 class FluxObject(Conditioned, frozen=True):
     """Each kind overrides the methods for which its status has something to say."""
 
-    spec: Spec | None = None
-    status: Status | None = None
+    spec: Spec = Spec()
+    status: Status = Status()
 
     def revision(self) -> str | None:
         return None
@@ -71,17 +71,8 @@ class FluxObject(Conditioned, frozen=True):
         return 0
 
     def keys(self, *references: Reference | None, kind: str = "") -> tuple[Key, ...]:
-        if not any(references):
-            return ()
-        return tuple(
-            Key(
-                one.kind or kind,
-                safe_name(as_text(one.namespace or self.metadata.namespace)),
-                safe_name(as_text(one.name)),
-            )
-            for one in references
-            if one
-        )
+        here, named = self.metadata.namespace, filter(None, references)
+        return tuple([key_of(one.kind or kind, one.namespace or here, one.name) for one in named])
 
 
 def seconds(duration: Sealed, context: Context) -> float:
@@ -98,7 +89,7 @@ def judge(flux: FluxObject, context: Context, rules: Iterable[Rule[FluxObject]] 
 
 
 def suspended(flux: FluxObject, context: Context) -> Verdict | None:
-    if flux.spec and flux.spec.suspend:
+    if flux.spec.suspend:
         return Verdict(State.BLOCKED, "Suspended", "suspended")
     return None
 
@@ -156,7 +147,7 @@ def drifted(flux: FluxObject, context: Context) -> Verdict | None:
 
 
 def not_picked_up(flux: FluxObject, context: Context) -> Verdict | None:
-    return None if flux.conditions else never_reconciled(flux, context)
+    return None if flux.status.conditions else never_reconciled(flux, context)
 
 
 def source_is_stuck(flux: FluxObject, context: Context) -> Verdict | None:
@@ -174,13 +165,14 @@ def source_is_stuck(flux: FluxObject, context: Context) -> Verdict | None:
 def behind_source(flux: FluxObject, context: Context) -> Verdict | None:
     taken, sources = context.links.taken, context.links.sources
     source = context.upstream.get(sources[0]) if taken and sources else None
-    offer = source and source.links.offer
-    if not offer or _hash_in(offer.revision) == _hash_in(taken):
+    if not (source and source.links.offered) or _hash_in(source.links.offered) == _hash_in(taken):
         return None
-    shown, offered = _shown(context), safe_revision(offer.revision)
+    shown, offered = _shown(context), safe_revision(source.links.offered)
     words = f"applied {shown}, source at {offered}" if shown else "behind its source"
     # The source was listed first, so the consumer may in truth be ahead of it.
-    verdict = context.aged("BehindSource", words + " for {}", offer.since, doubtful=True)
+    verdict = context.aged(
+        "BehindSource", words + " for {}", source.links.offered_at, doubtful=True
+    )
     # A spec that is not observed says more than a revision that has only just come.
     is_masked = verdict.state is State.PENDING and spec_not_observed(flux, context)
     is_green = flux.condition("Ready").is_("True")
@@ -199,16 +191,15 @@ def _hash_in(revision: str) -> str:
 
 def request_not_handled(flux: FluxObject, context: Context) -> Verdict | None:
     """`flux reconcile` and webhooks set the annotation, and the controller copies it to status."""
-    requested = flux.metadata.annotations and flux.metadata.annotations.requested_at
-    handled = (flux.status or Status()).last_handled_reconcile_at
-    if not requested or as_text(requested) == as_text(handled):
+    requested = flux.metadata.annotations.requested_at
+    if not requested or as_text(requested) == as_text(flux.status.last_handled_reconcile_at):
         return None
     wording = "a request to reconcile has waited for {}"
     return context.aged("RequestNotHandled", wording, parse_time(requested), doubtful=True)
 
 
 def spec_not_observed(flux: FluxObject, context: Context) -> Verdict | None:
-    ready, observed = flux.condition("Ready"), (flux.status or Status()).observed_generation
+    ready, observed = flux.condition("Ready"), flux.status.observed_generation
     is_old = flux.is_outdated(ready) or is_behind(observed, flux.metadata.generation)
     if is_old and ready.is_("True"):
         return Verdict(State.PENDING, "SpecNotObserved", "Ready, but for an earlier spec")

@@ -25,8 +25,8 @@ class Spec(flux.ConsumerSpec, frozen=True):
 class Attempt(Allowed, frozen=True):
     first_reconciled: Scalar = None
     last_reconciled: Scalar = None
-    last_reconciled_status: str | None = None
-    total_reconciliations: int | None = None
+    last_reconciled_status: str = ""
+    total_reconciliations: int = 0
 
     @property
     def first(self) -> int:
@@ -40,36 +40,25 @@ class Attempt(Allowed, frozen=True):
 class Status(flux.Status, frozen=True):
     last_attempted_revision: Word = None
     last_applied_revision: Word = None
-    history: tuple[Attempt, ...] | None = None
+    history: tuple[Attempt, ...] = ()
 
 
 class Kustomization(FluxObject, frozen=True):
-    spec: Spec | None = None
-    status: Status | None = None
-
-    @property
-    def reported(self) -> Status:
-        return self.status or Status()
+    spec: Spec = Spec()
+    status: Status = Status()
 
     def successes(self) -> list[Attempt]:
-        history = self.reported.history or ()
-        return [one for one in history if one.last_reconciled_status == SUCCEEDED]
+        return [one for one in self.status.history if one.last_reconciled_status == SUCCEEDED]
 
     def last_success(self) -> int:
         return max((one.last for one in self.successes()), default=0)
 
-    def interval(self, context: Context) -> float:
-        return flux.seconds((self.spec or Spec()).interval, context)
-
     def revision(self) -> str | None:
-        status = self.reported
+        status = self.status
         return safe_revision(status.last_attempted_revision or status.last_applied_revision)
 
     def unapplied(self) -> str:
-        attempted, applied = (
-            self.reported.last_attempted_revision,
-            self.reported.last_applied_revision,
-        )
+        attempted, applied = self.status.last_attempted_revision, self.status.last_applied_revision
         if not attempted or str(attempted) == str(applied):
             return ""
         words = f"applied {safe_revision(applied)}" if applied else "never applied"
@@ -77,7 +66,7 @@ class Kustomization(FluxObject, frozen=True):
 
     def failure(self, context: Context) -> Failure | None:
         success, ready = self.last_success(), self.condition("Ready")
-        history = sorted(self.reported.history or (), key=lambda one: one.last)
+        history = sorted(self.status.history, key=lambda one: one.last)
         if failed := [one for one in history if one.last > success and one.last_reconciled_status]:
             reason, began = failed[-1].last_reconciled_status, min(one.first for one in failed)
             if began > success:
@@ -87,14 +76,14 @@ class Kustomization(FluxObject, frozen=True):
         if not success or not ready.is_("False") or ready.reason == LACKS_DEPENDENCY:
             return None
         # A failed build leaves no entry. It began within an interval of the last success.
-        interval = int(self.interval(context))
+        interval = int(flux.seconds(self.spec.interval, context))
         wording = "failing for at least {}" if interval else "last succeeded {} ago"
         return Failure(None, success + interval, wording, doubtful=True)
 
     def timeout(self, context: Context) -> float:
-        interval = self.interval(context)
+        interval = flux.seconds(self.spec.interval, context)
         by_default = interval and max(interval - MIN_TIMEOUT_SECONDS, MIN_TIMEOUT_SECONDS)
-        return flux.seconds((self.spec or Spec()).timeout, context) or by_default
+        return flux.seconds(self.spec.timeout, context) or by_default
 
 
 def judge(subject: Kustomization, context: Context) -> Verdict:
@@ -108,12 +97,11 @@ def judge(subject: Kustomization, context: Context) -> Verdict:
 
 
 def links(subject: Kustomization, context: Context) -> Links:
-    spec = subject.spec or Spec()
-    dependencies = context.read_if_deep(spec.depends_on, tuple[Reference, ...], ())
+    dependencies = context.read_if_deep(subject.spec.depends_on, tuple[Reference, ...], ())
     return Links(
         heartbeat=_heartbeat(subject, context),
-        sources=subject.keys(context.read_if_deep(spec.source_ref, Reference, None)),
-        taken=as_text(subject.reported.last_applied_revision),
+        sources=subject.keys(context.read_if_deep(subject.spec.source_ref, Reference, None)),
+        taken=as_text(subject.status.last_applied_revision),
         dependencies=subject.keys(*dependencies, kind="Kustomization"),
     )
 
@@ -123,15 +111,16 @@ def _heartbeat(subject: Kustomization, context: Context) -> Heartbeat | None:
     ready = subject.condition("Ready")
     if not (last := ready.since()):
         return None
-    is_idle = ready.is_("True") and not flux.suspended(subject, context)
-    if not (interval := is_idle and (subject.interval(context) or _likely_interval(subject))):
+    is_idle = ready.is_("True") and not subject.spec.suspend
+    stated = flux.seconds(subject.spec.interval, context)
+    if not (interval := is_idle and (stated or _likely_interval(subject))):
         return Heartbeat(last)
-    return Heartbeat(last, last + int(interval), as_text(subject.reported.last_applied_revision))
+    return Heartbeat(last, last + int(interval), as_text(subject.status.last_applied_revision))
 
 
 def _likely_interval(subject: Kustomization) -> float:
     """Commits start passes too, so twice the mean time between passes is allowed."""
-    counted = [(one, one.total_reconciliations or 0) for one in subject.successes()]
+    counted = [(one, one.total_reconciliations) for one in subject.successes()]
     means = [(one.last - one.first) / (passes - 1) for one, passes in counted if passes > 1]
     is_enough = sum(passes for _, passes in counted) >= PASSES_OF_AN_ESTIMATE
     return 2 * max(means) if means and is_enough else 0

@@ -15,63 +15,47 @@ DEPLOY_LAG_SECONDS = 10
 
 
 class Remediation(Allowed, frozen=True):
-    retries: int | None = None
+    retries: int = 0
     ignore_test_failures: bool | None = None
 
 
 class Action(Allowed, frozen=True):
     timeout: Sealed = NOTHING
-    remediation: Remediation | None = None
+    remediation: Remediation = Remediation()
 
 
 class Test(Allowed, frozen=True):
-    ignore_failures: bool | None = None
-
-
-class ChartSpec(Allowed, frozen=True):
-    source_ref: Reference | None = None
-
-
-class Chart(Allowed, frozen=True):
-    spec: ChartSpec = ChartSpec()
+    ignore_failures: bool = False
 
 
 class Spec(flux.ConsumerSpec, frozen=True):
-    install: Action | None = None
-    upgrade: Action | None = None
-    test: Test | None = None
+    install: Action = Action()
+    upgrade: Action = Action()
+    test: Test = Test()
     chart_ref: Sealed = NOTHING
     chart: Sealed = NOTHING
 
 
 class Status(flux.Status, frozen=True):
-    helm_chart: str | None = None
+    helm_chart: str = ""
     last_attempted_revision: Word = None
     last_attempted_revision_digest: Word = None
-    install_failures: int | None = None
-    upgrade_failures: int | None = None
+    install_failures: int = 0
+    upgrade_failures: int = 0
     history: Sealed = NOTHING
 
 
 class HelmRelease(FluxObject, frozen=True):
     api_version: Scalar = None
-    spec: Spec | None = None
-    status: Status | None = None
-
-    @property
-    def wanted(self) -> Spec:
-        return self.spec or Spec()
-
-    @property
-    def reported(self) -> Status:
-        return self.status or Status()
+    spec: Spec = Spec()
+    status: Status = Status()
 
     def tested(self) -> Condition:
         """An ignored failure stays in TestSuccess, with its old time, through later upgrades."""
-        spec, was_installed = self.wanted, self.condition("Released").reason == "InstallSucceeded"
-        ignored = _remediation(spec.install if was_installed else spec.upgrade).ignore_test_failures
-        if ignored is None:
-            ignored = bool(spec.test and spec.test.ignore_failures)
+        was_installed = self.condition("Released").reason == "InstallSucceeded"
+        action = self.spec.install if was_installed else self.spec.upgrade
+        if (ignored := action.remediation.ignore_test_failures) is None:
+            ignored = self.spec.test.ignore_failures
         return Condition() if ignored else self.condition("TestSuccess")
 
     def failure(self, context: Context) -> Failure | None:
@@ -79,18 +63,11 @@ class HelmRelease(FluxObject, frozen=True):
         return next((Failure(one.reason, one.since()) for one in results if one.is_("False")), None)
 
     def timeout(self, context: Context) -> float:
-        spec = self.wanted
-        install, upgrade = (
-            flux.seconds((action or Action()).timeout, context)
-            or flux.seconds(spec.timeout, context)
-            for action in (spec.install, spec.upgrade)
-        )
+        general = flux.seconds(self.spec.timeout, context)
+        install = flux.seconds(self.spec.install.timeout, context) or general
+        upgrade = flux.seconds(self.spec.upgrade.timeout, context) or general
         # The status names the action only once it has ended. What has been released is upgraded.
         return upgrade if self.condition("Released").is_("True") else max(install, upgrade)
-
-
-def _remediation(action: Action | None) -> Remediation:
-    return (action and action.remediation) or Remediation()
 
 
 def judge(release: HelmRelease, context: Context) -> Verdict:
@@ -115,21 +92,18 @@ def _has_given_up(release: HelmRelease, verdict: Verdict) -> bool:
     """Controllers of v2beta1 have no Stalled condition. Only their counters show it."""
     if not str(release.api_version).endswith("/v2beta1") or release.condition("Reconciling").type:
         return False
-    spec, status = release.wanted, release.reported
+    spec, status = release.spec, release.status
     counted = (spec.install, status.install_failures), (spec.upgrade, status.upgrade_failures)
     is_failing = traits(verdict.reason).failure and verdict.reason != "Deleting"
-    return (
-        is_failing
-        and release.condition("Ready").is_("False")
-        and any(0 <= (_remediation(action).retries or 0) < (n or 0) for action, n in counted)
-    )
+    is_spent = any(0 <= action.remediation.retries < failures for action, failures in counted)
+    return is_failing and is_spent and release.condition("Ready").is_("False")
 
 
 def links(release: HelmRelease, context: Context) -> Links:
-    spec, status = release.wanted, release.reported
+    spec, status = release.spec, release.status
     named = context.read_if_deep(spec.chart_ref, Reference, None)
-    repository = context.read_if_deep(spec.chart, Chart, Chart()).spec.source_ref
-    namespace, _, name = (status.helm_chart or "").partition("/")
+    repository = context.read_if_deep(spec.chart, Reference, None, at="spec.sourceRef")
+    namespace, _, name = status.helm_chart.partition("/")
     generated = Reference("HelmChart", namespace, name) if name else None
     sources = release.keys(named) if named else release.keys(generated, repository)
     # A chart offers a version and an OCI artifact a digest. Only the spec says which is in use.

@@ -1,16 +1,13 @@
 """Flux's sources, whose FetchFailed condition keeps what Ready forgets at each retry."""
 
 from reporter.rules.context import Context
-from reporter.rules.findings import SYNCED, Links, Offer, Verdict
+from reporter.rules.findings import SYNCED, Links, Verdict
 from reporter.rules.kinds import flux
 from reporter.rules.kinds.flux import Failure, FluxObject, Reference
 from reporter.rules.reading import shares
-from reporter.rules.reading.allowed import NOTHING, Allowed, Scalar, Sealed, Word
+from reporter.rules.reading.allowed import NOTHING, Allowed, Scalar, Sealed, Word, as_text
 from reporter.rules.reading.redact import safe_revision
 from reporter.rules.times import parse_time
-
-# Whoever made an ExternalArtifact does not answer requests to reconcile it.
-_EXTERNAL_RULES = tuple(rule for rule in flux.RULES if rule is not flux.request_not_handled)
 
 
 class Spec(flux.Spec, frozen=True):
@@ -26,19 +23,15 @@ class Artifact(Allowed, frozen=True):
 
 
 class Status(flux.Status, frozen=True):
-    artifact: Artifact | None = None
+    artifact: Artifact = Artifact()
 
 
 class Source(FluxObject, frozen=True):
-    spec: Spec | None = None
-    status: Status | None = None
-
-    @property
-    def artifact(self) -> Artifact:
-        return (self.status and self.status.artifact) or Artifact()
+    spec: Spec = Spec()
+    status: Status = Status()
 
     def revision(self) -> str | None:
-        return safe_revision(self.artifact.revision)
+        return safe_revision(self.status.artifact.revision)
 
     def failure(self, context: Context) -> Failure | None:
         if (fetch := self.condition("FetchFailed")).is_("True"):
@@ -47,8 +40,8 @@ class Source(FluxObject, frozen=True):
 
     def is_static(self, context: Context) -> bool:
         """Nothing reconciles an OCI HelmRepository. Without its type, no status is the sign."""
-        is_oci = context.read_if_deep((self.spec or Spec()).type, str, "") == "oci"
-        return is_oci if context.deep else not self.conditions
+        is_oci = context.read_if_deep(self.spec.type, str, "") == "oci"
+        return is_oci if context.deep else not self.status.conditions
 
 
 def judge_helm_repository(source: Source, context: Context) -> Verdict:
@@ -56,15 +49,17 @@ def judge_helm_repository(source: Source, context: Context) -> Verdict:
 
 
 def judge_external(source: Source, context: Context) -> Verdict:
-    return flux.judge(source, context, _EXTERNAL_RULES)
+    """Whoever made an ExternalArtifact does not answer requests to reconcile it."""
+    rules = [rule for rule in flux.RULES if rule is not flux.request_not_handled]
+    return flux.judge(source, context, rules)
 
 
 def links(source: Source, context: Context) -> Links:
-    spec, artifact = source.spec or Spec(), source.artifact
+    spec, artifact = source.spec, source.status.artifact
     url = context.read_if_deep(spec.url, str, "") or context.read_if_deep(spec.endpoint, str, "")
-    offer = Offer(str(artifact.revision), parse_time(artifact.last_update_time))
     return Links(
         sources=source.keys(context.read_if_deep(spec.source_ref, Reference, None)),
-        offer=offer if artifact.revision else None,
+        offered=as_text(artifact.revision),
+        offered_at=parse_time(artifact.last_update_time),
         shares=shares.of_source(url) if url and not source.is_static(context) else (),
     )

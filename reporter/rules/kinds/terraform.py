@@ -9,17 +9,17 @@ from reporter.rules.times import parse_time
 
 
 class Spec(flux.Spec, frozen=True):
-    approve_plan: str | None = None
-    force: bool | None = None
-    plan_only: bool | None = None
+    approve_plan: str = ""
+    force: bool = False
+    plan_only: bool = False
 
 
 class Plan(Allowed, frozen=True):
-    pending: str | None = None
+    pending: str = ""
 
 
 class Status(flux.Status, frozen=True):
-    plan: Plan | None = None
+    plan: Plan = Plan()
     last_attempted_revision: Word = None
     last_successful_reconcile_at: Scalar = None
 
@@ -27,22 +27,21 @@ class Status(flux.Status, frozen=True):
 class Terraform(flux.FluxObject, frozen=True):
     """The applied revision is not compared: a plan with no changes leaves it behind."""
 
-    spec: Spec | None = None
-    status: Status | None = None
+    spec: Spec = Spec()
+    status: Status = Status()
 
     def revision(self) -> str | None:
-        return safe_revision((self.status or Status()).last_attempted_revision)
+        return safe_revision(self.status.last_attempted_revision)
 
     def failure(self, context: Context) -> flux.Failure | None:
         # Every pass resets Ready's time, so drift of days would look minutes old.
-        success = parse_time((self.status or Status()).last_successful_reconcile_at)
+        success = parse_time(self.status.last_successful_reconcile_at)
         return flux.Failure(None, success, "last succeeded {} ago", doubtful=True)
 
 
 def judge(terraform: Terraform, context: Context) -> Verdict:
-    spec, status = terraform.spec or Spec(), terraform.status or Status()
+    spec, pending = terraform.spec, terraform.status.plan.pending
     verdict = flux.judge(terraform, context, flux.RULES_BY_CONDITIONS)
-    pending = status.plan and status.plan.pending
     if verdict.reason != "Reconciling" or not pending or spec.force:
         return verdict
     if spec.plan_only:

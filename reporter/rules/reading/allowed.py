@@ -1,11 +1,10 @@
 """The privacy boundary: the parser skips a field that no struct declares, and never decodes it."""
 
+import re
 from typing import TypeVar
 
 import msgspec
 from msgspec import Raw, Struct, field
-
-from reporter.rules.reading.redact import safe_name
 
 IGNORE = "drift-reporter/ignore"
 DRIFT_AGE = "drift-reporter/drift-age"
@@ -19,6 +18,7 @@ Word = str | int | None
 Sealed = Raw
 """A stretch of JSON that the parser only steps over. It stays unread unless `unseal` is called."""
 NOTHING = Sealed(b"null")
+_NULL_FIELD = re.compile(rb'"\w+"\s*:\s*null')
 
 T = TypeVar("T")
 
@@ -39,23 +39,21 @@ class Annotations(Allowed, frozen=True):
     slack_channel: Scalar = field(default=None, name=SLACK_CHANNEL)
 
 
+NO_ANNOTATIONS = Annotations()
+
+
 class Identity(Allowed, frozen=True):
     name: Word
     namespace: Word = None
     uid: Word = None
-
-    @property
-    def where(self) -> str:
-        """The namespace, as keys have it."""
-        return safe_name(as_text(self.namespace))
 
 
 class Metadata(Identity, frozen=True):
     generation: Scalar = None
     creation_timestamp: Scalar = None
     deletion_timestamp: Scalar = None
-    labels: dict[str, Scalar] | None = None
-    annotations: Annotations | None = None
+    labels: dict[str, Scalar] = {}
+    annotations: Annotations = NO_ANNOTATIONS
     resource_version: Scalar = None
 
 
@@ -67,18 +65,30 @@ class TooDeep(Object, frozen=True):
     """Stands in for an object that is nested more deeply than a parser can follow."""
 
 
-class Unreadable(Allowed, frozen=True):
-    """What is left of a malformed object, so that it counts as unknown and not as gone."""
-
-    metadata: dict[str, Raw]
-
-
-def unseal(sealed: Sealed, wanted: type[T], default: T) -> T:
-    """Whatever is absent or mistyped is the default: an extra must not cost the verdict."""
+def decode(json: Sealed | bytes, wanted: type[T]) -> T:
+    """As in Kubernetes, a field that is null is absent."""
     try:
-        return default if sealed is NOTHING else msgspec.json.decode(sealed, type=wanted)
-    except (ValueError, RecursionError):
+        return msgspec.json.decode(json, type=wanted)
+    except msgspec.ValidationError:
+        # A field that has lost its name is skipped, like any that no struct declares.
+        return msgspec.json.decode(_NULL_FIELD.sub(b'"":null', bytes(json)), type=wanted)
+
+
+def unseal(sealed: Sealed | bytes, wanted: type[T], default: T, *, at: str = "") -> T:
+    """The value at a dotted path, beside which all stays sealed.
+
+    Whatever is absent or mistyped is the default: an extra must not cost the verdict.
+    """
+    try:
+        for name in filter(None, at.split(".")):
+            sealed = msgspec.json.decode(sealed, type=dict[str, Sealed])[name]
+        return default if sealed is NOTHING else decode(sealed, wanted)
+    except (KeyError, ValueError, RecursionError):
         return default
+
+
+def unseal_text(sealed: Sealed | bytes, *, at: str = "") -> str:
+    return as_text(unseal(sealed, Word, None, at=at))  # type: ignore[arg-type]
 
 
 def is_true(value: Scalar) -> bool:

@@ -1,161 +1,94 @@
 """From an object's JSON to a finding. Raw objects go no further than this."""
 
-import contextlib
 import re
-import sys
-from collections.abc import Container
+from collections.abc import Callable, Container
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
 from reporter.rules.context import Context
-from reporter.rules.explaining.diagnoses import diagnose
-from reporter.rules.findings import NO_EXTRAS, Extras, Finding, Key, State, Verdict
-from reporter.rules.kinds import Kind
-from reporter.rules.kinds.extras import MAX_RESOURCES, valid_resources
+from reporter.rules.findings import Extras, Finding, Key, State, Verdict, key_of
+from reporter.rules.kinds import Kind, extras
 from reporter.rules.reading import allowed
-from reporter.rules.reading.allowed import as_text
-from reporter.rules.reading.redact import fingerprint, safe_name
+from reporter.rules.reading.allowed import Object, as_text
+from reporter.rules.reading.redact import fingerprint
 from reporter.rules.reading.showing import Showing
 from reporter.rules.times import parse_duration, parse_time
 
-Item = allowed.Object | msgspec.Raw | bytes
-"""An object's JSON, or the object already decoded into the decoder's `fields`."""
+Item = Object | msgspec.Raw | bytes
+"""An object's JSON, or the object already decoded into its kind's `fields`."""
 
-UID_CHARS = 8
 MALFORMED = Verdict(State.UNKNOWN, "Unreported", "a field has an unexpected type")
 TOO_DEEP = Verdict(State.UNKNOWN, "Unreported", "it is nested too deeply to be read")
 UNJUDGED = Verdict(State.UNKNOWN, "Unreported", "a field has a value that cannot be judged")
-_CHANNEL = re.compile(r"#?(\w[\w.-]{0,79})")
-_OF_AN_OPERATION = ("SyncFailed", "SyncRetrying", "SyncRunning", "AwaitingConfirmation")
-_TRUTH = {"true": True, "false": False}
+
+_CHANNEL = re.compile(r"\s*#?(\w[\w.-]{0,79})\s*")
+_ANNOTATIONS: dict[str, tuple[str, Callable[[str], object]]] = {
+    allowed.DRIFT_AGE: ("threshold", parse_duration),
+    allowed.IGNORE: ("ignored", lambda text: {"true": True, "false": False}.get(text.lower())),
+    allowed.SILENCE_UNTIL: ("silenced_until", parse_time),
+    allowed.SLACK_CHANNEL: ("channel", lambda text: (name := _CHANNEL.fullmatch(text)) and name[1]),
+}
+"""The field of a finding that each of ours sets, and its parser, to which a bad value is None."""
 
 
-class Decoder:
-    def __init__(
-        self,
-        kind: Kind,
-        context: Context,
-        *,
-        showing: Showing | None = None,
-        remembered: Container[Key] = (),
-    ) -> None:
-        self._kind = kind
-        self._context = context
-        self._showing = showing or Showing()
-        self._remembered = remembered
-        self.fields = kind.fields
-        self._decode = msgspec.json.Decoder(self.fields).decode
+class Decoder(msgspec.Struct, frozen=True):
+    kind: Kind
+    context: Context
+    showing: Showing = Showing()
+    remembered: Container[Key] = ()
 
     def __call__(self, item: Item) -> Finding:
         try:
-            decoded = item if isinstance(item, allowed.Object) else self._decode(item)
+            subject = item if isinstance(item, Object) else allowed.decode(item, self.kind.fields)
         except (ValueError, RecursionError):
-            return self._malformed(item)
-        if isinstance(decoded, allowed.TooDeep):
-            return self._unknown(decoded.metadata, TOO_DEEP)
+            return self._finding(_identity_in(item), MALFORMED)
+        if isinstance(subject, allowed.TooDeep):
+            return self._finding(subject.metadata, TOO_DEEP)
         try:
-            return self._judged(decoded)
+            return self._judged(subject)
         except Exception:
             # Whatever one object holds must not cost the others their alerts.
-            return self._unknown(decoded.metadata, UNJUDGED)
+            return self._finding(subject.metadata, UNJUDGED)
 
-    def _judged(self, decoded: allowed.Object) -> Finding:
-        metadata, context = decoded.metadata, self._context
-        key = self._key(metadata.namespace, metadata.name)
-        options = _annotated(metadata.annotations) if metadata.annotations else {}
-        if "threshold" in options:
-            context = replace(context, threshold=options.pop("threshold"))
-        links = self._kind.links(decoded, context)
-        verdict = self._kind.judge(decoded, replace(context, links=links))
+    def _judged(self, subject: Object) -> Finding:
+        metadata, showing = subject.metadata, self.showing
+        fields = _annotated(metadata.annotations)
+        threshold = fields.get("threshold", self.context.threshold)
+        links = self.kind.links(subject, self.context)
+        verdict = self.kind.judge(subject, replace(self.context, threshold=threshold, links=links))
+        labels = {name: as_text(value) for name, value in metadata.labels.items()}
+        finding = self._finding(metadata, verdict)
         # Earlier sightings can still make trouble of a synced object.
-        if verdict.state is not State.SYNCED or verdict.correction or key in self._remembered:
-            options |= self._extras(decoded, verdict)
-        elif self._showing.all_destinations:
-            options["extras"] = self._destination(decoded)
-        return Finding(
-            key,
-            _short(metadata.uid),
-            verdict,
-            context.threshold,
-            {name: as_text(value) for name, value in (metadata.labels or {}).items()},
-            links=links,
-            project=links.project,
-            shares=links.shares,
-            **options,
-        )
+        is_well = verdict.state is State.SYNCED and not verdict.correction
+        if not is_well or finding.key in self.remembered:
+            explained = extras.explain(subject, verdict.reason, showing, deep=self.context.deep)
+            fields["extras"], fields["diagnosis"] = explained
+        elif showing.all_destinations:
+            fields["extras"] = Extras(destination=extras.destination(subject, showing))
+        fields["project"], fields["shares"] = links.project, links.shares
+        return replace(finding, labels=labels, links=links, **fields)
 
-    def _destination(self, decoded: allowed.Object) -> Extras:
-        if "destination" not in self._showing.words or not self._kind.destination:
-            return NO_EXTRAS
-        return Extras(destination=self._kind.destination(decoded, self._showing.cluster_names))
-
-    def _extras(self, decoded: allowed.Object, verdict: Verdict) -> dict[str, Any]:
-        """The fields of a finding that `show` and `deep` add."""
-        kind, words = self._kind, self._showing.words
-        extras, diagnosis = self._destination(decoded), None
-        if "versions" in words and kind.version:
-            extras = replace(extras, version=kind.version(decoded))
-        if "who" in words and kind.who and verdict.reason in _OF_AN_OPERATION:
-            extras = replace(extras, who=kind.who(decoded))
-        # A pause is its own reason, whatever the status said before it.
-        is_wanted = self._context.deep or "diagnosis" in words or "resources" in words
-        if is_wanted and kind.trouble and verdict.reason not in ("Suspended", "ReconcileSkipped"):
-            trouble = kind.trouble(decoded)
-            diagnosis = diagnose(kind.reconciler, trouble.messages)
-            if "diagnosis" in words:
-                extras = replace(extras, diagnosis=diagnosis)
-            if "resources" in words:
-                named = valid_resources(trouble.resources)
-                extras = replace(
-                    extras, resources=tuple(named[:MAX_RESOURCES]), resource_count=len(named)
-                )
-        return {"extras": extras, "diagnosis": diagnosis}
-
-    def _key(self, namespace: allowed.Word, name: allowed.Word) -> Key:
-        shown = sys.intern(safe_name(as_text(namespace))), safe_name(as_text(name)) or "(unnamed)"
-        return Key(self._kind.name, *shown)
-
-    def _malformed(self, raw: Any) -> Finding:
-        words: dict[str, Any] = dict.fromkeys(("namespace", "name", "uid"))
-        for field in words:
-            with contextlib.suppress(ValueError, KeyError, RecursionError):
-                metadata = msgspec.json.decode(raw, type=allowed.Unreadable).metadata
-                words[field] = msgspec.json.decode(metadata[field], type=str | int)
-        return self._unknown(allowed.Identity(**words), MALFORMED)
-
-    def _unknown(self, identity: allowed.Identity, verdict: Verdict) -> Finding:
-        key = self._key(identity.namespace, identity.name)
-        return Finding(key, _short(identity.uid), verdict, self._context.threshold)
+    def _finding(self, identity: allowed.Identity, verdict: Verdict) -> Finding:
+        key = key_of(self.kind.name, identity.namespace, identity.name)
+        uid = fingerprint(identity.uid, length=8) if identity.uid else ""
+        return Finding(key, uid, verdict, self.context.threshold)
 
 
-def _short(uid: allowed.Word) -> str:
-    return fingerprint(uid, length=UID_CHARS) if uid else ""
+def _identity_in(malformed: Any) -> allowed.Identity:
+    """What is left of it, so that it counts as unknown and not as gone."""
+    paths = "metadata.name", "metadata.namespace", "metadata.uid"
+    return allowed.Identity(*(allowed.unseal_text(malformed, at=path) for path in paths))
 
 
 def _annotated(annotations: allowed.Annotations) -> dict[str, Any]:
-    """The fields of a finding that our annotations set."""
-    fields: dict[str, Any] = {}
-    bad = []
-    if annotations.drift_age is not None:
-        if (threshold := parse_duration(as_text(annotations.drift_age))) is None:
-            bad.append(allowed.DRIFT_AGE)
-        else:
-            fields["threshold"] = threshold
-    if annotations.ignore is not None:
-        if (ignored := _TRUTH.get(as_text(annotations.ignore).lower())) is None:
-            bad.append(allowed.IGNORE)
-        else:
-            fields["ignored"] = ignored
-    if annotations.silence_until is not None:
-        if (until := parse_time(annotations.silence_until)) is None:
-            bad.append(allowed.SILENCE_UNTIL)
-        else:
-            fields["silenced_until"] = until
-    if annotations.slack_channel is not None:
-        if found := _CHANNEL.fullmatch(as_text(annotations.slack_channel).strip()):
-            fields["channel"] = found[1]
-        else:
-            bad.append(allowed.SLACK_CHANNEL)
-    return fields | {"bad_annotations": tuple(bad)} if bad else fields
+    if annotations == allowed.NO_ANNOTATIONS:
+        return {}
+    given, fields, bad = msgspec.to_builtins(annotations), {}, []
+    for name, (field, parse) in _ANNOTATIONS.items():
+        if (value := parse(as_text(given[name]))) is not None:
+            fields[field] = value
+        elif given[name] is not None:
+            bad.append(name)
+    return fields | {"bad_annotations": tuple(bad)}
