@@ -9,11 +9,8 @@ from reporter.diff.auditing.checks import Flag
 from reporter.diff.auditing.evidence import Audit, audit
 from reporter.diff.auditing.output import as_json, as_text
 from reporter.diff.command_options import SharedFlags, read_manifests, shared_options
-from reporter.diff.comparing.jq_paths import Jq
-from reporter.diff.comparing.subject import Options
 from reporter.diff.objects import Ref
 from reporter.diff.paths import Object
-from reporter.diff.reading import argocd_cm
 from reporter.diff.reading.api_reader import Cluster
 from reporter.diff.reading.applications import (
     Application,
@@ -21,8 +18,8 @@ from reporter.diff.reading.applications import (
     find_applications,
     is_file,
 )
+from reporter.diff.reading.argocd_cm import SETTINGS_NAME
 from reporter.diff.reading.destinations import mark_remote_apps
-from reporter.diff.reading.ignore_rules import read_rules
 from reporter.diff.reading.lookup import Lookup
 from reporter.errors import ReporterError, UsageError
 from reporter.logs import log
@@ -73,8 +70,7 @@ def command(**given: Any) -> int:
     Given rendered manifests (files, directories or -), also show what each rule hides now.
     """
     flags = _Flags(**given)
-    with Cluster(flags.kubeconfig, flags.context) as cluster, Jq() as jq:
-        result = _audit(flags, cluster, jq)
+    result = _audit(flags)
     if not result.applications and (flags.namespaces or not result.reviews):
         where = ", ".join(flags.namespaces)
         message = "found no Argo CD Application " + (f"in {where}" if where else "or ignore rule")
@@ -89,41 +85,41 @@ def command(**given: Any) -> int:
     return FLAGGED if found & flags.fail_on else 0
 
 
-def _audit(flags: _Flags, cluster: Cluster, jq: Jq) -> Audit:
+def _audit(flags: _Flags) -> Audit:
     flags.check_stdin_is_read_once(*flags.apps)
     manifests = read_manifests(flags.manifests)
-    exported = read_manifests(flags.live) if flags.live else None
+    exported = read_manifests(flags.live)
     if manifests and not flags.apps and all(map(_is_argo_config, manifests)):
-        exported, manifests = manifests + (exported or []), []
+        exported, manifests = manifests + exported, []
     if manifests and flags.rules_only:
         raise UsageError("--rules-only cannot be used with manifests")
-    if exported is None and not manifests and _needs_only_files(flags, cluster):
-        exported = []
-    lookup = Lookup(cluster, exported, manifests)
+    lookup = Lookup(exported or _source(flags), manifests)
     apps = _applications(flags, lookup)
     if not flags.rules_only:
         mark_remote_apps(apps, lookup)
-    if flags.argocd_cm:
-        settings = argocd_cm.read_settings(flags.argocd_cm, lookup)
-    else:
-        namespaces = [*(app.ref.namespace for app in apps), *flags.namespaces]
-        settings = argocd_cm.settings_beside(namespaces, lookup)
-    options = Options(lookup, jq, settings, extra_rules=read_rules(flags.ignore))
+    options = flags.options(lookup, [*(app.ref.namespace for app in apps), *flags.namespaces])
     return audit(apps, manifests, options, inspect=not flags.rules_only)
 
 
 def _is_argo_config(manifest: Object) -> bool:
     ref = Ref.of(manifest)
-    return ref.name == argocd_cm.SETTINGS_NAME or (
+    return ref.name == SETTINGS_NAME or (
         ref.group == "argoproj.io" and ref.kind in ("Application", "ApplicationSet", "AppProject")
     )
 
 
-def _needs_only_files(flags: _Flags, cluster: Cluster) -> bool:
+def _source(flags: _Flags) -> Cluster | list[Object]:
+    """Rules in files need no live objects, unless the flags ask for a cluster."""
     named = [*flags.apps, *filter(None, [flags.argocd_cm])]
-    if not all(map(is_file, named)) or cluster.was_chosen:
-        return False
-    return bool(flags.apps) or (bool(named or flags.ignore) and not cluster.is_configured)
+    wants_cluster = (
+        flags.manifests or flags.kubeconfig or flags.context or not all(map(is_file, named))
+    )
+    try:
+        return [] if flags.apps and not wants_cluster else flags.cluster()
+    except ReporterError:
+        if wants_cluster or not (named or flags.ignore):
+            raise
+        return []
 
 
 def _applications(flags: _Flags, lookup: Lookup) -> list[Application]:

@@ -1,23 +1,20 @@
 """`drift-reporter diff`: why is this OutOfSync?"""
 
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import click
 
 from reporter.diff.command_options import SharedFlags, read_manifests, shared_options
 from reporter.diff.comparing.hiding import fault_in
-from reporter.diff.comparing.jq_paths import Jq
 from reporter.diff.comparing.subject import Options
 from reporter.diff.engine import diff
 from reporter.diff.explaining.output import View, as_json, as_text
 from reporter.diff.objects import read_objects
-from reporter.diff.reading import argocd_cm
-from reporter.diff.reading.api_reader import Cluster
 from reporter.diff.reading.applications import IN_CLUSTER, Application, find_applications
 from reporter.diff.reading.destinations import mark_remote_apps
-from reporter.diff.reading.ignore_rules import JQ, read_rules
+from reporter.diff.reading.ignore_rules import JQ
 from reporter.diff.reading.lookup import Lookup
 from reporter.diff.results import Mode, Report
 from reporter.errors import UsageError, describe
@@ -29,15 +26,12 @@ _MODES = [mode.value for mode in (Mode.THREE_WAY, Mode.MANAGED_FIELDS, Mode.SERV
 
 
 @dataclass(frozen=True)
-class _Flags(SharedFlags):
+class _Flags(SharedFlags, View):
     namespace: str
     mode: str
     manager: str | None
     app: str | None
     ignore_aggregated_roles: bool
-    explain: bool
-    full: bool
-    include_ignored: bool
 
 
 @click.command()
@@ -62,12 +56,10 @@ def command(**given: Any) -> int:
     Exits 0 if all is the same, 1 if not, and 2 on any error.
     """
     flags = _Flags(**given)
-    view = View(flags.full, flags.include_ignored, flags.explain)
     try:
-        with Cluster(flags.kubeconfig, flags.context) as cluster, Jq() as jq:
-            report = _compare(flags, cluster, jq)
+        report = _compare(flags)
         report.rerun = _rerun(report.app, flags) if report.app else ""
-        flags.print(as_json(report, view), as_text(report, view))
+        flags.print(as_json(report, flags), as_text(report, flags))
     except Exception as error:
         # Elsewhere a failure exits 1, which here would mean "different".
         raise UsageError(describe(error)) from None
@@ -76,25 +68,19 @@ def command(**given: Any) -> int:
     return DIFFERENT if report.differs else SAME
 
 
-def _compare(flags: _Flags, cluster: Cluster, jq: Jq) -> Report:
+def _compare(flags: _Flags) -> Report:
     _check_flags(flags)
     manifests = read_manifests(flags.manifests)
-    lookup = Lookup(cluster, read_objects(flags.live) if flags.live else None, manifests)
+    lookup = Lookup(read_objects(flags.live) if flags.live else flags.cluster(), manifests)
     app = None if flags.app is None else _one_application(flags.app, lookup)
     if app and not (manifests or app.resources or app.sync_status):
         raise UsageError(f"{app.ref} lists no resources in its status; give its manifests")
-    settings = argocd_cm.Settings()
-    if flags.argocd_cm:
-        settings = argocd_cm.read_settings(flags.argocd_cm, lookup)
-    elif app and lookup.cluster and not app.is_from_file:
-        settings = argocd_cm.settings_beside([app.ref.namespace], lookup)
-    settings.ignore_aggregated_roles |= flags.ignore_aggregated_roles
-    options = Options(
-        lookup,
-        jq,
-        settings,
-        app,
-        extra_rules=read_rules(flags.ignore),
+    beside = [app.ref.namespace] if app and lookup.cluster and not app.is_from_file else None
+    options = flags.options(lookup, beside)
+    options.settings.ignore_aggregated_roles |= flags.ignore_aggregated_roles
+    options = replace(
+        options,
+        app=app,
         mode=None if flags.mode == "auto" else Mode(flags.mode),
         manager=flags.manager,
         namespace=flags.namespace,
@@ -137,10 +123,8 @@ def _one_application(value: str, lookup: Lookup) -> Application:
 
 def _check_rules(options: Options) -> None:
     for rule in options.rules:
-        for matcher in rule.matchers:
-            if not (fault := fault_in(matcher, options.jq)):
-                continue
+        if fault := fault_in(rule, options.jq):
             # Argo CD passes over a bad pointer in its own rules, and fails on bad jq.
-            if matcher.method == JQ or rule in options.extra_rules:
-                raise UsageError(f"{matcher} {fault}")
-            log.warning("%s %s", matcher, fault)
+            if rule.method == JQ or rule in options.extra_rules:
+                raise UsageError(f"{rule} {fault}")
+            log.warning("%s %s", rule, fault)

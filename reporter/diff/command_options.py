@@ -7,8 +7,14 @@ import click
 
 from reporter.cli.options import cluster_options, combine, log_options, output_option
 from reporter.diff import terminal
+from reporter.diff.comparing.jq_paths import Jq
+from reporter.diff.comparing.subject import Options
 from reporter.diff.objects import read_objects
 from reporter.diff.paths import Object
+from reporter.diff.reading.api_reader import Cluster
+from reporter.diff.reading.argocd_cm import Settings, read_settings, settings_beside
+from reporter.diff.reading.ignore_rules import read_rules
+from reporter.diff.reading.lookup import Lookup
 from reporter.errors import UsageError
 from reporter.logs import log
 
@@ -60,6 +66,18 @@ class SharedFlags:
     def check_stdin_is_read_once(self, *apps: str | None) -> None:
         if [*self.manifests, *self.live, *self.ignore, self.argocd_cm, *apps].count("-") > 1:
             raise UsageError("standard input (-) can be read only once")
+
+    def cluster(self) -> Cluster:
+        return click.get_current_context().with_resource(Cluster(self.kubeconfig, self.context))
+
+    def options(self, lookup: Lookup, namespaces: list[str] | None) -> Options:
+        """Unless argocd-cm is given, it is looked for in `namespaces`, or with None not at all."""
+        if self.argocd_cm:
+            settings = read_settings(self.argocd_cm, lookup)
+        else:
+            settings = Settings() if namespaces is None else settings_beside(namespaces, lookup)
+        jq = click.get_current_context().with_resource(Jq())
+        return Options(lookup, jq, settings, read_rules(self.ignore))
 
     def print(self, document: Object, lines: Iterable[terminal.Line]) -> None:
         if self.output == "json":

@@ -8,7 +8,7 @@ from reporter.diff.comparing.normalise import as_sent, normalise
 from reporter.diff.comparing.subject import Options, Subject
 from reporter.diff.explaining.causes import explain_all
 from reporter.diff.explaining.masking import Secrets, mask_message
-from reporter.diff.explaining.size_limit import size_warning
+from reporter.diff.explaining.obstacles import size_warning
 from reporter.diff.explaining.verdicts import extraneous, settle
 from reporter.diff.objects import HOOK, Ref, annotation, is_hook, last_applied, options_in
 from reporter.diff.paths import Object
@@ -129,8 +129,8 @@ def _compare(
         versions.append(subject.desired)
         explain_all(result, subject)
         settle(result, subject)
-    if manifest:
-        _warn_of_size(result, manifest, options)
+    if manifest and _is_copied(manifest, result, options):
+        result.warnings += filter(None, [size_warning(as_sent(manifest, ref))])
     secrets = Secrets(ref, versions, options.settings.masked_annotations)
     if app and (app.conditions or (app.last_sync and app.last_sync.phase != "Succeeded")):
         report.secret_values |= secrets.values()
@@ -144,15 +144,13 @@ def _missing(ref: Ref, manifest: Object | None, verdict: str, options: Options) 
         raise Refused("Argo CD has it Synced, but it is not here; is this the app's cluster?")
     status = Status.UNKNOWN if verdict == "Unknown" else Status.MISSING
     result = Result(ref, status, shown=normalise(manifest, ref) if manifest else {})
-    if options.lookup.cluster and not options.lookup.cluster.serves(ref):
+    if options.lookup.cluster and not options.lookup.cluster.resource(ref):
         result.warnings.append(f"the cluster does not serve {ref.kind} in {ref.api_version}")
     return result
 
 
-def _warn_of_size(result: Result, manifest: Object, options: Options) -> None:
-    if not (result.mode or options.mode or Mode.THREE_WAY).is_client_side:
-        return
-    if any(options.has_sync_option(name, manifest) for name in ("ServerSideApply", "Replace")):
-        return
-    if warning := size_warning(as_sent(manifest, result.ref)):
-        result.warnings.append(warning)
+def _is_copied(manifest: Object, result: Result, options: Options) -> bool:
+    """Whether a sync stores the manifest in the last-applied annotation."""
+    return (result.mode or options.mode or Mode.THREE_WAY).is_client_side and not any(
+        options.has_sync_option(name, manifest) for name in ("ServerSideApply", "Replace")
+    )

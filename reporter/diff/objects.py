@@ -1,12 +1,12 @@
 """Kubernetes objects from files, and what identifies one."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from reporter.diff.paths import Object, mapping_at, text_at, value_at
+from reporter.diff.paths import Object, mapping_at, text_at
 from reporter.documents.manifests import Manifests
-from reporter.documents.text import Text, expand, read_text
+from reporter.documents.text import expand, read_text
 from reporter.documents.yaml_reader import AliasBudget
 
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
@@ -32,6 +32,10 @@ class Ref:
     @property
     def group(self) -> str:
         return self.api_version.rpartition("/")[0]
+
+    @property
+    def version(self) -> str:
+        return self.api_version.rpartition("/")[2]
 
     @property
     def identity(self) -> tuple[str, str, str, str]:
@@ -82,15 +86,13 @@ def is_hook(manifest: Object) -> bool:
 
 
 def read_objects(paths: Iterable[str]) -> list[Object]:
-    aliases = AliasBudget()
-    return [one for path in expand(paths) for one in _checked(read_text(path), aliases)]
-
-
-def _checked(text: Text, aliases: AliasBudget) -> Iterator[Object]:
-    for number, manifest in enumerate(Manifests(text, like_kubectl=True, aliases=aliases), 1):
-        if fault := _fault(manifest):
-            raise text.error(None, f"object {number} {fault}")
-        yield manifest
+    aliases, objects = AliasBudget(), []
+    for text in map(read_text, expand(paths)):
+        for number, manifest in enumerate(Manifests(text, like_kubectl=True, aliases=aliases), 1):
+            if fault := _fault(manifest):
+                raise text.error(None, f"object {number} {fault}")
+            objects.append(manifest)
+    return objects
 
 
 def _fault(manifest: Object) -> str | None:
@@ -99,15 +101,13 @@ def _fault(manifest: Object) -> str | None:
     for field in ("apiVersion", "kind"):
         if not text_at(manifest, field):
             return f"has no {field}; give only rendered Kubernetes manifests"
-    for field, wanted, word in (
-        ("name", str, "text; quote it"),
-        ("namespace", str, "text; quote it"),
-        ("labels", dict, "a mapping"),
-        ("annotations", dict, "a mapping"),
-    ):
-        if not isinstance(value_at(manifest, "metadata", field), wanted | None):
-            return f"has a metadata.{field} that is not {word}"
     metadata = mapping_at(manifest, "metadata")
+    for field in ("name", "namespace"):
+        if not isinstance(metadata.get(field), str | None):
+            return f"has a metadata.{field} that is not text; quote it"
+    for field in ("labels", "annotations"):
+        if not isinstance(metadata.get(field), dict | None):
+            return f"has a metadata.{field} that is not a mapping"
     if not metadata.get("name") and not (metadata.get("generateName") and is_hook(manifest)):
         return "has no metadata.name"
     return None

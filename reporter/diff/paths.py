@@ -15,7 +15,7 @@ def pointer_steps(text: str) -> list[str]:
     return [step.replace("~1", "/").replace("~0", "~") for step in text.split("/")[1:]]
 
 
-def value_at(value: Any, *path: str | int) -> Any:
+def value_at(value: Any, *path: str | int | None) -> Any:
     """The value at a path, or None if it is not there."""
     for step in path:
         if isinstance(value, dict):

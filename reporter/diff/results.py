@@ -1,15 +1,15 @@
 """The results of a comparison."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any
 
+from reporter.diff.field_types.shape import Shape
 from reporter.diff.objects import Ref
 from reporter.diff.ownership import Manager
-from reporter.diff.paths import Object, Path
-from reporter.diff.reading.api_reader import Conflict
+from reporter.diff.paths import Object, Path, value_at
 from reporter.diff.reading.applications import Application
-from reporter.diff.reading.ignore_rules import Matcher
+from reporter.diff.reading.ignore_rules import Rule
 
 
 class Mode(StrEnum):
@@ -72,22 +72,44 @@ class Explanation:
 
 
 @dataclass(eq=False)
-class Change:
-    """One difference. None stands for a value that is not there."""
+class Place:
+    """One position in the three versions of an object. None stands for a value that is absent."""
 
-    op: Op
-    path: Path
-    """In the live object. An item that would be added has its index in the manifest."""
-    desired_path: Path
-    live: Any = None
+    shape: Shape
     desired: Any = None
+    live: Any = None
     applied: Any = None
     """The value in the last-applied annotation."""
     default: Any = None
+    path: Path = ()
+    """In the live object. An item that would be added has its index in the manifest."""
+    desired_path: Path = ()
     item_keys: dict[int, Object] = field(default_factory=dict)
     """For each position in `path` that indexes a keyed list, the keys of that item."""
     whole: Path | None = None
     """The list around this place that both sides have, and that an apply replaces as one."""
+    exact: bool = False
+    """An apply would leave here only what is desired, whoever set the rest."""
+
+    def child(self, name: str, beside: Object, *, exact: bool) -> "Place":
+        """A default can depend on the fields `beside` it, as those will be after the apply."""
+        default = value_at(self.default, name)
+        return replace(
+            self,
+            shape=self.shape.field(name),
+            desired=value_at(self.desired, name),
+            live=value_at(self.live, name),
+            applied=value_at(self.applied, name),
+            default=self.shape.default(name, beside) if default is None else default,
+            path=(*self.path, name),
+            desired_path=(*self.desired_path, name),
+            exact=exact,
+        )
+
+
+@dataclass(eq=False, kw_only=True)
+class Change(Place):
+    op: Op
     order: tuple[int, ...] = ()
     """For a reorder, the live indexes in the order of the manifest."""
     literal: bool = False
@@ -97,8 +119,8 @@ class Change:
     owner: Manager | None = None
     on_both_sides: bool = False
     """Argo CD asks who owns a field only if the manifest and the live object both have it."""
-    hidden_by: list[Matcher] = field(default_factory=list)
-    explanation: Explanation | None = None
+    hidden_by: list[Rule] = field(default_factory=list)
+    explanation: Explanation = field(init=False, repr=False)
 
     @property
     def ignored(self) -> bool:
@@ -125,9 +147,9 @@ class Result:
     explanation: Explanation | None = None
     """Why it is not synced, where no change says so."""
     has_manifest: bool = True
-    conflicts: list[Conflict] = field(default_factory=list)
+    conflicts: list[Object] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    writers: dict[Matcher, list[Manager]] = field(default_factory=dict)
+    writers: dict[Rule, list[Manager]] = field(default_factory=dict)
     """For each pointer or expression, the other managers of the fields that it covers."""
 
 

@@ -3,14 +3,13 @@
 import json
 import re
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
 from reporter.cli.options import cluster_options
-from reporter.diff.field_types.openapi import Entry, reduce_document
-from reporter.diff.field_types.shape import TABLE_FILE
+from reporter.diff.field_types.schemas import TABLE_FILE
+from reporter.diff.objects import Ref
 from reporter.diff.paths import Object
 from reporter.diff.reading.api_reader import Cluster
 from reporter.errors import ReporterError
@@ -25,6 +24,14 @@ NOT_IN_MANIFESTS = {
     "ResourceSlice",
     "VolumeAttachment",
 }
+BUILT_IN = ("io.k8s.api.", "io.k8s.apiextensions-apiserver.", "io.k8s.kube-aggregator.")
+UNUSED_KEYWORDS = {
+    "description",
+    "enum",
+    "required",
+    "x-kubernetes-group-version-kind",
+    "x-kubernetes-unions",
+}
 
 
 def build_table(cluster: Cluster) -> Object:
@@ -32,29 +39,49 @@ def build_table(cluster: Cluster) -> Object:
     types: Object = {}
     routes = cluster.read("/openapi/v3")["paths"]
     for route in filter(re.compile(r"api/v1|apis/[^/]+/[^/]+").fullmatch, routes):
-        reduced = reduce_document(cluster.read(f"/openapi/v3/{route}"))
-        types |= reduced["types"]
-        kinds |= {key: kind for key, kind in reduced["kinds"].items() if not kind.pop("custom")}
-    kinds = {key: kind for key, kind in kinds.items() if key.split("/")[-1] not in NOT_IN_MANIFESTS}
-    for kind in kinds.values():
-        types[kind["type"]]["fields"].pop("status", None)
+        api_version = route.partition("/")[2]
+        for name, schema in cluster.schemas(api_version).items():
+            types[name] = _trimmed(schema)
+            ref = Ref(api_version, name.rpartition(".")[2], "", "")
+            own = {"group": ref.group, "version": ref.version, "kind": ref.kind}
+            is_own = own in schema.get("x-kubernetes-group-version-kind", [])
+            resource = cluster.resource(ref) if is_own and name.startswith(BUILT_IN) else None
+            if resource and "patch" in resource["verbs"] and ref.kind not in NOT_IN_MANIFESTS:
+                versions = kinds.setdefault(ref.group, {}).setdefault(ref.kind, {})
+                versions[ref.version] = {"type": name, "namespaced": resource["namespaced"]}
+    waiting = [kind["type"] for _, _, kind in each_kind(kinds)]
+    for name in waiting:
+        types[name]["properties"].pop("status", None)
     needed: Object = {}
-    waiting = [kind["type"] for kind in kinds.values()]
     while waiting:
-        name = waiting.pop()
-        if name in types and name not in needed:
+        if (name := waiting.pop()) not in needed:
             needed[name] = types[name]
-            waiting += _mentioned(types[name])
+            waiting += re.findall(r'"\$ref": "(.*?)"', json.dumps(types[name]))
     version = cluster.read("/version") or {}
     return {"kubernetes": f"{version['major']}.{version['minor']}", "kinds": kinds, "types": needed}
 
 
-def _mentioned(entry: Entry) -> Iterator[str]:
-    if isinstance(entry, str):
-        yield entry
-        return
-    for part in (entry["type"], entry.get("item", "any"), *entry.get("fields", {}).values()):
-        yield from _mentioned(part)
+def each_kind(kinds: Object) -> list[tuple[str, str, Object]]:
+    """The API version, name and entry of each kind in the table."""
+    return [
+        (f"{group}/{version}".lstrip("/"), name, entry)
+        for group, names in kinds.items()
+        for name, versions in names.items()
+        for version, entry in versions.items()
+    ]
+
+
+def _trimmed(schema: Object) -> Object:
+    kept = {key: value for key, value in schema.items() if key not in UNUSED_KEYWORDS}
+    (wrapped,) = kept.pop("allOf", [{}])
+    kept |= wrapped
+    if "$ref" in kept:
+        kept["$ref"] = kept["$ref"].rpartition("/")[2]
+    for key in kept.keys() & {"items", "additionalProperties"}:
+        kept[key] = _trimmed(kept[key])
+    if "properties" in kept:
+        kept["properties"] = {name: _trimmed(one) for name, one in kept["properties"].items()}
+    return kept
 
 
 def _one_line_each(section: Object) -> str:
@@ -77,7 +104,9 @@ def main(kubeconfig: str | None, context: str | None, output: Path) -> None:
         f'"kinds":{_one_line_each(table["kinds"])},\n'
         f'"types":{_one_line_each(table["types"])}}}\n'
     )
-    click.echo(f"{output}: {len(table['kinds'])} kinds of Kubernetes {table['kubernetes']}")
+    click.echo(
+        f"{output}: {len(each_kind(table['kinds']))} kinds of Kubernetes {table['kubernetes']}"
+    )
 
 
 if __name__ == "__main__":

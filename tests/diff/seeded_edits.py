@@ -3,7 +3,8 @@
 import random
 from dataclasses import dataclass
 
-from reporter.diff.field_types.shape import bundled_table
+from reporter.diff.field_types.schemas import shape_of
+from reporter.diff.objects import Ref
 from reporter.diff.paths import pointer
 from tests.diff.support import GONE, api_path, edited
 
@@ -30,9 +31,8 @@ def seeded_edits(cluster, manifests, count, seed):
         (manifest,), side = chance.choices(manifests, weights), chance.choice(SIDES)
         path = api_path(manifest)
         base = cluster.call("GET", path) if side == "live" else manifest
-        kind = bundled_table()["kinds"].get(f"{base['apiVersion']}/{base['kind']}", {"type": "any"})
         present, absent = [], []
-        _collect(base, kind["type"], (), present, absent)
+        _collect(base, shape_of(Ref.of(base), {}, {}, {}), (), present, absent)
         pool = absent if absent and side != "live" and chance.random() < 0.4 else present
         if not pool:
             continue
@@ -49,19 +49,15 @@ def seeded_edits(cluster, manifests, count, seed):
     return found
 
 
-def _collect(value, entry, path, present, absent):
+def _collect(value, shape, path, present, absent):
     """Gather each place that can be edited, with the values that it could get."""
-    entry = _resolved(entry)
     if isinstance(value, dict):
-        fields = entry.get("fields", {})
-        children = {name: fields.get(name, entry.get("item", "any")) for name in value}
-        for name in sorted(fields.keys() - value.keys()):
-            zero = _ZEROS.get(_resolved(fields[name])["type"])
+        children = {name: shape.field(name) for name in value}
+        for name in sorted(shape.schema.get("properties", {}).keys() - value.keys()):
             if _is_editable((*path, name)):
-                absent.append((pointer((*path, name)), [None, zero]))
+                absent.append((pointer((*path, name)), [None, _ZEROS.get(shape.field(name).type)]))
     else:
-        indexes = range(len(value)) if isinstance(value, list) else ()
-        children = dict.fromkeys(indexes, entry.get("item", "any"))
+        children = dict.fromkeys(range(len(value)) if isinstance(value, list) else (), shape.item)
     for step, child in children.items():
         if _is_editable((*path, step)):
             blanks = [] if isinstance(step, int) else [None, type(value[step])()]
@@ -72,11 +68,6 @@ def _collect(value, entry, path, present, absent):
 def _is_editable(path):
     is_label = path[0] == "metadata" and path[1:2] == ("labels",)
     return is_label or pointer(path[:1]) not in _FIXED
-
-
-def _resolved(entry):
-    entry = {"type": entry} if isinstance(entry, str) else entry
-    return bundled_table()["types"].get(entry["type"], entry)
 
 
 def _others(value):

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from reporter.diff.explaining.size_limit import size_warning
+from reporter.diff.explaining.obstacles import size_warning
 from tests.diff.support import (
     POD,
     WEB,

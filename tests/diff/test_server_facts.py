@@ -7,14 +7,13 @@ the server makes of every field at once.
 import pytest
 
 from reporter.diff.comparing.by_meaning import ByMeaning
-from reporter.diff.comparing.walk import Place
-from reporter.diff.field_types.shape import Shapes, bundled_table
+from reporter.diff.field_types.schemas import bundled_table, shape_of
 from reporter.diff.objects import Ref
 from reporter.diff.ownership import Ownership
 from reporter.diff.paths import pointer
 from reporter.diff.reading.api_reader import Cluster
-from reporter.diff.results import Mode
-from tests.diff.generate_table import build_table
+from reporter.diff.results import Mode, Place
+from tests.diff.generate_table import build_table, each_kind
 from tests.diff.support import api_path
 from tests.diff.webhook import LABEL, mutating_webhook
 
@@ -34,40 +33,37 @@ def _same_release(control_plane):
         pytest.skip("the table was generated from another Kubernetes release")
 
 
-def skeleton(entry, zeros, seen=()):
+def skeleton(shape, zeros, seen=()):
     """Every nested object once, with each scalar zero or left out."""
-    entry = {"type": entry} if isinstance(entry, str) else entry
-    name = entry["type"]
-    if name in bundled_table()["types"]:
-        is_skipped = name in seen or name.endswith(LEFT_OUT)
-        return (
-            None if is_skipped else skeleton(bundled_table()["types"][name], zeros, (*seen, name))
-        )
-    if name == "struct":
-        fields = {key: skeleton(field, zeros, seen) for key, field in entry["fields"].items()}
+    if shape.type == "struct":
+        if shape.name in seen or shape.name.endswith(LEFT_OUT):
+            return None
+        names = shape.schema.get("properties", {})
+        fields = {name: skeleton(shape.field(name), zeros, (*seen, shape.name)) for name in names}
         return {key: value for key, value in fields.items() if value is not None}
-    if name == "list":
-        item = skeleton(entry["item"], zeros, seen)
+    if shape.type == "list":
+        item = skeleton(shape.item, zeros, seen)
         return [item] if isinstance(item, dict) else None
-    return zeros.get(name)
+    return zeros.get(shape.type)
 
 
 def round_trips(cluster, name, zeros):
     seen = []
     with mutating_webhook(cluster, name, lambda found: seen.append(found) or "seen"):
-        for key, kind in bundled_table()["kinds"].items():
+        for api_version, kind_name, kind in each_kind(bundled_table()["kinds"]):
+            key = f"{api_version}/{kind_name}"
             if key.startswith(UNSEEN_GROUP) or key.endswith(UNSEEN_KINDS):
                 continue
-            api_version, _, kind_name = key.rpartition("/")
+            shape = shape_of(Ref(api_version, kind_name, "", ""), {}, {}, {})
             metadata = {"name": "skeleton", "labels": {LABEL: name}}
             metadata |= {"namespace": "default"} if kind["namespaced"] else {}
-            sent = skeleton(kind["type"], zeros)
+            sent = skeleton(shape, zeros)
             sent |= {"apiVersion": api_version, "kind": kind_name, "metadata": metadata}
             reply = cluster.request("POST", api_path(sent).rpartition("/")[0] + "?dryRun=All", sent)
             assert seen, (key, reply.data)
             stored = seen.pop() | {"metadata": metadata}
             stored.pop("status", None)
-            yield sent, stored, Shapes(lambda _: None, []).shape(Ref.of(sent), {})
+            yield sent, stored, shape
 
 
 def differences(sent, stored, shape):

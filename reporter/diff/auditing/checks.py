@@ -4,15 +4,16 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
+from fnmatch import fnmatchcase
 
 from reporter.diff.comparing.hiding import covered_paths, fault_in
 from reporter.diff.comparing.jq_paths import Jq
-from reporter.diff.field_types.shape import bundled_table
+from reporter.diff.field_types.schemas import bundled_table
 from reporter.diff.objects import Ref
 from reporter.diff.ownership import Manager, is_hand_tool
 from reporter.diff.paths import Object, Path, is_within, leaves, value_at
-from reporter.diff.reading.ignore_rules import MANAGERS, Matcher, Rule
-from reporter.diff.results import Change
+from reporter.diff.reading.ignore_rules import MANAGERS, Rule
+from reporter.diff.results import Cause, Change
 
 
 class Flag(StrEnum):
@@ -33,14 +34,16 @@ class Finding:
 @dataclass
 class Review:
     rule: Rule
-    matcher: Matcher
     selected: int | None = None
     """How many of the manifests the rule selects, or None if none was there to try it on."""
-    hides: list[tuple[Ref, Change]] = field(default_factory=list)
-    needs_path: bool = False
-    """Whether it hides something that a rule by manager would not."""
+    hidden: list[tuple[Ref, Change]] = field(default_factory=list)
+    """What it hides in the manifests or, with none, against the last-applied copies."""
     writers: list[tuple[Ref, Manager]] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+
+    @property
+    def hides(self) -> list[tuple[Ref, Change]]:
+        return [] if self.selected is None else self.hidden
 
 
 # Rules are tried on this object, so that a jq expression is judged by what it selects.
@@ -86,36 +89,36 @@ _USUAL_WRITERS = {
 }
 
 
-def check(review: Review, jq: Jq) -> Iterator[Finding]:
-    rule, matcher = review.rule, review.matcher
-    if fault := fault_in(matcher, jq):
+def check(review: Review, rules: list[Rule], jq: Jq) -> Iterator[Finding]:
+    rule = review.rule
+    if fault := fault_in(rule, jq):
         yield Finding(Flag.INVALID, fault)
         return
     if (rule.group, rule.kind, rule.name) == ("*", "*", ""):
         yield Finding(Flag.BROAD, "applies to every kind of every group; name the kinds")
-    if matcher.method != MANAGERS:
-        yield from _check_reach(matcher, jq)
+    if rule.method != MANAGERS:
+        yield from _check_reach(rule, jq)
         yield from _check_writers(review)
-        if _is_custom(rule) and _STATUS_WORD.search(matcher.text):
+        if _is_custom(rule) and _STATUS_WORD.search(rule.text):
             text = "looks like the state of a custom resource; a health check is the fix"
             yield Finding(Flag.STATUS, text)
-    elif is_hand_tool(matcher.text):
+    elif is_hand_tool(rule.text):
         yield Finding(Flag.HAND_EDIT, "this manager is a person's tool, so hand edits go unseen")
     if review.selected == 0:
         yield Finding(Flag.UNUSED, "hides nothing: it selects none of these manifests")
-    elif review.selected and not review.hides and not _protects_string_data(review):
+    elif review.selected and not review.hides and not _protects_string_data(rule, rules):
         yield Finding(Flag.UNUSED, "hides nothing now")
 
 
-def _protects_string_data(review: Review) -> bool:
+def _protects_string_data(rule: Rule, rules: list[Rule]) -> bool:
     """Beside its twin under /data, such a pointer keeps a sync from sending the key."""
-    twin = review.matcher.text.replace("/stringData", "/data", 1)
-    return twin != review.matcher.text and any(m.text == twin for m in review.rule.matchers)
+    twin = rule.source, rule.scope, rule.text.replace("/stringData", "/data", 1)
+    return "/stringData" in rule.text and twin in ((r.source, r.scope, r.text) for r in rules)
 
 
-def _check_reach(matcher: Matcher, jq: Jq) -> Iterator[Finding]:
-    covered = covered_paths([matcher], _SPECIMEN, jq, {}).get(matcher, set())
-    if jq.has_run_away(matcher.text):
+def _check_reach(rule: Rule, jq: Jq) -> Iterator[Finding]:
+    covered = covered_paths([rule], _SPECIMEN, jq, {}).get(rule, set())
+    if jq.has_run_away(rule.text):
         yield Finding(Flag.INVALID, "runs past the time limit, so it is skipped")
     for place, what in _BROAD_PLACES.items():
         if all(is_within(leaf, covered) for leaf in leaves(value_at(_SPECIMEN, *place), place)):
@@ -130,10 +133,10 @@ def _check_writers(review: Review) -> Iterator[Finding]:
         others = len({ref for ref, _ in edits}) - 1
         more = f", and on {others} more" if others else ""
         yield Finding(Flag.HAND_EDIT, f"covers a hand edit on {ref} by {manager}{more}")
-    if review.needs_path:
+    if any(_needs_path(change) for _, change in review.hidden):
         return
     controllers = sorted({manager.name for _, manager in review.writers if not manager.is_person})
-    usual = (who for path, who in _USUAL_WRITERS.items() if re.search(path, review.matcher.text))
+    usual = (who for path, who in _USUAL_WRITERS.items() if re.search(path, review.rule.text))
     benefit = "would still show everyone else's changes"
     if not review.hides:
         benefit += ", but works only while the manifest sets the field"
@@ -143,8 +146,18 @@ def _check_writers(review: Review) -> Iterator[Finding]:
         yield Finding(Flag.MANAGER, f"usually set by {who}; naming it in {MANAGERS} {benefit}")
 
 
+def _needs_path(change: Change) -> bool:
+    """Whether a rule by manager would not hide this, though no person made it."""
+    if change.owner and change.owner.is_person:
+        return False
+    has_a_manager = change.explanation.cause in (Cause.CONTROLLER, Cause.CHANGED)
+    return not (has_a_manager and change.on_both_sides)
+
+
 def _is_custom(rule: Rule) -> bool:
     """Whether a rule is meant for custom resources, and not for built-in kinds as well."""
-    kinds = (key.rpartition("/") for key in bundled_table()["kinds"])
-    unnamed = Rule(rule.source, rule.group, rule.kind)
-    return not any(unnamed.selects(Ref(version, kind, "", "")) for version, _, kind in kinds)
+    return not any(
+        fnmatchcase(group, rule.group) and fnmatchcase(kind, rule.kind)
+        for group, kinds in bundled_table()["kinds"].items()
+        for kind in kinds
+    )

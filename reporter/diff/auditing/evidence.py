@@ -8,8 +8,8 @@ from reporter.diff.engine import compare_all, locate_manifests
 from reporter.diff.objects import Ref
 from reporter.diff.paths import Object
 from reporter.diff.reading.applications import Application
-from reporter.diff.reading.ignore_rules import MANAGERS, Matcher
-from reporter.diff.results import Cause, Change, Report
+from reporter.diff.reading.ignore_rules import MANAGERS, Rule
+from reporter.diff.results import Report
 from reporter.diff.terminal import counted
 from reporter.errors import UsageError
 from reporter.logs import log
@@ -18,7 +18,7 @@ from reporter.logs import log
 @dataclass
 class Audit:
     applications: int
-    reviews: dict[Matcher, Review]
+    reviews: dict[Rule, Review]
     skipped: list[Application] = field(default_factory=list)
     """The apps whose resources were not read, being in another cluster."""
     errors: list[str] = field(default_factory=list)
@@ -29,15 +29,13 @@ def audit(
 ) -> Audit:
     """`inspect` reads the apps' live resources when there are no manifests to go by."""
     rules = [*(rule for app in apps for rule in app.rules), *options.rules]
-    reviews = {matcher: Review(rule, matcher) for rule in rules for matcher in rule.matchers}
-    result = Audit(len(apps), reviews)
-    options = replace(options, trace_rules=True)
+    result = Audit(len(apps), {rule: Review(rule) for rule in rules})
     if manifests:
         _try_on_manifests(result, apps, manifests, options)
     elif inspect:
         _inspect_resources(result, apps, options)
-    for review in reviews.values():
-        review.findings = list(check(review, options.jq))
+    for review in result.reviews.values():
+        review.findings = list(check(review, rules, options.jq))
     return result
 
 
@@ -59,16 +57,12 @@ def _try_on_manifests(
             result.skipped.append(app)
             continue
         compare_all(wanted, for_app, report)
-        _note_writers(result, report)
+        _note_evidence(result, report)
         result.errors += [error for error in report.errors if error not in result.errors]
         for rule in for_app.rules if report.results else []:
+            review = result.reviews[rule]
             selected = sum(rule.selects(found.ref) for found in report.results)
-            for review in (result.reviews[matcher] for matcher in rule.matchers):
-                review.selected = (review.selected or 0) + selected
-        for found in report.results:
-            for change in found.changes:
-                for matcher in filter(result.reviews.__contains__, change.hidden_by):
-                    result.reviews[matcher].hides.append((found.ref, change))
+            review.selected = (review.selected or 0) + selected
 
 
 def _manifests_of(
@@ -84,13 +78,13 @@ def _inspect_resources(result: Audit, apps: list[Application], options: Options)
     report = Report()
     for app in apps:
         for_app = replace(options, app=app)
-        by_path = [r for r in for_app.rules if any(m.method != MANAGERS for m in r.matchers)]
+        by_path = [rule for rule in for_app.rules if rule.method != MANAGERS]
         refs = [ref for ref in _refs(app) if any(rule.selects(ref) for rule in by_path)]
         if not app.needed_context:
             compare_all(dict.fromkeys(refs), for_app, report)
         elif refs:
             result.skipped.append(app)
-    _note_writers(result, report)
+    _note_evidence(result, report)
     if report.errors:
         unread = counted(len(report.errors), "object")
         log.warning("%s not checked for hand edits, such as %s", unread, report.errors[0])
@@ -100,19 +94,10 @@ def _refs(app: Application) -> list[Ref]:
     return [resource.ref for resource in app.resources.values()]
 
 
-def _note_writers(result: Audit, report: Report) -> None:
+def _note_evidence(result: Audit, report: Report) -> None:
     for found in report.results:
-        for matcher, managers in found.writers.items():
-            result.reviews[matcher].writers += [(found.ref, manager) for manager in managers]
-        for change in filter(_needs_path, found.changes):
-            for matcher in filter(result.reviews.__contains__, change.hidden_by):
-                result.reviews[matcher].needs_path = True
-
-
-def _needs_path(change: Change) -> bool:
-    """Whether a rule by manager would not hide this, though no person made it."""
-    assert change.explanation
-    if change.owner and change.owner.is_person:
-        return False
-    has_a_manager = change.explanation.cause in (Cause.CONTROLLER, Cause.CHANGED)
-    return not (has_a_manager and change.on_both_sides)
+        for rule, managers in found.writers.items():
+            result.reviews[rule].writers += [(found.ref, manager) for manager in managers]
+        for change in found.changes:
+            for rule in result.reviews.keys() & change.hidden_by:
+                result.reviews[rule].hidden.append((found.ref, change))

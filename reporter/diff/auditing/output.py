@@ -11,6 +11,8 @@ from reporter.diff.explaining.output import change_json
 from reporter.diff.paths import Object, pointer
 from reporter.diff.terminal import Line, counted
 
+_RULE_FIELDS = ("source", "group", "kind", "namespace", "name", "method")
+
 
 def as_json(audit: Audit) -> Object:
     return {
@@ -27,12 +29,8 @@ def _review_json(review: Review) -> Object:
         for ref, change in review.hides
     ]
     return {
-        **{
-            key: getattr(review.rule, key)
-            for key in ("source", "group", "kind", "namespace", "name")
-        },
-        "method": review.matcher.method,
-        "value": review.matcher.shown,
+        **{key: getattr(review.rule, key) for key in _RULE_FIELDS},
+        "value": review.rule.shown,
         "findings": list(map(asdict, review.findings)),
         "hides": None if review.selected is None else hides,
     }
@@ -42,9 +40,9 @@ def as_text(audit: Audit) -> Iterator[Line]:
     reviews = audit.reviews.values()
     for source, of_source in groupby(reviews, lambda review: review.rule.source):
         yield "heading", source
-        for rule, of_rule in groupby(of_source, lambda review: review.rule):
-            yield "", f"  {rule.scope}"
-            for review in of_rule:
+        for scope, of_scope in groupby(of_source, lambda review: review.rule.scope):
+            yield "", f"  {scope}"
+            for review in of_scope:
                 yield from _review_lines(review)
         yield "", ""
     counts = Counter(flag for r in reviews for flag in {finding.flag for finding in r.findings})
@@ -57,7 +55,7 @@ def as_text(audit: Audit) -> Iterator[Line]:
 
 
 def _review_lines(review: Review) -> Iterator[Line]:
-    yield "", f"    {review.matcher.method} {review.matcher.shown}"
+    yield "", f"    {review.rule.method} {review.rule.shown}"
     for finding in review.findings:
         yield "warning", f"      {finding.flag}: {finding.text}"
     for ref, change in review.hides:

@@ -4,16 +4,16 @@ from dataclasses import replace
 from typing import Any
 
 from reporter.diff.comparing.scalars import equivalent, is_respelled, is_zero
-from reporter.diff.comparing.walk import Place, Walk
+from reporter.diff.comparing.walk import Walk
 from reporter.diff.field_types.defaults import ASSIGNED
 from reporter.diff.field_types.shape import Shape
 from reporter.diff.paths import mapping_at
-from reporter.diff.results import Cause, Mode, Op
+from reporter.diff.results import Cause, Mode, Op, Place
 
 
 class ByMeaning(Walk):
     def _scalar(self, place: Place) -> None:
-        if not equivalent(place.desired, place.live, place.shape.scalar_type):
+        if not equivalent(place.desired, place.live, place.shape.typed.type):
             respelled = place.shape.custom and is_respelled(place.desired, place.live)
             self._record(Op.REPLACE, place, Cause.NUMBER_FORMAT if respelled else None)
 
@@ -21,9 +21,7 @@ class ByMeaning(Walk):
         # A dry run comes back with its defaults already filled in.
         if place.default is None or self._mode is Mode.SERVER_SIDE:
             return False
-        return place.default is ASSIGNED or equivalent(
-            value, place.default, place.shape.scalar_type
-        )
+        return place.default is ASSIGNED or equivalent(value, place.default, place.shape.typed.type)
 
     def _not_live(self, place: Place) -> None:
         if _is_blank(place.desired, place.shape):

@@ -9,17 +9,16 @@ from reporter.diff.comparing.hiding import Hiding
 from reporter.diff.comparing.normalise import STAMPS, TRACKING_ANNOTATION
 from reporter.diff.comparing.prediction import predict
 from reporter.diff.comparing.subject import Subject
-from reporter.diff.comparing.walk import Place
 from reporter.diff.objects import annotation
 from reporter.diff.paths import Path, has, is_within
-from reporter.diff.results import Cause, Change, Mode, Op, Result
+from reporter.diff.results import Cause, Change, Mode, Op, Place, Result
 
 
 def find_differences(subject: Subject) -> Result:
     result = Result(subject.ref, mode=subject.mode, shown=subject.live, warnings=subject.warnings)
     result.has_manifest = subject.manifest is not None
     if subject.mode is Mode.OWNERS:
-        result.changes = foreign_fields(subject.live, subject.ownership)
+        result.changes = foreign_fields(subject)
     elif subject.mode is Mode.SERVER_SIDE:
         dry_run(subject, result)
     else:
@@ -29,9 +28,8 @@ def find_differences(subject: Subject) -> Result:
     result.notes = _visible(hiding.mark(_attributed(result.notes, subject)))
     if subject.argo_mode not in (Mode.OWNERS, Mode.SERVER_SIDE):
         _hold_against_argo_cd(result, subject, hiding)
-    if subject.options.trace_rules:
-        result.writers = hiding.writers()
-    result.warnings += [f"skipped {matcher}: {why}" for matcher, why in hiding.failures.items()]
+    result.warnings += [f"skipped {rule}: {why}" for rule, why in hiding.failures.items()]
+    result.writers = hiding.writers()
     return result
 
 
@@ -47,7 +45,7 @@ def _hold_against_argo_cd(result: Result, subject: Subject, hiding: Hiding) -> N
     flagged = hiding.mark(_attributed(predict(subject), subject))
     ignored = [change for change in result.changes if change.ignored]
     ignored += _apart_from(ignored, [change for change in flagged if change.ignored])
-    if hiding.matchers and (flagged or result.changes):
+    if hiding.rules and (flagged or result.changes):
         # Argo CD takes the ignored fields out first, which can also make a difference of its own.
         flagged = _attributed(predict(subject, hiding), subject)
     real = _visible(result.changes)

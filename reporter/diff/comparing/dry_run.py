@@ -3,12 +3,11 @@
 from reporter.diff.comparing.by_meaning import ByMeaning
 from reporter.diff.comparing.normalise import as_sent, drop_server_additions
 from reporter.diff.comparing.subject import Subject
-from reporter.diff.comparing.walk import Place
 from reporter.diff.ownership import Ownership
-from reporter.diff.reading.ignore_rules import Matcher
-from reporter.diff.results import Cause, Change, Mode, Op, Result
+from reporter.diff.reading.ignore_rules import Rule
+from reporter.diff.results import Cause, Change, Mode, Op, Place, Result
 
-_WEBHOOKS_LEFT_OUT = Matcher("server-side diff", "compare-options", "IncludeMutationWebhook=false")
+_WEBHOOKS_LEFT_OUT = Rule("server-side diff", "compare-options", "IncludeMutationWebhook=false")
 
 
 def dry_run(subject: Subject, result: Result) -> None:

@@ -1,6 +1,7 @@
 """What others have set on an object that has no last-applied copy to compare with."""
 
-from reporter.diff.ownership import Manager, Ownership
+from reporter.diff.comparing.subject import Subject
+from reporter.diff.ownership import Manager
 from reporter.diff.paths import Object, Path, is_within, value_at
 from reporter.diff.results import Change, Op
 
@@ -18,7 +19,8 @@ _RESTARTS: set[Path] = {
 _CONTROL_PLANE = ("kube-controller-manager", "kube-scheduler", "k3s")
 
 
-def foreign_fields(live: Object, ownership: Ownership) -> list[Change]:
+def foreign_fields(subject: Subject) -> list[Change]:
+    live, ownership = subject.live, subject.ownership
     # A field that the applier shares still has the value that it applied.
     applied = {path for applier in ownership.appliers for path in applier.paths}
     paths = {
@@ -28,7 +30,13 @@ def foreign_fields(live: Object, ownership: Ownership) -> list[Change]:
         if value_at(live, *path) not in (None, {}, []) and not _is_routine(path, manager, live)
     }
     return [
-        Change(Op.OWNED, path, path, live=value_at(live, *path))
+        Change(
+            subject.shape.at(path),
+            op=Op.OWNED,
+            live=value_at(live, *path),
+            path=path,
+            desired_path=path,
+        )
         for path in sorted(paths, key=lambda path: [str(step) for step in path])
     ]
 

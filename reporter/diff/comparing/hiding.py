@@ -8,10 +8,10 @@ from reporter.diff.comparing.jq_paths import Jq, JqFailed
 from reporter.diff.comparing.subject import Subject
 from reporter.diff.ownership import Manager
 from reporter.diff.paths import Object, Path, is_within, leaves, pointer_steps
-from reporter.diff.reading.ignore_rules import JQ, MANAGERS, POINTERS, Matcher
+from reporter.diff.reading.ignore_rules import JQ, MANAGERS, POINTERS, Rule
 from reporter.diff.results import Change, Op
 
-Covered = dict[Matcher, set[Path]]
+Covered = dict[Rule, set[Path]]
 
 
 class Hiding:
@@ -19,15 +19,14 @@ class Hiding:
 
     def __init__(self, subject: Subject) -> None:
         self._subject = subject
-        rules = (rule for rule in subject.options.rules if rule.selects(subject.ref))
-        self.matchers = [matcher for rule in rules for matcher in rule.matchers]
-        self.failures: dict[Matcher, str] = {}
+        self.rules = [rule for rule in subject.options.rules if rule.selects(subject.ref)]
+        self.failures: dict[Rule, str] = {}
         self.owned_live: set[Path] = set()
         """What the manager rules have hidden so far, as paths in the live object."""
         self.owned_desired: set[Path] = set()
 
     def mark(self, changes: list[Change]) -> list[Change]:
-        """Give each change the matchers that hide it."""
+        """Give each change the rules that hide it."""
         for change in changes:
             change.hidden_by += _hiding_by_path(change, self._in_desired, self._in_live)
             change.hidden_by += self._hiding_by_manager(change)
@@ -36,16 +35,16 @@ class Hiding:
     def covered(self, document: Object) -> set[Path]:
         return {path for paths in self._cover(document).values() for path in paths}
 
-    def writers(self) -> dict[Matcher, list[Manager]]:
+    def writers(self) -> dict[Rule, list[Manager]]:
         ownership = self._subject.ownership
-        return {m: ownership.writers(paths) for m, paths in self._in_live.items() if paths}
+        return {rule: ownership.writers(paths) for rule, paths in self._in_live.items() if paths}
 
-    def _hiding_by_manager(self, change: Change) -> list[Matcher]:
+    def _hiding_by_manager(self, change: Change) -> list[Rule]:
         ownership = self._subject.ownership
         unit = ownership.unit(change.whole or change.path)
         owners = ownership.owners(unit) if change.on_both_sides else []
         names = {manager.name for manager in owners}
-        hiders = [m for m in self.matchers if m.method == MANAGERS and m.text in names]
+        hiders = [rule for rule in self.rules if rule.method == MANAGERS and rule.text in names]
         if hiders:
             self.owned_live.add(unit)
             self.owned_desired.add(change.desired_path[: len(unit)])
@@ -60,32 +59,32 @@ class Hiding:
         return self._cover(self._subject.live)
 
     def _cover(self, document: Object) -> Covered:
-        return covered_paths(self.matchers, document, self._subject.options.jq, self.failures)
+        return covered_paths(self.rules, document, self._subject.options.jq, self.failures)
 
 
-def fault_in(matcher: Matcher, jq: Jq) -> str | None:
-    if matcher.method == POINTERS and not matcher.text.startswith("/"):
+def fault_in(rule: Rule, jq: Jq) -> str | None:
+    if rule.method == POINTERS and not rule.text.startswith("/"):
         return "is not a JSON pointer; write it like /spec/replicas"
-    if matcher.method == JQ and not jq.compiles(matcher.text):
+    if rule.method == JQ and not jq.compiles(rule.text):
         return "is not valid jq"
     return None
 
 
 def covered_paths(
-    matchers: Iterable[Matcher], document: Object, jq: Jq, failures: dict[Matcher, str]
+    rules: Iterable[Rule], document: Object, jq: Jq, failures: dict[Rule, str]
 ) -> Covered:
     """What each pointer and expression would remove from a document."""
     covered: Covered = {}
     removed: set[Path] = set()
-    for matcher in matchers:
-        if matcher.method == POINTERS:
-            covered[matcher] = _resolve(matcher.text, document, removed)
-            removed |= covered[matcher]
-        elif matcher.method == JQ:
+    for rule in rules:
+        if rule.method == POINTERS:
+            covered[rule] = _resolve(rule.text, document, removed)
+            removed |= covered[rule]
+        elif rule.method == JQ:
             try:
-                covered[matcher] = jq.paths(matcher.text, document)
+                covered[rule] = jq.paths(rule.text, document)
             except JqFailed as error:
-                failures[matcher] = str(error)
+                failures[rule] = str(error)
     return covered
 
 
@@ -106,13 +105,13 @@ def _resolve(text: str, value: Any, removed: set[Path]) -> set[Path]:
     return {path} if text.startswith("/") else set()
 
 
-def _hiding_by_path(change: Change, in_desired: Covered, in_live: Covered) -> list[Matcher]:
-    """The matchers that, between them, leave nothing of a difference."""
+def _hiding_by_path(change: Change, in_desired: Covered, in_live: Covered) -> list[Rule]:
+    """The rules that, between them, leave nothing of a difference."""
     if change.op in (Op.REMOVE, Op.OWNED):
         path, value, covered = change.path, change.live, in_live
     else:
         path, value, covered = change.desired_path, change.desired, in_desired
     parts = [path] if change.op is Op.REORDER else list(leaves(value, path))
-    hiders = [m for m, paths in covered.items() if any(is_within(part, paths) for part in parts)]
-    everything = {found for matcher in hiders for found in covered[matcher]}
+    hiders = [rule for rule in covered if any(is_within(part, covered[rule]) for part in parts)]
+    everything = {found for rule in hiders for found in covered[rule]}
     return hiders if all(is_within(part, everything) for part in parts) else []

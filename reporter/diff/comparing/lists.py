@@ -81,4 +81,4 @@ def _fits(wanted: Any, live: Any, shape: Shape) -> bool:
         return len(wanted) == len(live) and all(
             _fits(one, other, shape.item) for one, other in zip(wanted, live, strict=True)
         )
-    return equivalent(wanted, live, shape.scalar_type)
+    return equivalent(wanted, live, shape.typed.type)

@@ -8,32 +8,27 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
-from reporter.diff.comparing.scalars import (
-    equivalent,
-    identical,
-    is_respelled,
-    same_notation,
-)
-from reporter.diff.comparing.walk import Place, Walk
+from reporter.diff.comparing.scalars import equivalent, identical, is_respelled, same_notation
+from reporter.diff.comparing.walk import Walk
 from reporter.diff.field_types.defaults import ASSIGNED, SET_OUTSIDE_DEFAULTING
 from reporter.diff.field_types.shape import Shape
 from reporter.diff.ownership import Ownership
 from reporter.diff.paths import Object, Path, has, mapping_at, value_at
-from reporter.diff.results import Cause, Change, Mode, Op
+from reporter.diff.results import Cause, Mode, Op, Place
 
 _ZEROS: tuple[Any, ...] = ({}, "", 0, "0")
 
 
-def decoded(value: Any, shape: Shape) -> Any:
+def through_go(value: Any, shape: Shape) -> Any:
     """A value after a trip through its Go type, wherever Argo CD has one. No field is added."""
     if isinstance(value, list):
-        return [decoded(item, shape.item) for item in value]
+        return [through_go(item, shape.item) for item in value]
     if not isinstance(value, dict):
         return value
     if not shape.has_go_type:
-        return {name: decoded(child, shape.field(name)) for name, child in value.items()}
+        return {name: through_go(child, shape.field(name)) for name, child in value.items()}
     return {
-        name: shape.field(name).zero if child is None else decoded(child, shape.field(name))
+        name: shape.field(name).zero if child is None else through_go(child, shape.field(name))
         for name, child in value.items()
         if not shape.omits(name, child)
     }
@@ -48,12 +43,10 @@ class Literally(Walk):
         self._manifest = manifest
         self._defaults_filled = 0
 
-    def _record(self, op: Op, place: Place, hint: Cause | None = None) -> Change:
+    def _record(self, op: Op, place: Place, hint: Cause | None = None) -> None:
         if op is Op.REMOVE and hint is None and isinstance(place.path[-1], int) and place.whole:
             hint = Cause.FOREIGN_ITEM if place.applied is None else None
-        change = super()._record(op, place, hint)
-        change.literal = True
-        return change
+        super()._record(op, place, hint)
 
     def _scalar(self, place: Place) -> None:
         if not _same_scalar(place.desired, place.live, place.shape):
@@ -174,7 +167,7 @@ def _known_default(place: Place, parent: Shape) -> Any:
 def _same_scalar(desired: Any, live: Any, shape: Shape) -> bool:
     if not shape.has_go_type:
         return identical(desired, live)
-    kind = shape.scalar_type
+    kind = shape.typed.type
     if kind == "quantity" and not identical(desired, live) and not same_notation(desired, live):
         return False
     return equivalent(desired, live, kind)

@@ -2,10 +2,10 @@
 
 import base64
 import copy
-import json
+import re
 from typing import Any
 
-from reporter.diff.comparing.scalars import decoded
+from reporter.diff.comparing.scalars import decoded_text
 from reporter.diff.objects import LAST_APPLIED, Ref
 from reporter.diff.paths import Object, list_at, mapping_at, text_at, value_at
 
@@ -33,16 +33,13 @@ STAMPS = {
     ("metadata", "labels", "kustomize.toolkit.fluxcd.io/name"),
     ("metadata", "labels", "kustomize.toolkit.fluxcd.io/namespace"),
 }
+_PLACEHOLDER = re.compile(r"\+{8,}|\*\*SOPS\*\*|ENC\[AES256.*", re.DOTALL)
 
 
-def normalise(manifest: Object, ref: Ref, *, ignore_aggregated_roles: bool = False) -> Object:
+def normalise(manifest: Object, ref: Ref) -> Object:
     result = copy.deepcopy(manifest) | {"apiVersion": ref.api_version, "kind": ref.kind}
     result.pop("status", None)
-    metadata = result["metadata"] = mapping_at(result, "metadata")
-    for name in (*_SERVER_METADATA, "namespace"):
-        metadata.pop(name, None)
-    if ref.namespace:
-        metadata["namespace"] = ref.namespace
+    metadata = result["metadata"] = _metadata_as_sent(result, ref)
     for section, names in _NEVER_COMPARED.items():
         entries = mapping_at(metadata, section)
         if [entries.pop(name) for name in names if name in entries] and not entries:
@@ -51,20 +48,21 @@ def normalise(manifest: Object, ref: Ref, *, ignore_aggregated_roles: bool = Fal
         _fold_string_data(result)
     elif (ref.group, ref.kind) == ("", "Endpoints"):
         _sort_endpoints(result)
-    elif ignore_aggregated_roles and ref.kind == "ClusterRole" and result.get("aggregationRule"):
-        result.pop("rules", None)
     return result
 
 
 def as_sent(manifest: Object, ref: Ref) -> Object:
     """The manifest as an apply sends it."""
-    left_out = (*_SERVER_METADATA, "namespace")
-    metadata = {k: v for k, v in mapping_at(manifest, "metadata").items() if k not in left_out}
+    metadata = _metadata_as_sent(manifest, ref)
     if annotations := mapping_at(metadata, "annotations"):
         metadata["annotations"] = {k: v for k, v in annotations.items() if k != LAST_APPLIED}
-    return manifest | {
-        "metadata": metadata | ({"namespace": ref.namespace} if ref.namespace else {})
-    }
+    return manifest | {"metadata": metadata}
+
+
+def _metadata_as_sent(manifest: Object, ref: Ref) -> Object:
+    left_out = (*_SERVER_METADATA, "namespace")
+    metadata = {k: v for k, v in mapping_at(manifest, "metadata").items() if k not in left_out}
+    return metadata | ({"namespace": ref.namespace} if ref.namespace else {})
 
 
 def _fold_string_data(secret: Object) -> None:
@@ -82,21 +80,17 @@ def _encode(text: Any) -> Any:
 
 
 def _sort_endpoints(endpoints: Object) -> None:
-    def address(entry: Any) -> tuple[str, str]:
-        return text_at(entry, "ip"), text_at(entry, "targetRef", "uid")
+    def identity(entry: Any) -> str:
+        fields = ("ip",), ("targetRef", "uid"), ("name",), ("port",)
+        return str([value_at(entry, *path) or "" for path in fields])
 
-    def port(entry: Any) -> tuple[str, str]:
-        return text_at(entry, "name"), str(value_at(entry, "port"))
-
-    def subset(entry: Any) -> str:
-        ports, addresses = list_at(entry, "ports"), list_at(entry, "addresses")
-        return json.dumps([list(map(port, ports)), list(map(address, addresses))])
-
-    for entry in list_at(endpoints, "subsets"):
-        list_at(entry, "addresses").sort(key=address)
-        list_at(entry, "notReadyAddresses").sort(key=address)
-        list_at(entry, "ports").sort(key=port)
-    list_at(endpoints, "subsets").sort(key=subset)
+    subsets = list_at(endpoints, "subsets")
+    for subset in subsets:
+        for name in ("addresses", "notReadyAddresses", "ports"):
+            list_at(subset, name).sort(key=identity)
+    subsets.sort(
+        key=lambda one: [*map(identity, list_at(one, "ports") + list_at(one, "addresses"))]
+    )
 
 
 def drop_server_additions(live: Object, desired: Object) -> None:
@@ -123,10 +117,4 @@ def adopt_hidden_values(desired: Object, live: Object) -> list[str]:
 
 
 def _is_placeholder(value: Any) -> bool:
-    spellings = (str(value), (decoded(value) or b"").decode(errors="replace"))
-    return any(
-        text == "**SOPS**"
-        or text.startswith("ENC[AES256")
-        or (len(text) >= 8 and not text.strip("+"))
-        for text in spellings
-    )
+    return any(map(_PLACEHOLDER.fullmatch, (str(value), decoded_text(value))))

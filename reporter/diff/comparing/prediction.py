@@ -5,14 +5,13 @@ from collections.abc import Collection
 from typing import Any
 
 from reporter.diff.comparing.hiding import Hiding
-from reporter.diff.comparing.literally import Literally, decoded
+from reporter.diff.comparing.literally import Literally, through_go
 from reporter.diff.comparing.normalise import TRACKING_ANNOTATION
 from reporter.diff.comparing.subject import Subject
-from reporter.diff.comparing.walk import Place
 from reporter.diff.objects import annotation
 from reporter.diff.ownership import Ownership
 from reporter.diff.paths import Object, Path, has, mapping_at, text_at, value_at
-from reporter.diff.results import Cause, Change, Mode
+from reporter.diff.results import Cause, Change, Mode, Place
 
 # Argo CD strips none of these, so they count if an exported manifest still has them.
 _COMPARED_METADATA = ("generation", "resourceVersion", "selfLink", "uid")
@@ -31,9 +30,9 @@ def predict(subject: Subject, hiding: Hiding | None = None) -> list[Change]:
     desired, applied = stated, subject.applied if mode is Mode.THREE_WAY else None
     if hiding:
         desired, live = _without(desired, hiding.owned_desired), _without(live, hiding.owned_live)
-    desired, live = _decoded(desired, subject), _decoded(live, subject)
+    desired, live = _through_go(desired, subject), _through_go(live, subject)
     if shape.custom:
-        applied = decoded(applied, shape)
+        applied = through_go(applied, shape)
     gone: set[Path] = set()
     if hiding:
         gone = hiding.covered(live)
@@ -44,14 +43,15 @@ def predict(subject: Subject, hiding: Hiding | None = None) -> list[Change]:
     held = () if mode.is_client_side else ownership.pruned_by(subject.manager)
     changes = Literally(mode, ownership, held, stated).run(Place(shape, desired, live, applied))
     for change in changes:
+        change.literal = True
         change.path = _restored(change.path, gone)
         change.whole = change.whole and change.path[: len(change.whole)]
         change.hint = marks.get(change.path, change.hint)
     return changes
 
 
-def _decoded(version: Object, subject: Subject) -> Object:
-    result: Object = decoded(version, subject.shape)
+def _through_go(version: Object, subject: Subject) -> Object:
+    result: Object = through_go(version, subject.shape)
     # Go writes a role's empty rules as null, where it leaves any other empty list out.
     if subject.ref.kind in ("Role", "ClusterRole") and subject.shape.is_native:
         return result | ({"rules": result.get("rules")} if "rules" in version else {})

@@ -6,21 +6,18 @@ import re
 from fractions import Fraction
 from typing import Any
 
+from kubernetes.utils.quantity import parse_quantity
+
 from reporter.rules.times import parse_duration
 
-_NUMBER = r"(?:[0-9]{1,64}(?:\.[0-9]{0,64})?|\.[0-9]{1,64})"
-_QUANTITY = re.compile(rf"([+-]?{_NUMBER})(?:([KMGTPE]i)|[eE]([+-]?[0-9]{{1,3}})|([numkMGTPE]?))")
-_POWERS_OF_1000 = {"n": -3, "u": -2, "m": -1, "": 0, "k": 1, "M": 2, "G": 3, "T": 4, "P": 5, "E": 6}
+# The library would also take NaN, and an exponent too large to work out.
+_NUMBER = r"[+-]?(?:[0-9]{1,64}(?:\.[0-9]{0,64})?|\.[0-9]{1,64})"
+_QUANTITY = re.compile(rf"{_NUMBER}(?:([KMGTPE]i)|([eE][+-]?[0-9]{{1,3}})|[numkMGTPE]?)")
 
 
 def quantity(value: Any) -> Fraction | None:
-    if not (match := _QUANTITY.fullmatch(str(value).strip())):
-        return None
-    number, binary, exponent, decimal = match.groups()
-    if binary:
-        return Fraction(number) * Fraction(1024) ** ("KMGTPE".index(binary[0]) + 1)
-    power = int(exponent) if exponent else 3 * _POWERS_OF_1000[decimal]
-    return Fraction(number) * Fraction(10) ** power
+    text = str(value).strip()
+    return Fraction(parse_quantity(text)) if _QUANTITY.fullmatch(text) else None
 
 
 def duration(value: Any) -> float | None:
@@ -33,6 +30,10 @@ def decoded(value: Any) -> bytes | None:
         return base64.b64decode(re.sub(r"[\r\n]", "", value), validate=True)
     except (TypeError, ValueError):
         return None
+
+
+def decoded_text(value: Any) -> str:
+    return (decoded(value) or b"").decode(errors="replace").strip()
 
 
 def identical(left: Any, right: Any) -> bool:
@@ -72,6 +73,6 @@ def _notation(value: Any) -> str:
     # A YAML number arrives as digits, though Python may print it with an exponent.
     if not match or not amount or not isinstance(value, str):
         return "decimal"
-    if match[2] and amount % 1024 == 0:
+    if match[1] and amount % 1024 == 0:
         return "binary"
-    return "exponential" if match[3] else "decimal"
+    return "exponential" if match[2] else "decimal"

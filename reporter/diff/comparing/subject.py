@@ -1,13 +1,9 @@
 """One object in its three versions, and the mode in which they are compared."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from reporter.diff.comparing.jq_paths import Jq
-from reporter.diff.comparing.normalise import (
-    adopt_hidden_values,
-    drop_server_additions,
-    normalise,
-)
+from reporter.diff.comparing.normalise import adopt_hidden_values, drop_server_additions, normalise
 from reporter.diff.objects import LAST_APPLIED, Ref, annotation, last_applied, options_in
 from reporter.diff.ownership import ARGO_CD, RECONCILERS, Ownership
 from reporter.diff.paths import Object
@@ -22,15 +18,13 @@ from reporter.diff.results import Mode
 class Options:
     lookup: Lookup
     jq: Jq
-    settings: Settings = field(default_factory=Settings)
+    settings: Settings
+    extra_rules: list[Rule]
     app: Application | None = None
-    extra_rules: list[Rule] = field(default_factory=list)
     mode: Mode | None = None
     manager: str | None = None
     namespace: str = ""
     whole_objects: bool = False
-    trace_rules: bool = False
-    """Find who writes the fields under each rule, even where nothing differs."""
 
     @property
     def rules(self) -> list[Rule]:
@@ -55,7 +49,7 @@ class Subject:
         self.desired = self.normalised(manifest) if manifest else self.applied or {}
         drop_server_additions(self.live, self.desired)
         self.ownership = Ownership(stored, self.live, options.manager)
-        self.shape = options.lookup.shapes.shape(ref, options.settings.known_types_of(ref))
+        self.shape = options.lookup.shape(ref, options.settings.known_types)
         self.verdict = options.app.verdict_on(ref) if options.app else ""
         """Argo CD's own, if the app's status has one."""
         appliers = sorted(self.ownership.appliers, key=lambda entry: entry.operation != "Apply")
@@ -69,8 +63,11 @@ class Subject:
             )
 
     def normalised(self, version: Object) -> Object:
-        ignore = self.options.settings.ignore_aggregated_roles
-        return normalise(version, self.ref, ignore_aggregated_roles=ignore)
+        result = normalise(version, self.ref)
+        is_aggregated = self.ref.kind == "ClusterRole" and result.get("aggregationRule")
+        if is_aggregated and self.options.settings.ignore_aggregated_roles:
+            result.pop("rules", None)
+        return result
 
     def has_sync_option(self, name: str) -> bool:
         return self.options.has_sync_option(name, self.manifest or self.stored)

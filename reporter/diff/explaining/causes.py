@@ -38,7 +38,7 @@ def explain_all(result: Result, subject: Subject) -> None:
     for change in (*result.changes, *result.notes):
         change.explanation = _Evidence(change, subject).explain()
     visible = [change for change in result.changes if not change.ignored]
-    to_sync = [c for c in visible if c.explanation and c.explanation.converges is not False]
+    to_sync = [c for c in visible if c.explanation.converges is not False]
     refusals = {c: fix for c in to_sync if (fix := refusal(c, result.changes, subject))}
     app = subject.options.app
     if refusals:
@@ -49,7 +49,6 @@ def explain_all(result: Result, subject: Subject) -> None:
     else:
         return
     for change in to_sync:
-        assert change.explanation
         if change.op is not Op.OWNED:
             fix, converges = (refusals[change], False) if change in refusals else (instead, None)
             change.explanation = replace(change.explanation, fix=fix, converges=converges)

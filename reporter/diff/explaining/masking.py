@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from reporter.diff.comparing.normalise import normalise
-from reporter.diff.comparing.scalars import decoded
+from reporter.diff.comparing.scalars import decoded_text
 from reporter.diff.objects import Ref
 from reporter.diff.paths import Object, Path, mapping_at
 from reporter.diff.results import Change, Op, Result
@@ -56,8 +56,7 @@ class Secrets:
         self._versions = [normalise(one, ref) if ref.is_secret else one for one in versions if one]
         data = (mapping_at(one, "data") for one in self._versions if ref.is_secret)
         encoded = [str(value) for entries in data for value in entries.values()]
-        plain = [(decoded(text) or b"").decode(errors="replace").strip() for text in encoded]
-        self._data = _traceable(encoded + plain)
+        self._data = _traceable([*encoded, *map(decoded_text, encoded)])
 
     @cached_property
     def _named(self) -> set[tuple[Path, str]]:

@@ -1,13 +1,16 @@
 """Why the API server would refuse the sync that a difference seems to call for."""
 
+import json
 from fnmatch import fnmatchcase
 
 from reporter.diff.comparing.subject import Subject
 from reporter.diff.explaining.fixes import kubectl
+from reporter.diff.objects import LAST_APPLIED
 from reporter.diff.ownership import ARGO_CD_NAMES
-from reporter.diff.paths import Path, list_at, mapping_at, pointer, text_at, value_at
+from reporter.diff.paths import Object, Path, list_at, mapping_at, pointer, text_at, value_at
 from reporter.diff.results import Change, Op
 
+ANNOTATION_LIMIT_BYTES = 262_144
 _SELECTOR = "/spec/selector"
 # Built-in kinds check this in code. Each has its immutable fields, then the exceptions in them.
 _IMMUTABLE: dict[str, tuple[str, str]] = {
@@ -107,3 +110,20 @@ def _is_listed(port: object, change: Change, subject: Subject) -> bool:
     key = next(iter(change.item_keys[len(change.path) - 1]))
     wanted = list_at(subject.desired, *change.desired_path[:-1])
     return any(value_at(other, key) == value_at(port, key) for other in wanted)
+
+
+def size_warning(manifest: Object) -> str | None:
+    """Client-side apply stores the whole manifest in an annotation, and those have a limit."""
+    copy = json.dumps(manifest, separators=(",", ":"), ensure_ascii=False)
+    # Go writes each of <, > and & as a six-byte escape.
+    size = len(copy.encode(errors="replace")) + 5 * sum(map(copy.count, "<>&"))
+    annotations = mapping_at(manifest, "metadata", "annotations")
+    size += sum(len(f"{key}{text}".encode(errors="replace")) for key, text in annotations.items())
+    size += len(LAST_APPLIED) + len("\n" if annotations else '"annotations":{},\n')
+    if size <= ANNOTATION_LIMIT_BYTES:
+        return None
+    return (
+        f"client-side apply needs {size:,} bytes of annotations, over the limit of "
+        f"{ANNOTATION_LIMIT_BYTES:,}; use server-side apply (ServerSideApply=true). The switch "
+        "causes one large resync and surfaces ownership conflicts"
+    )

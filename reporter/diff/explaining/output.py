@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from difflib import unified_diff
 from typing import Any
 
@@ -27,9 +27,9 @@ _MARKS = {
 
 @dataclass(frozen=True)
 class View:
-    full: bool = False
-    include_ignored: bool = False
-    explain: bool = False
+    full: bool
+    include_ignored: bool
+    explain: bool
 
     def changes(self, result: Result) -> list[Change]:
         return [change for change in result.changes if self.include_ignored or not change.ignored]
@@ -57,13 +57,12 @@ def _object_json(result: Result, view: View) -> Object:
         "mode": result.mode,
         "changes": [change_json(change, explain=view.explain) for change in view.changes(result)],
         "notes": list(map(_note_json, result.notes)),
-        "conflicts": list(map(asdict, result.conflicts)),
+        "conflicts": result.conflicts,
         "warnings": result.warnings,
     } | (_advice_json(result.explanation) if result.explanation else {})
 
 
 def change_json(change: Change, *, explain: bool = False) -> Object:
-    assert change.explanation
     return {
         "path": pointer(change.path),
         "op": change.op,
@@ -141,15 +140,14 @@ def _body(result: Result, view: View) -> Iterator[Line]:
         yield "quiet" if change.ignored else "", _title(change)
         details = [] if view.full else list(_values(change))
         # The values of a literal difference look alike, so it makes no sense without its cause.
-        if change.explanation and (view.explain or change.literal):
+        if view.explain or change.literal:
             details += _advice(change.explanation, with_fix=not change.ignored)
         yield from ((style, f"  {text}") for style, text in details)
     if result.explanation:
         yield from _advice(result.explanation, with_fix=True)
     for conflict in result.conflicts:
-        yield "warning", f"conflict: {conflict.field} is owned by {conflict.manager}"
+        yield "warning", f"conflict: {conflict['field']} is owned by {conflict['manager']}"
     for note in result.notes:
-        assert note.explanation
         is_overlooked = not note.literal and result.mode is not Mode.SERVER_SIDE
         if view.explain or is_overlooked:
             fix = f". Fix: {note.explanation.fix}" if note.literal else ""
@@ -159,7 +157,6 @@ def _body(result: Result, view: View) -> Iterator[Line]:
 
 
 def _note_text(note: Change) -> str:
-    assert note.explanation
     if note.hint is Cause.WEBHOOK:
         return note.explanation.text
     return f"{note.explanation.text}; Argo CD {'may flag' if note.literal else 'overlooks'} it"
@@ -172,9 +169,9 @@ def _title(change: Change) -> str:
         title += "  order"
     elif change.owner:
         title += f"  set by {change.owner}"
-    if change.literal and change.explanation and change.explanation.converges is False:
-        title += "" if change.ignored else "  never converges"
-    return title + "".join(f"  ignored by {matcher}" for matcher in change.hidden_by)
+    if change.literal and change.explanation.converges is False and not change.ignored:
+        title += "  never converges"
+    return title + "".join(f"  ignored by {rule}" for rule in change.hidden_by)
 
 
 def _values(change: Change) -> Iterator[Line]:

@@ -37,7 +37,7 @@ def _defer_to_synced(result: Result, subject: Subject) -> None:
     """Only manifests that really differ outweigh it. The rest is at most a note."""
 
     def counts(change: Change) -> bool:
-        by_webhook = change.explanation and change.explanation.cause is Cause.WEBHOOK
+        by_webhook = change.explanation.cause is Cause.WEBHOOK
         return change.ignored or bool(subject.manifest and not change.literal and not by_webhook)
 
     overruled = [change for change in result.changes if not counts(change)]
@@ -74,7 +74,7 @@ def _unexplained(subject: Subject) -> Explanation:
 def _warn_of_hand_additions(result: Result, subject: Subject) -> None:
     reported = {change.whole or change.path for change in (*result.changes, *result.notes)}
     added: dict[str, list[str]] = {}
-    for change in foreign_fields(subject.live, subject.ownership):
+    for change in foreign_fields(subject):
         owner = subject.ownership.owner(change.path)
         if owner and owner.is_person and not is_within(change.path, reported):
             added.setdefault(str(owner), []).append(pointer(change.path))

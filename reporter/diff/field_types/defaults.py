@@ -71,7 +71,6 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
     "ExactDeviceRequest": _ONE_DEVICE,
     "ExemptPriorityLevelConfiguration": {"lendablePercent": 0, "nominalConcurrencyShares": 0},
     "FlowSchemaSpec": {"matchingPrecedence": 1000},
-    "GRPCAction": {"service": ""},
     "HPAScalingRules": {"selectPolicy": "Max"},
     "HTTPGetAction": {"path": "/", "port": 0, "scheme": "HTTP"},
     "HorizontalPodAutoscalerBehavior": {
@@ -124,7 +123,6 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
     "NamespaceSpec": {"finalizers": ASSIGNED},
     "NetworkPolicyPort": {"protocol": "TCP"},
     "NetworkPolicySpec": {
-        "podSelector": {},
         "policyTypes": lambda spec: ["Ingress", "Egress"] if spec.get("egress") else ["Ingress"],
     },
     "ObjectFieldSelector": {"apiVersion": "v1"},
@@ -206,46 +204,22 @@ SET_OUTSIDE_DEFAULTING = {
 }
 
 # Go omits the zero value of a field that is not a pointer. Most booleans and numbers are
-# pointers and most strings are not, so each table lists the exceptions.
-_ZERO_IS_DROPPED = {
-    "APIServiceSpec": "insecureSkipTLSVerify",
-    "AWSElasticBlockStoreVolumeSource": "partition",
-    "Container": "stdin stdinOnce tty",
-    "ContainerPort": "hostPort",
-    "CustomResourceColumnDefinition": "priority",
-    "CustomResourceDefinitionSpec": "preserveUnknownFields",
-    "CustomResourceDefinitionVersion": "deprecated",
-    "DaemonSetSpec": "minReadySeconds",
-    "DeploymentSpec": "minReadySeconds paused",
-    "DeviceSubRequest": "count",
-    "EphemeralContainer": "stdin stdinOnce tty",
-    "ExactDeviceRequest": "count",
-    "FlowSchemaSpec": "matchingPrecedence",
-    "GCEPersistentDiskVolumeSource": "partition",
-    "ISCSIPersistentVolumeSource": "chapAuthDiscovery chapAuthSession",
-    "ISCSIVolumeSource": "chapAuthDiscovery chapAuthSession",
-    "JSONSchemaProps": "exclusiveMaximum exclusiveMinimum nullable uniqueItems "
-    "x-kubernetes-embedded-resource x-kubernetes-int-or-string",
-    "NodeSpec": "unschedulable",
-    "PodSpec": "hostIPC hostNetwork hostPID",
-    "PriorityClass": "globalDefault",
-    "Probe": "failureThreshold initialDelaySeconds periodSeconds successThreshold timeoutSeconds",
-    "QueuingConfiguration": "handSize queueLengthLimit queues",
-    "ReplicaSetSpec": "minReadySeconds",
-    "ReplicationControllerSpec": "minReadySeconds",
-    "ResourcePolicyRule": "clusterScope",
-    "ScaleIOPersistentVolumeSource": "sslEnabled",
-    "ScaleIOVolumeSource": "sslEnabled",
-    "ServiceBackendPort": "number",
-    "ServicePort": "nodePort targetPort",
-    "ServiceSpec": "healthCheckNodePort publishNotReadyAddresses",
-    "StatefulSetSpec": "minReadySeconds",
-}
-_ZERO_IS_KEPT = {
-    "AzureDiskVolumeSource": "readOnly",
-    "CSIVolumeSource": "readOnly",
-    "PersistentVolumeClaimSpec": "storageClassName volumeAttributesClassName",
-}
+# pointers and most strings are not, so each list has the exceptions: a field
+# of any type, or Type.field.
+_ZERO_IS_DROPPED = """
+    chapAuthDiscovery chapAuthSession clusterScope count deprecated exclusiveMaximum
+    exclusiveMinimum failureThreshold globalDefault handSize healthCheckNodePort hostIPC hostNetwork
+    hostPID hostPort initialDelaySeconds insecureSkipTLSVerify matchingPrecedence minReadySeconds
+    nodePort nullable number paused preserveUnknownFields publishNotReadyAddresses queueLengthLimit
+    queues readOnly sslEnabled stdin stdinOnce successThreshold targetPort tty uniqueItems
+    unschedulable x-kubernetes-embedded-resource x-kubernetes-int-or-string
+    AWSElasticBlockStoreVolumeSource.partition GCEPersistentDiskVolumeSource.partition
+    CustomResourceColumnDefinition.priority Probe.periodSeconds Probe.timeoutSeconds
+"""
+_ZERO_IS_KEPT = """
+    AzureDiskVolumeSource.readOnly CSIVolumeSource.readOnly
+    PersistentVolumeClaimSpec.storageClassName PersistentVolumeClaimSpec.volumeAttributesClassName
+"""
 
 
 def default(type_name: str, field: str, parent: Object) -> Any:
@@ -254,7 +228,7 @@ def default(type_name: str, field: str, parent: Object) -> Any:
 
 
 def drops_zero(type_name: str, field: str, field_type: str) -> bool:
-    if field in _ZERO_IS_KEPT.get(type_name, "").split():
-        return False
-    usually = field_type in ("string", "bytes") or field == "readOnly"
-    return usually or field in _ZERO_IS_DROPPED.get(type_name, "").split()
+    dropped, qualified = _ZERO_IS_DROPPED.split(), f"{type_name}.{field}"
+    if field_type in ("string", "bytes") or field in dropped:
+        return qualified not in _ZERO_IS_KEPT.split()
+    return qualified in dropped

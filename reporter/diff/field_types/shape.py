@@ -1,24 +1,20 @@
-"""What is known about each field of a kind: from the cluster, a CRD or the bundled table."""
+"""What a kind's OpenAPI schema, and the Go type behind it, say about each field."""
 
-import json
-from collections.abc import Callable, Iterable, Mapping
-from functools import cache, cached_property
-from pathlib import Path
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from reporter.diff.field_types import defaults
-from reporter.diff.field_types.openapi import Entry, reduce_document, reduce_schema
-from reporter.diff.objects import Ref
-from reporter.diff.paths import Object, list_at, text_at, value_at
+from reporter.diff.paths import Object, list_at, mapping_at, text_at
 
-TABLE_FILE = Path(__file__).with_name("builtin_kinds.json")
-# Types that knownTypeFields can name and that OpenAPI does not.
-_EXTRA_KNOWN_TYPES = {
-    "core.Quantity": "quantity",
-    "core.v1.ResourceList": {"type": "map", "item": "quantity"},
-    "meta.v1.Duration": "duration",
+# Types with a JSON encoding of their own, which their schema does not describe.
+_ENCODED_AS = {
+    "Quantity": "quantity",
+    "IntOrString": "integer",
+    "Duration": "duration",
+    **dict.fromkeys(("Time", "MicroTime", "FieldsV1", "RawExtension"), "any"),
 }
-_OUTSIDE_CLIENT_GO = ("apiextensions.k8s.io", "apiregistration.k8s.io")
 # Built-in types whose empty value says something: "every pod", "a scratch volume".
 _MEANINGFUL_WHEN_EMPTY = {
     "CustomResourceSubresourceStatus",
@@ -28,56 +24,50 @@ _MEANINGFUL_WHEN_EMPTY = {
 }
 
 
+@dataclass
 class Shape:
     """One place in a kind's schema. Every question has an answer, even with no schema."""
 
-    def __init__(
-        self,
-        entry: Entry,
-        types: Object,
-        *,
-        custom: bool,
-        native: bool = False,
-        known: "Shape | None" = None,
-    ) -> None:
-        facts: Object = {"type": entry} if isinstance(entry, str) else entry
-        self.name = ""
-        if named := types.get(facts["type"]):
-            self.name = facts["type"].rpartition(".")[2]
-            base = {"type": named} if isinstance(named, str) else named
-            facts = base | facts | {"type": base["type"]}
-        self._facts, self._types = facts, types
-        self._children: dict[str, Shape] = {}
-        self.custom = custom
-        self.is_native = native
-        """Whether Argo CD has the kind's Go type, and with it the list keys and defaults."""
-        self.known = known
-        """The Kubernetes type that knownTypeFields lays over this place."""
-        self.type: str = facts["type"]
-        self.keys: tuple[str, ...] = tuple(facts.get("keys", ()))
-        self.is_set: bool = facts.get("set", False)
-        self.atomic: bool = facts.get("atomic", False)
-        self.patch: str = facts.get("patch", "")
-        self.is_immutable: bool = facts.get("immutable", False)
+    schema: Object
+    types: Object
+    """The schemas that a $ref can name."""
+    custom: bool = False
+    is_native: bool = False
+    """Whether Argo CD has the kind's Go type, and with it the list keys and defaults."""
+    known: "Shape | None" = None
+    """The Kubernetes type that knownTypeFields lays over this place."""
+
+    def __post_init__(self) -> None:
+        reference = text_at(self.schema, "$ref") or text_at(self.schema, "allOf", 0, "$ref")
+        # In a CRD, JSONSchemaPropsOrArray and JSONSchemaPropsOrBool nearly always hold a schema.
+        full_name = reference.rpartition("/")[2].removesuffix("OrArray").removesuffix("OrBool")
+        schema = self.schema = self.types.get(full_name, {}) | self.schema
+        self.name = full_name.rpartition(".")[2]
+        self.type = _ENCODED_AS.get(self.name) or _type_of(schema)
+        self.is_set = schema.get("x-kubernetes-list-type") == "set"
+        self.atomic = schema.get("x-kubernetes-map-type") == "atomic"
+        strategy = text_at(schema, "x-kubernetes-patch-strategy").split(",")[-1]
+        self.patch = strategy if strategy in ("replace", "retainKeys") else ""
 
     def field(self, name: str) -> "Shape":
-        if self.type == "map" and not self.known:
-            return self.item
-        if name not in self._children:
-            entry = self._facts.get("item") if self.type == "map" else None
-            entry = entry or self._facts.get("fields", {}).get(name, "any")
-            known = self.known.field(name) if self.known else None
-            self._children[name] = self._nested(entry, known)
-        return self._children[name]
+        known = self.known and self.known.field(name)
+        if self.type == "map":
+            return self._element("additionalProperties", known)
+        return replace(self, schema=mapping_at(self.schema, "properties", name), known=known)
 
     @cached_property
     def item(self) -> "Shape":
         # A knownTypeFields path passes through lists without naming them.
         known = self.known.item if self.known and self.known.type == "list" else self.known
-        item = self._nested(self._facts.get("item", "any"), known)
+        item = self._element("items", known)
         if self.patch == "retainKeys":
             item.patch = self.patch
         return item
+
+    def _element(self, keyword: str, known: "Shape | None") -> "Shape":
+        # The default of an element is only Go's zero value: no element is ever filled in.
+        schema = mapping_at(self.schema, keyword) | {"default": None}
+        return replace(self, schema=schema, known=known)
 
     def at(self, path: Iterable[str | int]) -> "Shape":
         shape = self
@@ -85,49 +75,56 @@ class Shape:
             shape = shape.item if isinstance(step, int) else shape.field(step)
         return shape
 
-    def _nested(self, entry: Entry, known: "Shape | None") -> "Shape":
-        return Shape(entry, self._types, custom=self.custom, native=self.is_native, known=known)
+    @cached_property
+    def keys(self) -> tuple[str, ...]:
+        """Those of a keyed list. The first is the only one that client-side apply knows."""
+        merge_key = self.schema.get("x-kubernetes-patch-merge-key")
+        keys = list_at(self.schema, "x-kubernetes-list-map-keys") or filter(None, [merge_key])
+        return tuple(sorted(keys, key=lambda key: key != merge_key))
 
     @property
-    def _typed(self) -> "Shape":
+    def is_immutable(self) -> bool:
+        rules = (text_at(one, "rule") for one in list_at(self.schema, "x-kubernetes-validations"))
+        return any(rule.replace(" ", "") in ("self==oldSelf", "oldSelf==self") for rule in rules)
+
+    @property
+    def typed(self) -> "Shape":
+        """The shape that knownTypeFields gives this place, or else its own."""
         return self.known if self.known and self.known.type != "any" else self
-
-    @property
-    def scalar_type(self) -> str:
-        return self._typed.type
 
     @property
     def has_go_type(self) -> bool:
         """Argo CD normalises only its native kinds and knownTypeFields."""
-        return self._typed.is_native and self._typed.type != "any"
+        return self.typed.is_native and self.typed.type != "any"
 
     @property
     def is_always_written(self) -> bool:
         """Go writes this field even when it is empty. OpenAPI shows that as an empty default."""
-        return self._typed._facts.get("default") in ({}, "", 0)
+        return self.typed.schema.get("default") in ({}, "", 0)
 
     @property
     def zero(self) -> Any:
         """What Go makes of a null."""
-        return self._typed._facts.get("default", "0" if self.scalar_type == "quantity" else "")
+        if (default := self.typed.schema.get("default")) is not None:
+            return default
+        return "0" if self.typed.type == "quantity" else ""
 
     @property
     def is_meaningful_when_empty(self) -> bool:
-        if self._typed is not self:
-            return self._typed.is_meaningful_when_empty
-        if self.type != "struct" or "default" in self._facts or self.name == "ObjectMeta":
+        typed = self.typed
+        if typed.type != "struct" or typed.schema.get("default") is not None:
             return False
-        return self.custom or self.name in _MEANINGFUL_WHEN_EMPTY
+        return typed.name in _MEANINGFUL_WHEN_EMPTY or (typed.custom and typed.name != "ObjectMeta")
 
     def rejects(self, name: str) -> bool:
         """Whether the schema is complete here and has no such field."""
-        return self.type == "struct" and name not in self._facts.get("fields", {})
+        return self.type == "struct" and name not in mapping_at(self.schema, "properties")
 
     def default(self, name: str, parent: Object) -> Any:
         """What the server puts in a field that is left out, or None."""
         if not self.custom and (found := defaults.default(self.name, name, parent)) is not None:
             return found
-        return self.field(name)._facts.get("default") if self.type != "map" else None
+        return mapping_at(self.schema, "properties", name).get("default")
 
     def drops_zero(self, name: str) -> bool:
         """Whether the server cannot tell false, 0 or "" in this field from no value."""
@@ -139,9 +136,9 @@ class Shape:
 
     def omits(self, name: str, value: Any) -> bool:
         """Whether the Go type leaves out a field that has this value."""
-        field = self._typed.field(name)
-        if self._typed.type != "struct" or value:
+        if self.typed.type != "struct" or value:
             return False
+        field = self.typed.field(name)
         if value is None:
             return not (field.type == "struct" and field.is_always_written)
         if isinstance(value, dict | list):
@@ -149,75 +146,14 @@ class Shape:
         return self.drops_zero(name)
 
 
-@cache
-def bundled_table() -> Object:
-    table: Object = json.loads(TABLE_FILE.read_bytes())
-    return table
-
-
-def known_type(name: str) -> str | None:
-    """The table's name for a knownTypeFields type such as core/v1/PodSpec."""
-    dotted = name.replace("/", ".")
-    return dotted if dotted in _EXTRA_KNOWN_TYPES or dotted in bundled_table()["types"] else None
-
-
-class Shapes:
-    """Asks the cluster first, then the CRDs at hand, then the bundled table."""
-
-    def __init__(self, fetch: Callable[[str], Object | None], objects: Iterable[Object]) -> None:
-        self._published = cache(lambda version: reduce_document(fetch(version) or {}))
-        self._definitions = {
-            (text_at(crd, "spec", "group"), text_at(crd, "spec", "names", "kind")): crd
-            for crd in objects
-            if crd["kind"] == "CustomResourceDefinition"
-        }
-
-    def namespaced(self, ref: Ref) -> bool | None:
-        kind, _ = self._find(ref)
-        return kind.get("namespaced")
-
-    def shape(self, ref: Ref, known_types: Mapping[str, str]) -> Shape:
-        kind, types = self._find(ref)
-        if not kind.get("custom"):
-            return Shape(
-                kind["type"], types, custom=False, native=ref.group not in _OUTSIDE_CLIENT_GO
-            )
-        root = types.get(kind["type"], "any")
-        root = {"type": root} if isinstance(root, str) else root
-        fields = root.get("fields", {}) | {"metadata": "meta.v1.ObjectMeta"}
-        return Shape(
-            root | {"fields": fields},
-            bundled_table()["types"] | types,
-            custom=True,
-            known=_overlay(known_types),
-        )
-
-    def _find(self, ref: Ref) -> tuple[Object, Object]:
-        key = f"{ref.api_version}/{ref.kind}"
-        for table in (self._published(ref.api_version), bundled_table()):
-            if key in table["kinds"]:
-                return table["kinds"][key], table["types"]
-        if crd := self._definitions.get((ref.group, ref.kind)):
-            versions = {text_at(v, "name"): v for v in list_at(crd, "spec", "versions")}
-            version = versions.get(ref.api_version.rpartition("/")[2])
-            root = reduce_schema(value_at(version, "schema", "openAPIV3Schema"))
-            namespaced = text_at(crd, "spec", "scope") != "Cluster"
-            return {"type": key, "custom": True, "namespaced": namespaced}, {key: root}
-        # A retired beta version is close enough to its successor.
-        for other, kind in bundled_table()["kinds"].items():
-            api_version, _, name = other.rpartition("/")
-            if name == ref.kind and api_version.rpartition("/")[0] == ref.group:
-                return kind, bundled_table()["types"]
-        return {"type": "any", "custom": True}, {}
-
-
-def _overlay(known_types: Mapping[str, str]) -> Shape | None:
-    if not known_types:
-        return None
-    root: Object = {"type": "any", "fields": {}}
-    for dotted, name in known_types.items():
-        place = root
-        for step in dotted.split("."):
-            place = place.setdefault("fields", {}).setdefault(step, {"type": "any"})
-        place["type"] = name
-    return Shape(root, bundled_table()["types"] | _EXTRA_KNOWN_TYPES, custom=False, native=True)
+def _type_of(schema: Object) -> str:
+    if schema.get("type") == "array":
+        return "list"
+    if isinstance(schema.get("additionalProperties"), dict):
+        return "map"
+    if schema.get("type") == "object":
+        return "any" if schema.get("x-kubernetes-preserve-unknown-fields") else "struct"
+    # A CRD has no quantity type. Generators write int-or-string with a pattern of its suffixes.
+    if schema.get("x-kubernetes-int-or-string") and "[KMGTPE]i" in text_at(schema, "pattern"):
+        return "quantity"
+    return "bytes" if schema.get("format") == "byte" else text_at(schema, "type") or "any"

@@ -3,14 +3,12 @@
 import json
 import re
 from collections.abc import Iterator
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from typing import Any
 from urllib.parse import quote
 
 from reporter.cluster.api import Api, ApiError
-from reporter.cluster.target import Target, find_target
+from reporter.cluster.target import find_target
 from reporter.diff.objects import Ref
 from reporter.diff.paths import Object, list_at, mapping_at, text_at
 from reporter.errors import ReporterError, TransientError
@@ -19,49 +17,22 @@ from reporter.transport.deadline import Deadline
 REQUEST_SECONDS = 120
 PAGE_SIZE = 250
 _QUOTED_MANAGER = re.compile(r'conflict with "(.*?)"')
-_PLAIN_FIELD = re.compile(r"[\w.\[\]/-]{1,120}")
-
-
-@dataclass(frozen=True)
-class Conflict:
-    field: str
-    manager: str
 
 
 class Refused(ReporterError):
     """The server refused one object. Others may still be readable."""
 
 
-class Cluster(AbstractContextManager["Cluster"]):
-    """Reads the kubeconfig on first use, so that a run on files alone needs none."""
-
+class Cluster(Api):
     def __init__(self, kubeconfig: str | None, context: str | None) -> None:
-        self._choice = kubeconfig, context
+        super().__init__(find_target(kubeconfig, context))
         self.was_chosen = bool(kubeconfig or context)
-        self._plurals = cache(self._discover)
-
-    def __exit__(self, *_: object) -> None:
-        if "_api" in vars(self):
-            self._api.__exit__()
-
-    @cached_property
-    def _api(self) -> Api:
-        return Api(find_target(*self._choice))
-
-    @property
-    def is_configured(self) -> bool:
-        try:
-            return bool(self._api)
-        except ReporterError:
-            return False
-
-    @property
-    def target(self) -> Target:
-        return self._api.target
+        self._resources = cache(self._discover)
+        self.schemas = cache(self._fetch_schemas)
 
     def read(self, path: str, **query: str) -> Object | None:
         try:
-            return self._request("GET", path, query=query)
+            return self._object("GET", path, query=query)
         except ApiError as error:
             if error.status == 404:
                 return None
@@ -70,20 +41,17 @@ class Cluster(AbstractContextManager["Cluster"]):
             reason = "access is forbidden" if error.status == 403 else str(error)
             raise Refused(f"cannot read {path}: {reason}") from None
 
-    def serves(self, ref: Ref) -> bool:
-        return ref.kind in self._plurals(ref.api_version)
-
-    def namespaced(self, ref: Ref) -> bool | None:
-        resource = self._plurals(ref.api_version).get(ref.kind)
-        return bool(resource["namespaced"]) if resource else None
+    def resource(self, ref: Ref) -> Object | None:
+        """What discovery says about a kind, or None if it is not served."""
+        return self._resources(ref.api_version).get(ref.kind)
 
     def get(self, ref: Ref) -> Object | None:
-        return self.read(self._path(ref)) if self.serves(ref) else None
+        return self.read(self._path(ref)) if self.resource(ref) else None
 
     def each(self, kind: Ref, **selectors: str) -> Iterator[Object]:
         """List a kind in the namespace of `kind`, or in all of them if it has none."""
         query = {"limit": str(PAGE_SIZE)} | selectors
-        while self.serves(kind):
+        while self.resource(kind):
             page = self.read(self._path(kind), **query)
             for item in list_at(page, "items"):
                 yield item | {"apiVersion": kind.api_version, "kind": kind.kind}
@@ -91,13 +59,7 @@ class Cluster(AbstractContextManager["Cluster"]):
             if not query["continue"]:
                 return
 
-    def openapi(self, api_version: str) -> Object | None:
-        try:
-            return self.read("/openapi/v3" + _root(api_version))
-        except Refused:
-            return None
-
-    def dry_run(self, ref: Ref, manifest: Object, manager: str) -> tuple[Object, list[Conflict]]:
+    def dry_run(self, ref: Ref, manifest: Object, manager: str) -> tuple[Object, list[Object]]:
         """The object as a forced server-side apply would leave it, and what it would take over."""
         try:
             try:
@@ -117,7 +79,7 @@ class Cluster(AbstractContextManager["Cluster"]):
             ) from None
 
     def _apply(self, ref: Ref, manifest: Object, manager: str, *, force: bool) -> Object:
-        return self._request(
+        return self._object(
             "PATCH",
             self._path(ref),
             query={"dryRun": "All", "fieldManager": manager, "force": str(force).lower()},
@@ -125,8 +87,8 @@ class Cluster(AbstractContextManager["Cluster"]):
             body=json.dumps(manifest, ensure_ascii=False).encode(),
         )
 
-    def _request(self, method: str, path: str, **options: Any) -> Object:
-        reply = _decode(self._api.request(method, path, Deadline(REQUEST_SECONDS), **options))
+    def _object(self, method: str, path: str, **options: Any) -> Object:
+        reply = _decode(self.request(method, path, Deadline(REQUEST_SECONDS), **options))
         if not reply:
             raise ReporterError(f"the reply to {path} is not a Kubernetes object")
         return reply
@@ -135,9 +97,16 @@ class Cluster(AbstractContextManager["Cluster"]):
         resources = list_at(self.read(_root(api_version)), "resources")
         return {entry["kind"]: entry for entry in resources if "/" not in entry["name"]}
 
+    def _fetch_schemas(self, api_version: str) -> Object:
+        try:
+            document = self.read("/openapi/v3" + _root(api_version))
+        except Refused:
+            return {}
+        return mapping_at(document, "components", "schemas")
+
     def _path(self, ref: Ref) -> str:
         steps = ["namespaces", ref.namespace] if ref.namespace else []
-        steps += [self._plurals(ref.api_version)[ref.kind]["name"], ref.name]
+        steps += [self._resources(ref.api_version)[ref.kind]["name"], ref.name]
         return "/".join([_root(ref.api_version), *(quote(s, safe=":") for s in steps if s)])
 
 
@@ -152,20 +121,16 @@ def _decode(body: bytes) -> Object:
         return {}
 
 
-def _conflicts(error: ApiError) -> list[Conflict]:
+def _conflicts(error: ApiError) -> list[Object]:
     return [
-        Conflict(text_at(cause, "field"), found[1])
+        {"field": text_at(cause, "field"), "manager": found[1]}
         for cause in list_at(_decode(error.body), "details", "causes")
         if (found := _QUOTED_MANAGER.match(text_at(cause, "message")))
     ]
 
 
 def _reason(ref: Ref, error: ApiError) -> str:
-    status = _decode(error.body)
-    if not ref.is_secret:
-        return text_at(status, "message") or str(error)
-    # The server and its webhooks quote values, in any encoding. Name the fields and no more.
-    fields = [text_at(cause, "field") for cause in list_at(status, "details", "causes")]
-    named = ", ".join(sorted(set(filter(_PLAIN_FIELD.fullmatch, fields))))
-    about = f" about {named}" if named else ""
-    return f"HTTP {error.status}{about} (the message is withheld for a Secret)"
+    if ref.is_secret:
+        # The server and its webhooks quote values, in any encoding.
+        return f"HTTP {error.status} (the message is withheld for a Secret)"
+    return text_at(_decode(error.body), "message") or str(error)

@@ -1,6 +1,6 @@
 """Decides whether the live objects at hand are those of the cluster that an app deploys to."""
 
-from reporter.diff.comparing.scalars import decoded
+from reporter.diff.comparing.scalars import decoded_text
 from reporter.diff.objects import Ref
 from reporter.diff.paths import text_at
 from reporter.diff.reading.api_reader import Cluster, Refused
@@ -58,8 +58,7 @@ def _registered_servers(cluster: Cluster, namespaces: set[str]) -> dict[str, str
         except Refused:
             continue
         for secret in secrets:
-            fields = (decoded(text_at(secret, "data", key)) or b"" for key in ("name", "server"))
-            name, server = (field.decode(errors="replace").strip() for field in fields)
+            name, server = (decoded_text(text_at(secret, "data", k)) for k in ("name", "server"))
             servers[name] = address(server)
     return servers
 

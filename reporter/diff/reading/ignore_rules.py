@@ -1,10 +1,10 @@
 """Ignore rules, in the form of an Application's spec.ignoreDifferences."""
 
-from dataclasses import dataclass, field
-from difflib import get_close_matches
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
+from reporter.config.mistakes import nearest
 from reporter.diff.objects import Ref
 from reporter.diff.paths import value_at
 from reporter.diff.secret_text import mask_text
@@ -20,30 +20,16 @@ _METHODS = (POINTERS, JQ, MANAGERS)
 
 
 @dataclass(frozen=True, eq=False)
-class Matcher:
-    """One pointer, jq expression or manager of a rule."""
+class Rule:
+    """One pointer, jq expression or manager of an entry, with the objects that it applies to."""
 
     source: str
     method: str
     text: str
-
-    @property
-    def shown(self) -> str:
-        """An expression can select by a secret's value."""
-        return mask_text(self.text)
-
-    def __str__(self) -> str:
-        return f"{self.method} {self.shown} ({self.source})"
-
-
-@dataclass(eq=False)
-class Rule:
-    source: str
     group: str = ""
     kind: str = ""
     name: str = ""
     namespace: str = ""
-    matchers: list[Matcher] = field(default_factory=list)
 
     def selects(self, ref: Ref) -> bool:
         return (
@@ -59,15 +45,22 @@ class Rule:
         name = f" {self.name}" if self.name else ""
         return kind + name + (f" in {self.namespace}" if self.namespace else "")
 
+    @property
+    def shown(self) -> str:
+        """An expression can select by a secret's value."""
+        return mask_text(self.text)
 
-def parse_rule(entry: Any, source: str, where: str) -> Rule:
+    def __str__(self) -> str:
+        return f"{self.method} {self.shown} ({self.source})"
+
+
+def parse_entry(entry: Any, source: str, where: str) -> list[Rule]:
     if not isinstance(entry, dict):
         raise UsageError(f"{where}: must be a mapping with kind and {', '.join(_METHODS)}")
     for key, value in entry.items():
         if key not in (*_SELECTORS, *_METHODS):
-            nearest = get_close_matches(key, (*_SELECTORS, *_METHODS), n=1)
-            hint = f"; did you mean '{nearest[0]}'?" if nearest else ""
-            raise UsageError(f"{where}: unknown key {quoted_key(key)}{hint}")
+            fix = nearest(key, (*_SELECTORS, *_METHODS))
+            raise UsageError(f"{where}: unknown key {quoted_key(key)}; {fix}")
         if key in _SELECTORS and not isinstance(value, str | None):
             raise UsageError(f"{where}: {key} must be text")
         is_text_list = isinstance(value, list) and all(isinstance(text, str) for text in value)
@@ -75,18 +68,19 @@ def parse_rule(entry: Any, source: str, where: str) -> Rule:
             raise UsageError(f"{where}: {key} must be a list of strings")
     if entry.get("kind") is None:
         raise UsageError(f"{where}: has no kind; write '*' for every kind")
-    group, kind, name, namespace = (entry.get(key) or "" for key in _SELECTORS)
-    matchers = [Matcher(source, key, text) for key in _METHODS for text in entry.get(key) or []]
-    return Rule(source, group, kind, name, namespace, matchers)
+    selectors = [entry.get(key) or "" for key in _SELECTORS]
+    return [
+        Rule(source, key, text, *selectors) for key in _METHODS for text in entry.get(key) or []
+    ]
 
 
 def parse_rules(entries: Any, source: str) -> list[Rule]:
     if not isinstance(entries, list | None):
         raise UsageError(f"{source}: must hold a list of rules, like spec.ignoreDifferences")
-    return [
-        parse_rule(entry, source, f"{source}: rule {number}")
-        for number, entry in enumerate(entries or [], 1)
-    ]
+    rules = []
+    for number, entry in enumerate(entries or [], 1):
+        rules += parse_entry(entry, source, f"{source}: rule {number}")
+    return rules
 
 
 def read_rules(paths: tuple[str, ...]) -> list[Rule]:
