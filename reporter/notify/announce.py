@@ -68,7 +68,7 @@ def _told(episode: Episode, route: Route, situation: Situation) -> Told:
     told = changed(told, withheld=None, bundle=told.bundle if is_ours and episode.group else None)
     if told.delivered and _are_held_once([episode], sink, situation):
         told = replace(told, is_owed_reminder=True)
-    if not is_ours or episode.key not in run.sightings:
+    if not is_ours or episode.key not in run.sighted:
         return told
     if route.tracks and record.silent_start and record.added_run == stored.run:
         # The state may have been lost while its page, or its incident's, was open.

@@ -1,9 +1,13 @@
 """Which routes there are in a run, and which of them take each episode."""
 
+from collections.abc import Mapping
+
+from msgspec.structs import replace
+
 from reporter.notify.routes import Policy
-from reporter.rules.findings import Finding
+from reporter.rules.copies import changed
+from reporter.rules.findings import Finding, Key
 from reporter.rules.scans import Scan
-from reporter.tracking.episodes import Episode
 from reporter.tracking.stored import StoredState
 
 
@@ -24,11 +28,17 @@ def with_channels(policy: Policy, stored: StoredState, scan: Scan) -> Policy:
     )
 
 
-def audience_of(finding: Finding, episode: Episode, scan: Scan, policy: Policy) -> tuple[str, ...]:
+def with_audiences(
+    stored: StoredState, scan: Scan, sightings: Mapping[Key, Finding], policy: Policy
+) -> tuple[StoredState, Scan]:
     """Routes go by the reason, which tracking may have changed."""
-    projects = scan.kinds.get("AppProject")
-    # The project may have picked a channel, which must not lose the app to the default one.
-    is_in_doubt = projects and projects.status != "ok" and finding.project and not finding.channel
-    if is_in_doubt and any("#" in name for name in episode.audience):
-        return episode.audience
-    return policy.audience(finding)
+    episodes, routed, projects = list(stored.episodes), {}, scan.kinds.get("AppProject")
+    for index, episode in enumerate(episodes):
+        if not episode.closed and (finding := sightings.get(episode.key)):
+            # An unread project may have picked the channel, which must then keep the app.
+            is_unread = projects and projects.status != "ok" and finding.project
+            stays = is_unread and not finding.channel and "#" in "".join(episode.audience)
+            audience = episode.audience if stays else policy.audience(finding)
+            episodes[index] = changed(episode, audience=audience)
+            routed[episode.key] = changed(finding, audience=audience)
+    return replace(stored, episodes=episodes), scan.revised(routed)

@@ -31,29 +31,16 @@ def lost_sight(stored: StoredState, scan: Scan) -> list[str]:
 
 def watch_blind_spots(stored: StoredState, run: Run) -> StoredState:
     """A blind spot's subject is its reason. That is its name too, unless format 1 named it."""
-    now, troubles = (
-        run.now,
-        {subject: (since, words) for subject, since, words in _troubles(stored, run)},
-    )
+    now = run.now
+    troubles = {subject: (since, words) for subject, since, words in _troubles(stored, run)}
     quieting = Quieting(stored, now)
-    ongoing = {spot.reason for spot in stored.blind_spots if not spot.closed}
-    spots = stored.blind_spots + [
-        Alert(
-            key=Key("", "", subject),
-            opened=since,
-            opened_run=stored.run,
-            description=Description(State.UNKNOWN, subject),
-        )
-        for subject, (since, _) in troubles.items()
-        if subject not in ongoing
-    ]
-    heard = {
-        (spot.reason, sink)
-        for spot in spots
-        if not spot.closed
-        for sink, told in spot.told.items()
-        if told.announced
-    }
+    ongoing = [spot for spot in stored.blind_spots if not spot.closed]
+    heard = {(spot.reason, s) for spot in ongoing for s in spot.told if spot.told[s].announced}
+    spots, known = list(stored.blind_spots), {spot.reason for spot in ongoing}
+    for subject in (one for one in troubles if one not in known):
+        key, said = Key("", "", subject), Description(State.UNKNOWN, subject)
+        since = troubles[subject][0]
+        spots.append(Alert(key=key, opened=since, opened_run=stored.run, description=said))
     for index, spot in enumerate(spots):
         subject = str(spot.reason)
         if not spot.closed and subject in troubles:

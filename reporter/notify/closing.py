@@ -51,9 +51,8 @@ def expire_backlog(stored: StoredState, run: Run) -> StoredState:
     }
 
     def keep(alert: Alert, sink: str) -> int:
-        return (
-            run.now - alert.closed <= run.policy.backlog_age and newest[alert.key, sink] == alert.id
-        )
+        is_recent = run.now - alert.closed <= run.policy.backlog_age
+        return is_recent and newest[alert.key, sink] == alert.id
 
     return _expired(stored, keep) if newest else stored
 
@@ -61,9 +60,8 @@ def expire_backlog(stored: StoredState, run: Run) -> StoredState:
 def let_go(stored: StoredState, run: Run) -> StoredState:
     """A finished episode stays while a digest has yet to list it."""
     since = [record.digest_since for record in stored.sinks.values() if record.digest_checked]
-    cutoff = min(
-        max(min(since, default=run.now), run.now - MAX_KEPT_FOR_DIGEST), run.now - MIN_KEPT
-    )
+    undigested = max(min(since, default=run.now), run.now - MAX_KEPT_FOR_DIGEST)
+    cutoff = min(undigested, run.now - MIN_KEPT)
     recent = {one.key: one.id for one in stored.episodes if one.stuck and one.closed > cutoff}
     return replace(
         stored,
@@ -90,9 +88,8 @@ def shed(stored: StoredState) -> StoredState:
     )
     kept = (one for one in stored.episodes if not (one.id in victims and one.is_finished))
     # What has recovered must take less room than it did, or a full state would stay full.
-    return replace(
-        stored, episodes=[one.reduced() if one.closed and not victims else one for one in kept]
-    )
+    episodes = [one.reduced() if one.closed and not victims else one for one in kept]
+    return replace(stored, episodes=episodes)
 
 
 def _expired(stored: StoredState, keep: Callable[[Alert, str], int]) -> StoredState:

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from reporter.notify.digest import Day, last_days
 from reporter.notify.routes import Policy, Route, sink_of
 from reporter.notify.rows import Row, by_root, incidents_among, rows_of
-from reporter.rules.findings import STUCK, Counts, State
+from reporter.rules.findings import STUCK, Counts, Finding, State, Verdict
 from reporter.tracking.stored import KindSummary, StoredState, Trend
 
 Standing = Literal["never reported", "unreadable", "quiet", "blind", "reporting"]
@@ -85,9 +85,9 @@ def narrowed(cluster: Cluster, route: Route, policy: Policy) -> Cluster:
         if route.name in cluster.sinks:
             return route.name in map(sink_of, row.audience)
         said = row.description
-        return route.name in policy.audience_of(
-            row.key, said.labels, None, said.reason, said.extras, state=said.state
-        )
+        verdict = Verdict(said.state, said.reason)
+        finding = Finding(row.key, "", verdict, 0, said.labels, extras=said.extras)
+        return route.name in policy.audience(finding)
 
     criteria = filter(None, [route.match, route.exclude])
     needs_more = any(one.labels or one.projects for one in criteria)

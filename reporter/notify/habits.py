@@ -19,10 +19,9 @@ def note_changes(stored: StoredState, run: Run) -> StoredState:
         if not (last and last.closed):
             habits[name] = habits.get(name, NO_HABITS).after_change(last, episode, now)
             if episode.closed or episode.changed_run == stored.run:
-                lost.update(
-                    s for s, told in episode.told.items() if told.withheld == Quiet.FLAPPING
-                )
-    kept = {name: now_ for name, one in habits.items() if (now_ := one.as_of(now)) != NO_HABITS}
+                withheld = {sink: told.withheld for sink, told in episode.told.items()}
+                lost.update(sink for sink, why in withheld.items() if why == Quiet.FLAPPING)
+    kept = {name: left for name, one in habits.items() if (left := one.as_of(now)) != NO_HABITS}
     return replace(stored, habits=kept).with_losses("flapping", lost)
 
 
@@ -30,15 +29,10 @@ def note_failures(stored: StoredState, run: Run) -> StoredState:
     """A pause is no flapping, nor is waiting on a root, however often that fails."""
     habits, episodes = dict(stored.habits), list(stored.episodes)
     for index, episode in enumerate(episodes):
-        told = [
-            s
-            for s, one in episode.told.items()
-            if one.queue and any(n.at == run.now for n in one.unsent)
-        ]
+        told = [sink for sink, one in episode.told.items() if run.now in (n.at for n in one.unsent)]
         if told and not (episode.closed or episode.paused or episode.group):
             name = str(episode.key)
             habits[name] = habits.get(name, NO_HABITS).after_failure(episode, told, run.now)
-            episodes[index] = replace(
-                episode, flapping=episode.flapping or bool(habits[name].flapping)
-            )
+            if habits[name].flapping:
+                episodes[index] = replace(episode, flapping=True)
     return replace(stored, habits=habits, episodes=episodes)

@@ -4,7 +4,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reporter.notify.announce import announce
-from reporter.notify.audiences import audience_of, with_channels
+from reporter.notify.audiences import with_audiences, with_channels
 from reporter.notify.blindness import lost_sight, watch_blind_spots
 from reporter.notify.closing import expire_backlog, let_go, queue_ends
 from reporter.notify.digest import summarize
@@ -13,7 +13,7 @@ from reporter.notify.habits import note_changes, note_failures
 from reporter.notify.routes import Policy
 from reporter.notify.run import Run
 from reporter.notify.sink_records import update_sinks
-from reporter.rules.copies import changed
+from reporter.rules.findings import Finding, Key
 from reporter.rules.scans import Scan
 from reporter.rules.times import MINUTE, format_age
 from reporter.tracking import track
@@ -57,33 +57,15 @@ def decide(last: StoredState, scan: Scan, policy: Policy) -> Decision:
 
 
 def _tracked(last: StoredState, scan: Scan, policy: Policy) -> tuple[StoredState, Run]:
-    now = scan.time
-    stored = replace(
-        last, run=last.run + 1, claim=None, last_run=now, gap=max(0, now - (last.last_run or now))
-    )
-    if scan.error:
-        return stored, Run(last, scan, {}, with_channels(policy, last, scan))
-    run = track.Run(
-        scan=scan,
-        memory=last.memory,
-        readable=last.readable,
-        interval=last.gap,
-        number=stored.run,
-        last_scan=last.last_scan,
-        same_scope=last.scope == scan.scope.id,
-        never_read=last.never_read,
-        own_clock=policy.own_clock,
-        unseen_limit=policy.backlog_age,
-        shown_labels={label for route in policy.routes for label in route.show_labels},
-    )
-    episodes, sightings, scan, memory = track.track_all(last.episodes, run)
-    for index, episode in enumerate(episodes):
-        if not episode.closed and (finding := sightings.get(episode.key)):
-            audience = audience_of(finding, episode, scan, policy)
-            episodes[index] = changed(episode, audience=audience)
-            sightings[episode.key] = changed(finding, audience=audience)
-    stored, scan = replace(stored, episodes=episodes, memory=memory), scan.revised(sightings)
-    return stored, Run(last, scan, sightings, with_channels(policy, last, scan))
+    stored, sightings = replace(last, run=last.run + 1), dict[Key, Finding]()
+    if not scan.error:
+        labels = {label for route in policy.routes for label in route.show_labels}
+        tracking = track.Run(stored, scan, policy.own_clock, policy.backlog_age, labels)
+        tracking, sightings = track.track_all(tracking)
+        stored, scan = with_audiences(tracking.stored, tracking.scan, sightings, policy)
+    gap = max(0, scan.time - (last.last_run or scan.time))
+    stored = replace(stored, claim=None, last_run=scan.time, gap=gap)
+    return stored, Run(last, scan, sightings.keys(), with_channels(policy, last, scan))
 
 
 def _doubt_unconfirmed(stored: StoredState, run: Run) -> StoredState:
@@ -101,21 +83,14 @@ def _update_quieting(stored: StoredState, run: Run) -> StoredState:
     silences = [one for one in stored.silences if not one.during] + list(run.policy.silences)
     # An acknowledgement is of one episode, and not of the object's next.
     lasting = [one.key for one in stored.open_episodes().values() if one.opened_run < stored.run]
-    names = (
-        {*map(str, lasting), *(str(one.key) for one in stored.memory.incidents)}
-        if stored.acks
-        else ()
-    )
-    return replace(
-        stored, silences=silences, acks={n: a for n, a in stored.acks.items() if n in names}
-    )
+    names = {*map(str, lasting), *(str(one.key) for one in stored.memory.incidents)}
+    acks = {name: ack for name, ack in stored.acks.items() if name in names}
+    return replace(stored, silences=silences, acks=acks)
 
 
 def _update_history(stored: StoredState, run: Run) -> StoredState:
-    last = run.last
-    history = remember(
-        last.history, last.episodes, stored.episodes, run.now, run.policy.history_age
-    )
+    last, kept_for = run.last, run.policy.history_age
+    history = remember(last.history, last.episodes, stored.episodes, run.now, kept_for)
     if not run.scan.error:
         unread = (one.kind for one in last.kinds if one.is_unread)
         history = history.scanned(run.now, last.last_scan, last.gap, unread)

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Literal
+from typing import Literal, cast
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from reporter.notify.digest import Digest, after_digest
 from reporter.notify.outbox import BlindEvent, DigestEvent, Event, ObjectEvent
 from reporter.rules.findings import STUCK
-from reporter.tracking.alerts import Alert, AlertId, Told
+from reporter.tracking.alerts import Alert, Told
 from reporter.tracking.stored import StoredState
 
 
@@ -23,9 +23,7 @@ class Receipt(Struct):
 
 def settle(stored: StoredState, receipts: Iterable[Receipt]) -> StoredState:
     sinks, rejected = dict(stored.sinks), Counter[str]()
-    by_alert: dict[AlertId | None, list[tuple[ObjectEvent | BlindEvent, Receipt]]] = defaultdict(
-        list
-    )
+    by_alert = defaultdict(list)
     for receipt in (one for one in receipts if one.sink in sinks):
         for event in receipt.events:
             record = sinks[receipt.sink]
@@ -34,12 +32,8 @@ def settle(stored: StoredState, receipts: Iterable[Receipt]) -> StoredState:
             elif record.digest_due and receipt.result == "rejected":
                 sinks[receipt.sink] = replace(record, digest_due=0)
                 rejected[receipt.sink] += 1
-            elif (
-                record.digest_due
-                and receipt.result == "delivered"
-                and isinstance(event.digest, Digest)
-            ):
-                sinks[receipt.sink] = after_digest(record, event.digest)
+            elif record.digest_due and receipt.result == "delivered":
+                sinks[receipt.sink] = after_digest(record, cast(Digest, event.digest))
 
     def settled(alert: Alert) -> Alert:
         for event, receipt in by_alert.get(alert.id, ()):
@@ -48,9 +42,8 @@ def settle(stored: StoredState, receipts: Iterable[Receipt]) -> StoredState:
             if sent:
                 rejected[receipt.sink] += receipt.result == "rejected"
                 told = _marked(told, event, receipt, stored.last_run)
-                alert = alert.with_told(
-                    {receipt.sink: told if receipt.result == "unsure" else told.without(sent)}
-                )
+                told = told if receipt.result == "unsure" else told.without(sent)
+                alert = alert.with_told({receipt.sink: told})
         return alert
 
     return replace(stored, sinks=sinks).with_alerts(settled).with_losses("rejected", rejected)

@@ -5,14 +5,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
-from typing import NamedTuple
-
-from msgspec.structs import replace
 
 from cron.schedule import Schedule
 from cron.window import Window
-from reporter.rules.copies import interned
-from reporter.rules.findings import NO_EXTRAS, STUCK, Description, Extras, Finding, Key, State
+from reporter.rules.copies import changed, interned
+from reporter.rules.findings import STUCK, Description, Finding, State
 from reporter.rules.reasons import traits
 from reporter.rules.times import DAY
 from reporter.tracking.episodes import Episode
@@ -30,15 +27,8 @@ def _any_glob(globs: Sequence[str], value: str | None) -> bool:
     return not globs or (value is not None and any(fnmatchcase(value, glob) for glob in globs))
 
 
-class Subject(NamedTuple):
-    """What routes go by."""
-
-    key: Key
-    labels: Mapping[str, str]
-    project: str | None
-    reason: str | None
-    """None for a synced object, about which criteria on trouble rule nothing out."""
-    extras: Extras = NO_EXTRAS
+def _trouble(finding: Finding) -> str | None:
+    return None if finding.verdict.state is State.SYNCED else finding.verdict.reason
 
 
 @dataclass(frozen=True)
@@ -63,18 +53,19 @@ class Match:
     def is_about_destinations(self) -> bool:
         return bool(self.destinations or self.destination_namespaces)
 
-    def holds(self, subject: Subject) -> bool:
-        key, labels, project, reason, extras = subject
-        to = extras.destination
+    def holds(self, finding: Finding) -> bool:
+        """Criteria on trouble rule nothing out for a synced object."""
+        key, labels, to = finding.key, finding.labels, finding.extras.destination
+        reason = _trouble(finding)
         return (
             _any_glob(self.namespaces, key.namespace)
             and _any_glob(self.names, key.name)
             and _any_glob(self.kinds, key.kind)
-            and _any_glob(self.projects, project)
+            and _any_glob(self.projects, finding.project)
             and _any_glob(self.destinations, to.cluster if to else None)
             and _any_glob(self.destination_namespaces, to.namespace if to else None)
             and (reason is None or _any_glob(self.reasons, reason))
-            and (reason is None or _any_glob(self.diagnoses, extras.diagnosis))
+            and (reason is None or _any_glob(self.diagnoses, finding.extras.diagnosis))
             and all(_any_glob(globs, labels.get(label)) for label, globs in self.labels.items())
         )
 
@@ -120,45 +111,37 @@ class Route:
 
     def shown(self, description: Description) -> Description:
         """With only the labels that this sink may print."""
-        if not description.labels:
-            return description
         labels = {name: one for name, one in description.labels.items() if name in self.show_labels}
-        return replace(description, labels=labels)
+        return changed(description, labels=labels)
 
     def delay(self, *words: str | None) -> float:
         """By the first of these reasons and states that has one."""
-        return next(
-            (self.notify_after[one] for one in words if one and one in self.notify_after), 0
-        )
+        delays = (self.notify_after.get(word or "") for word in words)
+        return next((delay for delay in delays if delay is not None), 0)
 
     def subscribes(self, state: State, reason: str | None) -> bool:
         """A pause is no reason to wake anyone, unless the sink names it."""
-        if (
-            self.for_people
-            and self.tracks
-            and traits(reason).pause
-            and reason not in self.notify_after
-        ):
+        is_pager = self.for_people and self.tracks
+        if is_pager and traits(reason).pause and reason not in self.notify_after:
             named = self.match.reasons if self.match else ()
             return state in self.events and bool(named) and _any_glob(named, reason)
         return state in self.events
 
-    def takes(self, subject: Subject) -> bool:
-        if self.match and not self.match.holds(subject):
+    def takes(self, finding: Finding) -> bool:
+        if self.match and not self.match.holds(finding):
             return False
-        if self.exclude is None or (self.exclude.is_about_trouble and subject.reason is None):
+        if self.exclude is None or (self.exclude.is_about_trouble and not _trouble(finding)):
             return True
-        return not self.exclude.holds(subject)
+        return not self.exclude.holds(finding)
 
-    def owns(self, subject: Subject, state: State | None) -> bool:
+    def owns(self, finding: Finding) -> bool:
         """Of an object that it takes: it asked for it and would alert on it, unlike the rest."""
-        if self.fallback or not self.match:
+        state, reason = finding.verdict.state, _trouble(finding)
+        if self.fallback or not self.match or (self.match.is_about_trouble and not reason):
             return False
-        if subject.reason is None and self.match.is_about_trouble:
-            return False
-        if state is None or state not in STUCK:
-            return not self.events.isdisjoint(STUCK)
-        return self.subscribes(state, subject.reason)
+        if state in STUCK:
+            return self.subscribes(state, reason)
+        return not self.events.isdisjoint(STUCK)
 
     def name_for(self, channel: str | None) -> str:
         is_allowed = channel and self.channels and _any_glob(self.channels, channel)
@@ -194,27 +177,10 @@ class Policy:
     def audience(self, finding: Finding) -> tuple[str, ...]:
         if self._audience_of_all is not None:
             return self._audience_of_all
-        state = finding.verdict.state
-        reason = None if state is State.SYNCED else finding.verdict.reason
-        facts = finding.key, finding.labels, finding.project, reason, finding.extras
-        return self.audience_of(*facts, state=state, channel=finding.channel)
-
-    def audience_of(
-        self,
-        key: Key,
-        labels: Mapping[str, str],
-        project: str | None,
-        reason: str | None,
-        extras: Extras = NO_EXTRAS,
-        *,
-        state: State | None = None,
-        channel: str | None = None,
-    ) -> tuple[str, ...]:
-        subject = Subject(key, labels, project, reason, extras)
-        takers = [route for route in self.routes if route.takes(subject)]
-        is_owned = any(route.owns(subject, state) for route in takers)
-        names = (one.name_for(channel) for one in takers if not (is_owned and one.fallback))
-        return interned(tuple(names))
+        takers = [route for route in self.routes if route.takes(finding)]
+        if any(route.owns(finding) for route in takers):
+            takers = [route for route in takers if not route.fallback]
+        return interned(tuple(route.name_for(finding.channel) for route in takers))
 
     def with_channels(self, names: Iterable[str]) -> "Policy":
         """With a route of its own for each SINK#CHANNEL among these that its sink allows."""

@@ -23,11 +23,8 @@ def update_sinks(stored: StoredState, run: Run) -> StoredState:
         if name not in routes
     }
     # One run with another config, such as a person's, must not make a sink start over.
-    names: dict[str, str | None] = {
-        name: None
-        for name, one in absent.items()
-        if now - one.absent_since > run.policy.backlog_age
-    }
+    cutoff = now - run.policy.backlog_age
+    names: dict[str, str | None] = {n: None for n in absent if absent[n].absent_since < cutoff}
     for name, route in routes.items():
         if name not in stored.sinks and route.renamed_from in absent:
             names[str(route.renamed_from)] = name
@@ -85,9 +82,7 @@ def _renamed(stored: StoredState, names: Mapping[str, str | None]) -> StoredStat
 
     if not names:
         return stored
-    sinks = {
-        n: replace(one, digest_lost=moved(one.digest_lost))
-        for n, one in moved(stored.sinks).items()
-    }
+    sinks = moved(stored.sinks)
+    sinks = {name: replace(one, digest_lost=moved(one.digest_lost)) for name, one in sinks.items()}
     stored = replace(stored, sinks=sinks).with_alerts(renamed)
     return replace(stored, bundles=[one for one in stored.bundles if one.told])

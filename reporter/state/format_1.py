@@ -42,28 +42,18 @@ def migrated(old: Json) -> Json:
             told = episode["told"].setdefault(sink, {})
             if (*episode["group"], sink) in heard and not told.get("delivered"):
                 told["bundle"] = episode["group"]
+    spots = [one for spell in old.get("spells", ()) for one in _spots(spell)]
+    acked = {"/".join(row["key"]): row["ack"] for row in ongoing if row.get("ack")}
+    lasting = [_incident(row) for row in incidents if row in ongoing and row not in stops]
+    corrections = {name: _corrections(*one) for name, one in old.get("fights", {}).items()}
     return old | {
         "format": 2,
         "episodes": episodes,
         "bundles": bundles,
-        "blind_spots": [
-            *map(_stop, stops),
-            *(one for s in old.get("spells", ()) for one in _spots(s)),
-        ],
-        "acks": {
-            "/".join(row["key"]): _named("until by comment reactions", row["ack"])
-            for row in ongoing
-            if row.get("ack")
-        },
+        "blind_spots": [*map(_stop, stops), *spots],
+        "acks": {name: _named("until by comment reactions", ack) for name, ack in acked.items()},
         "habits": {"/".join(row["key"]): _habits(row) for row in rows if row.get("announced")},
-        "memory": {
-            "incidents": [
-                _incident(row) for row in incidents if row in ongoing and row not in stops
-            ],
-            "corrections": {
-                name: _corrections(*one) for name, one in old.get("fights", {}).items()
-            },
-        },
+        "memory": {"incidents": lasting, "corrections": corrections},
     }
 
 
@@ -94,11 +84,8 @@ def _told(row: Json, sink: str, said: Json) -> Json:
 
     bits, last_told = own("flags") or 0, own("last_told") or row.get("stuck", 0)
     notices = (_named(_NOTICE, one) for one in row.get("notices", []) + row.get("reminders", []))
-    queue = [
-        one | {"description": _description(one, said["labels"])}
-        for one in notices
-        if sink in one["sinks"]
-    ]
+    owed = [one for one in notices if sink in one["sinks"]]
+    queue = [one | {"description": _description(one, said["labels"])} for one in owed]
     told = {name: bool(bits & bit) for name, bit in _FLAGS.items()}
     return told | {
         "transitions": [name for name, bit in _TRANSITIONS.items() if bits & bit],
@@ -143,13 +130,9 @@ def _stand_ins(rows: list[Json]) -> Iterator[Json]:
             if "/" in (row["cause"] or "") and not row.get("incident"):
                 speakers[row["cause"], sink].append(row)
     for (cause, sink), some in speakers.items():
-        first = _some("opened opened_run", some[0])
+        alert = _some("opened opened_run", some[0]) | {"key": cause.split("/", 2)}
         said = _some("state reason", some[0])
-        yield first | {
-            "key": cause.split("/", 2),
-            "description": said,
-            "told": {sink: {"transitions": STUCK}},
-        }
+        yield alert | {"description": said, "told": {sink: {"transitions": STUCK}}}
 
 
 def _incident(row: Json) -> Json:
@@ -159,11 +142,8 @@ def _incident(row: Json) -> Json:
 
 def _stop(row: Json) -> Json:
     """It keeps its key, under which its page is open."""
-    said = {
-        "state": "unknown",
-        "reason": STOPPED + KINDS["Kustomization"].controller,
-        "detail": row["detail"],
-    }
+    reason = STOPPED + KINDS["Kustomization"].controller
+    said = {"state": "unknown", "reason": reason, "detail": row["detail"]}
     alert = _alert(row)
     told = {sink: one for sink, one in alert["told"].items() if one["transitions"]}
     return alert | {"description": said, "told": told}
@@ -172,11 +152,8 @@ def _stop(row: Json) -> Json:
 def _spots(spell: Json) -> Iterator[Json]:
     """All frozen statuses used to be one subject, where there is now one for each controller."""
     subject, detail = spell["subject"], spell["detail"]
-    stopped = [
-        STOPPED + kind.controller
-        for name, kind in KINDS.items()
-        if kind.controller and name in detail
-    ]
+    controllers = (kind.controller for name, kind in KINDS.items() if name in detail)
+    stopped = [STOPPED + controller for controller in controllers if controller]
     told = {}
     for sink in dict.fromkeys(spell["queued"] + spell["owed"] + spell["owed_end"]):
         owed = {"stale": sink in spell["owed"], "resolved": sink in spell["owed_end"]}
@@ -208,11 +185,5 @@ def _habits(row: Json) -> Json:
 
 
 def _corrections(first_count: int, first: int, count: int, until: int, *_: bool) -> Json:
-    last = max(first, until - HOUR)
-    return {
-        "first": first,
-        "last": last,
-        "count": count - first_count,
-        "counter": count,
-        "until": until,
-    }
+    times = {"first": first, "last": max(first, until - HOUR), "until": until}
+    return times | {"count": count - first_count, "counter": count}

@@ -71,18 +71,15 @@ def _explained(error: AwsError, actions: str) -> ReporterError:
 
 def stores_under(bucket: str, prefix: str, deadline: Deadline) -> list[S3Store]:
     s3 = Service("s3")
-    keys: list[str] = []
-    request = {"Bucket": bucket, "Prefix": prefix}
-    while True:
-        reply = s3.call(lambda client: client.list_objects_v2(**request), deadline)
-        keys += [entry["Key"] for entry in reply.get("Contents", ())]
-        if not reply.get("IsTruncated"):
-            break
-        request["ContinuationToken"] = reply["NextContinuationToken"]
+
+    def listed(client: Any) -> list[str]:
+        pages = client.get_paginator("list_objects_v2").paginate(Bucket=bucket, Prefix=prefix)
+        return [entry["Key"] for page in pages for entry in page.get("Contents", ())]
+
     # `prod` means that key, or the folder of that name; never `production`.
     folder = prefix.rstrip("/") + "/" if prefix else ""
     return [
         S3Store(bucket, key, s3)
-        for key in keys
+        for key in s3.call(listed, deadline)
         if (key == prefix or key.startswith(folder)) and not key.endswith(("/", SET_ASIDE_SUFFIX))
     ]

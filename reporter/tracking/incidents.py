@@ -50,9 +50,8 @@ def group(
             key = _free_name(incident.key, incidents)
             incidents[key] = replace(incident, key=key)
             claims |= {one.finding.key: key for one in members}
-        claims |= _claims(
-            [s for s in unclaimed if s.finding.key not in claims], episodes, incidents, scan
-        )
+        unclaimed = [one for one in unclaimed if one.finding.key not in claims]
+        claims |= _claims(unclaimed, episodes, incidents, scan)
 
     counted: dict[Key | None, list[Episode]] = defaultdict(list)
     for key, episode in episodes.items():
@@ -65,11 +64,8 @@ def group(
     placed = dict(episodes)
     for key in sightings.keys() & episodes.keys():
         # The last members of an incident that is over have had their time to follow.
-        episode = (
-            episodes[key]
-            if key in kept or key not in claims
-            else changed(episodes[key], group=None)
-        )
+        is_left = key in claims and key not in kept
+        episode = changed(episodes[key], group=None) if is_left else episodes[key]
         placed[key] = _placed(episode, kept, lasting, scan.time)
     groups = {episode.group for episode in placed.values()}
     return placed, [one for key, one in lasting.items() if key in groups]
@@ -111,14 +107,8 @@ def _measured(incident: Incident, members: Sequence[Episode], scan: Scan) -> Inc
     if dwindled and (is_blip or now - dwindled >= scan.threshold):
         return None
     said = replace(incident.description, detail=f"{size} objects {incident.wording}")
-    peak = max(incident.peak, size)
-    return replace(
-        incident,
-        description=said if size > 1 else incident.description,
-        count=size,
-        peak=peak,
-        dwindled=dwindled,
-    )
+    said, peak = said if size > 1 else incident.description, max(incident.peak, size)
+    return replace(incident, description=said, count=size, peak=peak, dwindled=dwindled)
 
 
 def _placed(episode: Episode, claims: Mapping[Key, Key], incidents: Incidents, now: int) -> Episode:

@@ -11,12 +11,14 @@ from msgspec.structs import replace
 
 from cron.window import Window
 from reporter.rules.findings import STUCK, Counts, Key, ListStatus
+from reporter.rules.incidents import Incident
 from reporter.tracking.alerts import Alert, Stored
+from reporter.tracking.controllers import Pulse
+from reporter.tracking.corrections import Corrections
 from reporter.tracking.episodes import Episode
 from reporter.tracking.habits import Habits
 from reporter.tracking.history import History
 from reporter.tracking.silences import Ack, Silence
-from reporter.tracking.track import Memory
 
 FORMAT = 2
 
@@ -89,6 +91,16 @@ class Claim(Stored, frozen=True):
     """The same end on the real clock, which differs under `--now`."""
 
 
+class Memory(Stored, frozen=True):
+    """What tracking keeps from run to run, beside the episodes."""
+
+    corrections: dict[str, Corrections] = {}
+    """By object."""
+    pulses: dict[str, Pulse] = {}
+    """By controller."""
+    incidents: list[Incident] = []
+
+
 class StoredState(Struct, frozen=True, kw_only=True):
     format: int = FORMAT
     cluster: str
@@ -156,14 +168,8 @@ class StoredState(Struct, frozen=True, kw_only=True):
         )
 
     def with_losses(self, why: str, by_sink: dict[str, int]) -> "StoredState":
-        def counted(record: SinkRecord, more: int) -> SinkRecord:
-            return replace(
-                record, lost=replace(record.lost, **{why: getattr(record.lost, why) + more})
-            )
-
-        losing = {
-            name: counted(one, by_sink[name])
-            for name, one in self.sinks.items()
-            if by_sink.get(name)
-        }
-        return replace(self, sinks=self.sinks | losing)
+        sinks = dict(self.sinks)
+        for name in sinks.keys() & by_sink.keys():
+            lost, count = sinks[name].lost, getattr(sinks[name].lost, why) + by_sink[name]
+            sinks[name] = replace(sinks[name], lost=replace(lost, **{why: count}))
+        return replace(self, sinks=sinks)

@@ -8,43 +8,24 @@ from msgspec.structs import replace
 
 from reporter.rules.copies import changed, interned
 from reporter.rules.findings import STUCK, Extras, Finding, Key, State
-from reporter.rules.incidents import Incident
 from reporter.rules.reading.redact import fingerprint
 from reporter.rules.reasons import NO_RESOURCES, traits
 from reporter.rules.scans import Scan
 from reporter.rules.times import DAY
-from reporter.tracking.controllers import Pulse, watch_controllers
-from reporter.tracking.corrections import Corrections, as_loop, counted
+from reporter.tracking.controllers import watch_controllers
+from reporter.tracking.corrections import as_loop, counted
 from reporter.tracking.episodes import Episode
 from reporter.tracking.incidents import failure_of, group
 from reporter.tracking.own_clock import Pace, weighed
+from reporter.tracking.stored import Memory, StoredState
 
 
-class Memory(Struct, frozen=True, omit_defaults=True):
-    """What tracking keeps from run to run, beside the episodes."""
-
-    corrections: dict[str, Corrections] = {}
-    """By object."""
-    pulses: dict[str, Pulse] = {}
-    """By controller."""
-    incidents: tuple[Incident, ...] = ()
-
-
-class Run(Struct, frozen=True, kw_only=True):
+class Run(Struct, frozen=True):
     """What tracking needs to know beyond the one object."""
 
+    stored: StoredState
+    """As the last run left it, but with this run's number."""
     scan: Scan
-    number: int = 0
-    last_scan: int = 0
-    """Zero at the first run that can read the cluster."""
-    interval: int = 0
-    """The time between the two runs before this one."""
-    memory: Memory = Memory()
-    same_scope: bool = True
-    """The last scan had the same namespaces, selector and kinds."""
-    readable: Container[str] = ()
-    """The kinds that some run could list."""
-    never_read: Container[str] = ()
     own_clock: bool = True
     unseen_limit: float = DAY
     """How long an episode stays open while no list can show its object."""
@@ -67,29 +48,34 @@ class Step(NamedTuple):
     """If it was seen not to be synced: the finding, with the verdict that counts."""
 
 
-class Tracked(NamedTuple):
-    episodes: list[Episode]
-    sightings: dict[Key, Finding]
-    scan: Scan
-    """With the verdicts that count."""
-    memory: Memory
-
-
 def first_look(scan: Scan) -> Scan:
     """What `scan` reports: one run of tracking from an empty state."""
-    return track_all([], Run(scan=scan)).scan
+    return track_all(Run(StoredState(cluster=""), scan))[0].scan
 
 
-def track_all(episodes: list[Episode], run: Run) -> Tracked:
-    scan, pulses = watch_controllers(_without_unchecked(run), run.memory.pulses)
-    corrections = {n: one for n, one in run.memory.corrections.items() if one.until >= run.now}
-    run = replace(
-        run, scan=scan, memory=replace(run.memory, corrections=corrections, pulses=pulses)
-    )
-    by_id = {episode.id: episode for episode in episodes}
-    latest = {episode.key: episode for episode in episodes}
+def track_all(run: Run) -> tuple[Run, dict[Key, Finding]]:
+    """The next episodes, the scan with the verdicts that count, and the sightings."""
+    stored, known = run.stored, run.stored.memory
+    scan, pulses = watch_controllers(_without_unchecked(run.scan, stored), known.pulses)
+    corrections = {name: one for name, one in known.corrections.items() if one.until >= run.now}
+    run = replace(run, scan=scan, stored=replace(stored, memory=Memory(corrections, pulses)))
+    episodes, sightings = _moved_on(run)
+    ongoing = {one.key: one for one in episodes if not one.closed}
+    ongoing, incidents = group(ongoing, sightings, known.incidents, scan)
+    for key, finding in sightings.items():
+        episode = ongoing[key]
+        sightings[key] = changed(finding, root=episode.description.root, group=episode.group)
+    episodes = [one if one.closed else ongoing[one.key] for one in episodes]
+    stored = replace(stored, episodes=episodes, memory=Memory(corrections, pulses, incidents))
+    scan = replace(scan.revised(sightings), incidents={i.key: i.description for i in incidents})
+    return replace(run, stored=stored, scan=scan), sightings
+
+
+def _moved_on(run: Run) -> tuple[list[Episode], dict[Key, Finding]]:
+    by_id = {episode.id: episode for episode in run.stored.episodes}
+    latest = {episode.key: episode for episode in run.stored.episodes}
     sightings = {}
-    for finding in scan.findings():
+    for finding in run.scan.findings():
         before = latest.pop(finding.key, None)
         if before and _is_replaced(before, finding):
             before = by_id[before.id] = _closed(before, "gone", run.now)
@@ -99,36 +85,19 @@ def track_all(episodes: list[Episode], run: Run) -> Tracked:
         if sighting:
             sightings[finding.key] = sighting
     missing = [one for one in latest.values() if not one.closed]
-    for episode in missing if run.same_scope else ():
+    for episode in missing if run.stored.scope == run.scan.scope.id else ():
         by_id[episode.id] = track_absence(episode, run, with_others=len(missing) > 1)
-    return _grouped(list(by_id.values()), sightings, run)
+    return list(by_id.values()), sightings
 
 
-def _grouped(episodes: list[Episode], sightings: dict[Key, Finding], run: Run) -> Tracked:
-    ongoing = {one.key: one for one in episodes if not one.closed}
-    ongoing, incidents = group(ongoing, sightings, run.memory.incidents, run.scan)
-    sightings = {
-        key: changed(one, root=ongoing[key].description.root, group=ongoing[key].group)
-        for key, one in sightings.items()
-    }
-    named = {one.key: one.description for one in incidents}
-    return Tracked(
-        [one if one.closed else ongoing[one.key] for one in episodes],
-        sightings,
-        replace(run.scan.revised(sightings), incidents=named),
-        replace(run.memory, incidents=tuple(incidents)),
-    )
-
-
-def _without_unchecked(run: Run) -> Scan:
+def _without_unchecked(scan: Scan, stored: StoredState) -> Scan:
     """Rights to three kinds are enough. It is a fault only to lose more, or to ask for `deep`."""
-    scan = run.scan
     unchecked = tuple(
         name
         for name, result in scan.kinds.items()
         if result.kind.is_upstream
         and result.status == "forbidden"
-        and not (result.listed or name in run.readable or scan.deep)
+        and not (result.listed or name in stored.readable or scan.deep)
     )
     kinds = {name: result for name, result in scan.kinds.items() if name not in unchecked}
     return replace(scan, kinds=kinds, unchecked=unchecked)
@@ -136,7 +105,7 @@ def _without_unchecked(run: Run) -> Scan:
 
 def _with_corrections(finding: Finding, before: Episode | None, run: Run) -> Finding:
     """Also counts them, in this run's own copy of the memory."""
-    known, name = run.memory.corrections, str(finding.key)
+    known, name = run.stored.memory.corrections, str(finding.key)
     corrections = counted(known.pop(name, None), finding)
     if corrections is None or not run.own_clock or corrections.until < run.now:
         return finding
@@ -190,11 +159,11 @@ def track_absence(episode: Episode, run: Run, *, with_others: bool) -> Episode:
 
 def _sighted(before: Episode | None, finding: Finding, run: Run) -> Step:
     """`before` is open."""
-    now, result = run.now, run.scan.kinds.get(finding.key.kind)
-    is_first_look = not before and (not run.last_scan or finding.key.kind in run.never_read)
-    pulse = run.memory.pulses.get(result.kind.controller) if result else None
-    last_scan = 0 if is_first_look else run.last_scan
-    pace = Pace(now, last_scan, run.interval, pulse.resumed if pulse else 0)
+    now, stored, kind = run.now, run.stored, run.scan.kinds[finding.key.kind].kind
+    is_first_look = not before and (not stored.last_scan or kind.name in stored.never_read)
+    pulse = stored.memory.pulses.get(kind.controller)
+    last_scan = 0 if is_first_look else stored.last_scan
+    pace = Pace(now, last_scan, stored.gap, pulse.resumed if pulse else 0)
     verdict, clock = weighed(before, finding, pace, own_clock=run.own_clock)
     is_retry = finding.verdict.mid_pass or finding.verdict.reason in ("SyncRunning", "SyncRetrying")
     finding = changed(finding, verdict=verdict)
@@ -209,11 +178,11 @@ def _sighted(before: Episode | None, finding: Finding, run: Run) -> Step:
         episode = Episode(
             key=finding.key,
             opened=now,
-            opened_run=run.number,
+            opened_run=stored.run,
             description=description,
             previous=None if is_first_look else State.SYNCED,
             changed=now,
-            changed_run=0 if is_first_look else run.number,
+            changed_run=0 if is_first_look else stored.run,
             clock=clock,
             selector=run.selector,
         )
@@ -249,7 +218,7 @@ def _in_state(episode: Episode, state: State, run: Run, sightings: int) -> Episo
     # An episode that opened with a hold was pending only by our hesitation, and came from synced.
     opened_held = episode.held and sightings <= 2 and episode.previous is State.SYNCED
     previous = episode.previous if opened_held else episode.state
-    return replace(episode, previous=previous, changed=run.now, changed_run=run.number)
+    return replace(episode, previous=previous, changed=run.now, changed_run=run.stored.run)
 
 
 def _is_replaced(episode: Episode, finding: Finding) -> bool:

@@ -37,5 +37,5 @@ def holds(whole, part):
 
 def test_format_2_opens_whole():
     sample = (DATA / "state-format-2.gz").read_bytes()
-    opened = json.loads(gzip.decompress(codec.encode(codec.decode(sample), 2**20)))
-    assert holds(opened, json.loads(gzip.decompress(sample)))
+    written = codec.encode(codec.decode(sample), 2**20)
+    assert holds(*(json.loads(gzip.decompress(one), parse_int=float) for one in (written, sample)))
