@@ -87,7 +87,7 @@ class Scanner:
         # A project or an owner explains an app whatever its own labels are.
         selector = "" if kind.explains_apps else self._settings.selector
         for namespace in (kind.namespaced and self._settings.namespaces) or [""]:
-            listing = Listing(kind, api_version, namespace, selector, kind.fields)
+            listing = Listing(kind, api_version, namespace, selector)
             try:
                 pages = self._source.read(listing, reduce, deadline)
             except ForbiddenError:

@@ -40,9 +40,10 @@ class Api(AbstractContextManager["Api"]):
         self._lock = threading.Lock()
         self._connection: tuple[Access, Client] | None = None
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, *exception: object) -> None:
         if self._connection:
-            self._connection[1].pools.clear()
+            _, client = self._connection
+            client.pools.clear()
 
     def request(
         self,

@@ -89,7 +89,7 @@ def _decode(body: bytes, listing: Listing) -> _Page[Any]:
     """If one item is malformed or too deep, all stay JSON, for each to be decoded alone."""
     try:
         try:
-            return msgspec.json.decode(body, type=_Page[listing.fields])  # type: ignore[name-defined]
+            return msgspec.json.decode(body, type=_Page[listing.kind.fields])  # type: ignore[name-defined]
         except (msgspec.ValidationError, UnicodeDecodeError):
             return msgspec.json.decode(body, type=_Page[msgspec.Raw])
     except RecursionError:

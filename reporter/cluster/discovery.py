@@ -1,67 +1,19 @@
 """Finds out which kinds are installed, and in which version."""
 
+import json
 from dataclasses import replace
-from typing import NamedTuple
-
-import msgspec
+from typing import Any, NamedTuple
 
 from reporter.cluster.api import Api
 from reporter.cluster.source import Installed
 from reporter.errors import ReporterError
 from reporter.rules.kinds import GroupKind, Kind
-from reporter.rules.reading.allowed import Allowed
 from reporter.transport.deadline import Deadline
 
 # The aggregated forms list resources too, which makes discovery one round trip.
 _AGGREGATED = "application/json;g=apidiscovery.k8s.io;as=APIGroupDiscoveryList"
 _ACCEPT = f"{_AGGREGATED};v=v2,{_AGGREGATED};v=v2beta1,application/json"
-
-
-class _Named(Allowed, frozen=True):
-    name: str
-
-
-class _ResponseKind(Allowed, frozen=True):
-    kind: str = ""
-
-
-class _Resource(Allowed, frozen=True):
-    resource: str
-    response_kind: _ResponseKind | None = None
-    scope: str = "Namespaced"
-
-
-class _Version(Allowed, frozen=True):
-    version: str
-    resources: tuple[_Resource, ...] | None = None
-    freshness: str = "Current"
-
-
-class _AggregatedGroup(Allowed, frozen=True):
-    metadata: _Named
-    versions: tuple[_Version, ...] = ()
-
-
-class _Aggregated(Allowed, frozen=True, tag_field="kind", tag="APIGroupDiscoveryList"):
-    items: tuple[_AggregatedGroup, ...]
-
-
-class _Group(_Named, frozen=True):
-    versions: tuple[_Version, ...]
-    preferred_version: _Version | None = None
-
-
-class _Groups(Allowed, frozen=True, tag_field="kind", tag="APIGroupList"):
-    groups: tuple[_Group, ...]
-
-
-class _Listed(_Named, frozen=True):
-    kind: str = ""
-    namespaced: bool = True
-
-
-class _Resources(Allowed, frozen=True):
-    resources: tuple[_Listed, ...]
+_MALFORMED = (AttributeError, KeyError, TypeError, ValueError)
 
 
 class _Served(NamedTuple):
@@ -79,19 +31,17 @@ class Discovery:
         self._unavailable: dict[str, str] = {}
         """For a group, a version that the server cannot describe: its aggregated API is down."""
         try:
-            body = api.request("GET", "/apis", deadline, headers={"Accept": _ACCEPT})
-            answer = msgspec.json.decode(body, type=_Aggregated | _Groups)
-        except msgspec.DecodeError:
+            answer = json.loads(api.request("GET", "/apis", deadline, headers={"Accept": _ACCEPT}))
+            if answer["kind"] == "APIGroupDiscoveryList":
+                for group in answer["items"]:
+                    self._note(group["metadata"]["name"], group.get("versions", ()))
+            else:
+                for group in (one for one in answer["groups"] if one["name"] in groups):
+                    self._ask_about(group, api, deadline)
+        except _MALFORMED:
             raise ReporterError("discovery failed: the answer is not a Kubernetes API's") from None
         except ReporterError as error:
             raise ReporterError(f"discovery failed: {error}") from None
-        if isinstance(answer, _Aggregated):
-            for item in answer.items:
-                self._note(item)
-        else:
-            for group in answer.groups:
-                if group.name in groups:
-                    self._ask_about(group, api, deadline)
 
     def installed(self, kind: Kind) -> Installed | None:
         # A group is no proof of a kind: Argo Rollouts shares argoproj.io with Argo CD.
@@ -103,27 +53,25 @@ class Discovery:
             return Installed(kind, f"{kind.group}/{version}")
         return None
 
-    def _note(self, group: _AggregatedGroup) -> None:
-        name = group.metadata.name
-        for version in group.versions:
-            if version.freshness == "Stale":
-                self._unavailable.setdefault(name, version.version)
-            for one in version.resources or ():
-                if one.response_kind:
-                    served = _Served(version.version, one.resource, one.scope != "Cluster")
-                    self.served.setdefault(GroupKind(name, one.response_kind.kind), served)
+    def _note(self, group: str, versions: list[dict[str, Any]]) -> None:
+        for version in versions:
+            if version.get("freshness") == "Stale":
+                self._unavailable.setdefault(group, version["version"])
+            for one in version.get("resources") or ():
+                if kind := (one.get("responseKind") or {}).get("kind"):
+                    namespaced = one.get("scope") != "Cluster"
+                    served = _Served(version["version"], one["resource"], namespaced)
+                    self.served.setdefault(GroupKind(group, kind), served)
 
-    def _ask_about(self, group: _Group, api: Api, deadline: Deadline) -> None:
+    def _ask_about(self, group: dict[str, Any], api: Api, deadline: Deadline) -> None:
         """Before Kubernetes 1.27, each version takes a request of its own."""
-        ordered = filter(None, [group.preferred_version, *group.versions])
-        for version in dict.fromkeys(one.version for one in ordered):
+        name, ordered = group["name"], [group.get("preferredVersion"), *group["versions"]]
+        for version in dict.fromkeys(one["version"] for one in ordered if one):
             try:
-                body = api.request("GET", f"/apis/{group.name}/{version}", deadline)
-                resources = msgspec.json.decode(body, type=_Resources).resources
-            except (ReporterError, msgspec.DecodeError):
-                self._unavailable.setdefault(group.name, version)
-                continue
-            # A subresource, such as widgets/status, has the kind of its parent.
-            for one in (one for one in resources if "/" not in one.name):
-                served = _Served(version, one.name, one.namespaced)
-                self.served.setdefault(GroupKind(group.name, one.kind), served)
+                listed = json.loads(api.request("GET", f"/apis/{name}/{version}", deadline))
+                # A subresource, such as widgets/status, has the kind of its parent.
+                for one in (one for one in listed["resources"] if "/" not in one["name"]):
+                    served = _Served(version, one["name"], one.get("namespaced", True))
+                    self.served.setdefault(GroupKind(name, one.get("kind", "")), served)
+            except (ReporterError, *_MALFORMED):
+                self._unavailable.setdefault(name, version)

@@ -6,6 +6,7 @@ changed. Many issuers take a refresh token only once, so it is spent only if the
 
 import base64
 import contextlib
+import json
 import os
 import tempfile
 import threading
@@ -20,19 +21,11 @@ import urllib3
 import yaml
 
 from reporter.cluster.kubeconfig import Context
+from reporter.errors import ReporterError
 from reporter.transport.connections import pool_manager, proxy_from_environment, tls_context
 
 EXPIRY_MARGIN_SECONDS = 10
 REQUEST_SECONDS = 8
-_LOG_IN = "log in again"
-
-
-class _Claims(msgspec.Struct):
-    exp: float
-
-
-class _Discovery(msgspec.Struct):
-    token_endpoint: str
 
 
 class _Tokens(msgspec.Struct):
@@ -55,15 +48,14 @@ class OidcLogin:
                 try:
                     self._token = self._renewed()
                 except OSError as error:
-                    raise self._context.mistake(
-                        f"the OIDC token has expired, and a new one cannot be saved "
-                        f"in {self._file}: {error.strerror}"
-                    ) from None
+                    cause = f"a new one cannot be saved in {self._file}: {error.strerror}"
+                    raise self._expired(cause) from None
                 except (LookupError, TypeError, ValueError, yaml.YAMLError):
-                    raise self._context.mistake(
-                        "the OIDC token has expired; run kubectl to renew it"
-                    ) from None
+                    raise self._expired("cannot be renewed here; run kubectl to renew it") from None
             return f"Bearer {self._token}"
+
+    def _expired(self, problem: str) -> ReporterError:
+        return self._context.mistake(f"the OIDC token has expired, and {problem}")
 
     def _renewed(self) -> str:
         with _locked(self._context.user_file), _draft_of(self._file) as draft:
@@ -90,21 +82,17 @@ class OidcLogin:
             return tokens.id_token
 
     def _refresh(self, config: dict[str, Any]) -> _Tokens:
-        problem = "the OIDC token has expired, and"
         for key in ("refresh-token", "idp-issuer-url", "client-id"):
             if not config.get(key):
-                raise self._context.mistake(f"{problem} there is no {key}; {_LOG_IN}")
+                raise self._expired(f"there is no {key}; log in again")
         try:
             reply = _request_tokens(config)
             if reply.status != 200:
-                raise self._context.mistake(
-                    f"{problem} its issuer answered HTTP {reply.status}; {_LOG_IN}"
-                )
+                raise self._expired(f"its issuer answered HTTP {reply.status}; log in again")
             return msgspec.json.decode(reply.data, type=_Tokens)
-        except (urllib3.exceptions.HTTPError, OSError, ValueError):
-            raise self._context.mistake(
-                f"{problem} its issuer gave no new one; check idp-issuer-url and its certificate"
-            ) from None
+        except (urllib3.exceptions.HTTPError, LookupError, OSError, TypeError, ValueError):
+            cause = "its issuer gave no new one; check idp-issuer-url and its certificate"
+            raise self._expired(cause) from None
 
 
 def _provider_config(user: dict[str, Any]) -> dict[str, Any]:
@@ -125,8 +113,8 @@ def _set(mapping: Any, key: str, text: str) -> None:
 def _is_fresh(token: str) -> bool:
     try:
         claims = base64.urlsafe_b64decode(token.split(".")[1] + "==")
-        return msgspec.json.decode(claims, type=_Claims).exp > time.time() + EXPIRY_MARGIN_SECONDS
-    except (IndexError, ValueError):
+        return float(json.loads(claims)["exp"]) > time.time() + EXPIRY_MARGIN_SECONDS
+    except (LookupError, TypeError, ValueError):
         return False
 
 
@@ -137,7 +125,7 @@ def _request_tokens(config: dict[str, Any]) -> urllib3.BaseHTTPResponse:
     proxy = proxy_from_environment(issuer, but_loopback=True)
     with pool_manager(proxy, context, timeout=REQUEST_SECONDS) as http:
         discovery = http.request("GET", f"{issuer}/.well-known/openid-configuration")
-        url = msgspec.json.decode(discovery.data, type=_Discovery).token_endpoint
+        url = discovery.json()["token_endpoint"]
         form = {"grant_type": "refresh_token", "refresh_token": config["refresh-token"]}
         headers = {"Content-Type": "application/x-www-form-urlencoded"}
         client, secret = str(config["client-id"]), str(config.get("client-secret") or "")

@@ -9,7 +9,7 @@ from reporter.documents.nesting import CUT_JSON
 from reporter.errors import ReporterError
 from reporter.rules.findings import Absence
 from reporter.rules.kinds import GroupKind, Kind
-from reporter.rules.reading.allowed import Object, TooDeep
+from reporter.rules.reading.allowed import TooDeep
 from reporter.rules.reading.decoder import Item
 from reporter.transport.deadline import Deadline
 
@@ -30,7 +30,6 @@ class Listing(NamedTuple):
     namespace: str
     """Empty for all."""
     selector: str
-    fields: type[Object]
 
 
 class ForbiddenError(ReporterError):

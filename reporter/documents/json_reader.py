@@ -2,44 +2,33 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import msgspec
 
-from reporter.documents.nesting import JSON_TOKEN, MAX_DEPTH, TOO_DEEP
+from reporter.documents.nesting import MAX_DEPTH, TOO_DEEP
 from reporter.documents.text import Text
 from reporter.documents.yaml_reader import quoted_key
-from reporter.errors import UsageError
 
-_START = re.compile(rb'\s*(?:\[\s*)*(?:\{\s*["}]|\]|[\[{]\s*\Z)')
 _NOT_SPACE = re.compile(r"[^ \t\r\n]")
-
-
-def looks_like_json(text: Text) -> bool:
-    return _START.match(text.utf8) is not None
 
 
 def json_documents(text: Text) -> Iterator[tuple[int, Any]]:
     """Yield each document and its first line. `items` is an iterator, to keep memory low."""
     for line, raw in list(_checked_documents(text)):
-        if _is_array(raw):
-            yield line, _each(text, raw)
-            continue
-        fields = _decode(text, raw, dict[str, msgspec.Raw])
-        if "items" in fields and _is_array(fields["items"]):
-            rest = {key: _decode(text, part) for key, part in fields.items() if key != "items"}
-            yield line, rest | {"items": _each(text, fields["items"])}
+        outline = _decode(text, raw, list[msgspec.Raw] | dict[str, msgspec.Raw])
+        if isinstance(outline, list):
+            yield line, (_decode(text, item) for item in outline)
         else:
-            yield line, _decode(text, raw)
+            yield line, {key: _field(text, key, value) for key, value in outline.items()}
 
 
-def _is_array(raw: memoryview | msgspec.Raw) -> bool:
-    return memoryview(raw)[0] == ord("[")
-
-
-def _each(text: Text, array: memoryview | msgspec.Raw) -> Iterator[Any]:
-    return (_decode(text, item) for item in _decode(text, array, list[msgspec.Raw]))
+def _field(text: Text, key: str, raw: msgspec.Raw) -> Any:
+    if key == "items" and memoryview(raw)[0] == ord("["):
+        return (_decode(text, item) for item in _decode(text, raw, list[msgspec.Raw]))
+    return _decode(text, raw)
 
 
 def _decode(text: Text, raw: memoryview | msgspec.Raw, shape: Any = Any) -> Any:
@@ -64,8 +53,9 @@ def _checked_documents(text: Text) -> Iterator[tuple[int, memoryview]]:
             is_cut = not rest or ("\n" not in rest and rest[-1] not in "}]")
             cause = "it ends early, so it may be truncated" if is_cut else "check the syntax"
             raise text.error(error.lineno, f"not valid JSON: {cause}") from None
-        except KeyError:
-            raise _duplicate_key(text) or text.error(line, "duplicate key") from None
+        except KeyError as error:
+            key = quoted_key(error.args[0])
+            raise text.error(line, f"duplicate key {key} in the JSON that begins here") from None
         except RecursionError:
             depth = MAX_DEPTH + 1
         if not 0 < depth <= MAX_DEPTH:
@@ -76,7 +66,7 @@ def _checked_documents(text: Text) -> Iterator[tuple[int, memoryview]]:
 def _object_depth(pairs: list[tuple[str, Any]]) -> int:
     """Takes the object's place, so that the check keeps nothing in memory."""
     if len(fields := dict(pairs)) < len(pairs):
-        raise KeyError
+        raise KeyError(Counter(key for key, _ in pairs).most_common(1)[0][0])
     return 1 + _depth(fields.values())
 
 
@@ -86,19 +76,3 @@ def _depth(values: Iterable[Any]) -> int:
         if type(value) in (int, list):
             deepest = max(deepest, value if type(value) is int else 1 + _depth(value))
     return deepest
-
-
-def _duplicate_key(text: Text) -> UsageError | None:
-    """Finds its line, which the parser does not tell."""
-    open_objects: list[set[bytes]] = []
-    for token in JSON_TOKEN.finditer(text.utf8):
-        if token[0] == b"{":
-            open_objects.append(set())
-        elif token[0] == b"}":
-            del open_objects[-1:]
-        elif token[2] and open_objects:
-            if token[1] in open_objects[-1]:
-                cause = f"duplicate key {quoted_key(token[1][1:-1].decode())}"
-                return text.error(text.line_at(token.start()), cause)
-            open_objects[-1].add(token[1])
-    return None

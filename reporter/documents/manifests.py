@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from reporter.documents.json_reader import json_documents, looks_like_json
+from reporter.documents.json_reader import json_documents
 from reporter.documents.nesting import CUT, TOO_DEEP, cut_json
 from reporter.documents.text import Text
 from reporter.documents.yaml_reader import AliasBudget, yaml_documents
 
 _TABLE = re.compile(rb"\s*(NAMESPACE[ \t]+)?NAME[ \t]+[A-Z]")
+_JSON_START = re.compile(rb'\s*(?:\[\s*)*(?:\{\s*["}]|\]|[\[{]\s*\Z)')
 _SEPARATOR = re.compile(rb"^(---|#)", re.MULTILINE)
 _GET_DUMP = "use kubectl get -o yaml or -o json"
 
@@ -29,7 +30,7 @@ class Manifests:
         self._like_kubectl = like_kubectl
         self._aliases = aliases
         self._cut_deep = cut_deep
-        self._is_json = looks_like_json(text) and not _SEPARATOR.search(text.utf8)
+        self._is_json = bool(_JSON_START.match(text.utf8)) and not _SEPARATOR.search(text.utf8)
         self.typed_lists: list[tuple[str, str]] = []
         """The apiVersion and item kind of each list such as an ApplicationList."""
         self.ends_in_list = False

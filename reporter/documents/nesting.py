@@ -11,7 +11,8 @@ TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
 CUT = "(drift-reporter cut off what was nested here)"
 """Takes the place of what was cut off."""
 CUT_JSON = f'"{CUT}"'.encode()
-JSON_TOKEN = re.compile(rb'("(?:[^"\\]++|\\.)*+")(\s*:)?|[{}\[\]]')
+# The closing quote is optional, or a file that ends inside a string would take quadratic time.
+_STRING_OR_BRACKET = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[{}\[\]]')
 
 
 class NestingError(UsageError):
@@ -22,7 +23,7 @@ def cut_json(json: bytes) -> bytes:
     """Lines keep their numbers. It is slow, so it is for input that a parser has given up on."""
     kept: list[bytes] = []
     depth = start = cut_at = 0
-    for token in JSON_TOKEN.finditer(json):
+    for token in _STRING_OR_BRACKET.finditer(json):
         if token[0] in (b"{", b"["):
             depth += 1
             if depth == MAX_DEPTH + 1:
@@ -32,10 +33,7 @@ def cut_json(json: bytes) -> bytes:
         elif token[0] in (b"}", b"]"):
             depth -= 1
             if depth == MAX_DEPTH:
-                kept += [
-                    json[start:cut_at],
-                    CUT_JSON,
-                    b"\n" * json.count(b"\n", cut_at, token.end()),
-                ]
+                line_ends = b"\n" * json.count(b"\n", cut_at, token.end())
+                kept += [json[start:cut_at], CUT_JSON, line_ends]
                 start = token.end()
     return b"".join([*kept, json[start:]])

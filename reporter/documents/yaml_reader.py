@@ -91,21 +91,16 @@ def _line(event: Any) -> int:
     return int(event.start_mark.line) + 1
 
 
+@dataclass
 class _Builder:
-    def __init__(
-        self,
-        text: Text,
-        like_kubectl: bool,
-        lines: dict[KeyPath, int] | None,
-        aliases: AliasBudget,
-        cut_deep: bool,
-    ) -> None:
-        self._text = text
-        self._like_kubectl = like_kubectl
-        self._words = _KUBECTL_WORDS if like_kubectl else _WORDS
-        self._lines = lines
-        self._aliases = aliases
-        self._cut_deep = cut_deep
+    text: Text
+    like_kubectl: bool
+    lines: dict[KeyPath, int] | None
+    aliases: AliasBudget
+    cut_deep: bool
+
+    def __post_init__(self) -> None:
+        text, cut_deep = self.text, self.cut_deep
         # The parser in C may give up at 1,000 levels. The other is slow, most of all on brackets.
         if cut_deep and b"[" * MAX_CUT_DEPTH in text.utf8:
             raise text.error(text.line_at(text.utf8.index(b"[" * MAX_CUT_DEPTH)), TOO_DEEP)
@@ -123,10 +118,10 @@ class _Builder:
                     yield _line(first), value
 
     def _error(self, event: Any, cause: str) -> UsageError:
-        return self._text.error(_line(event), cause)
+        return self.text.error(_line(event), cause)
 
     def _may_reach(self, event: Any, depth: int) -> bool:
-        if depth > MAX_DEPTH and not self._cut_deep:
+        if depth > MAX_DEPTH and not self.cut_deep:
             raise self._error(event, TOO_DEEP)
         self._deepest = max(self._deepest, depth)
         return depth <= MAX_DEPTH
@@ -167,8 +162,8 @@ class _Builder:
             return self._mapping(path)
         items: list[Any] = []
         while not isinstance(item := self._next(), yaml.SequenceEndEvent):
-            if self._lines is not None:
-                self._lines[*path, len(items)] = _line(item)
+            if self.lines is not None:
+                self.lines[*path, len(items)] = _line(item)
             items.append(self._value(item, (*path, len(items))))
         return items
 
@@ -179,8 +174,8 @@ class _Builder:
         if not self._may_reach(event, len(path) + height):
             return CUT
         self._size += size
-        self._aliases.spent += size
-        if self._aliases.spent > MAX_ALIAS_BYTES:
+        self.aliases.spent += size
+        if self.aliases.spent > MAX_ALIAS_BYTES:
             limit = MAX_ALIAS_BYTES // 1024**2
             raise self._error(event, f"YAML aliases expand past the limit of {limit} MiB in all")
         return value
@@ -192,14 +187,14 @@ class _Builder:
             if not isinstance(event, yaml.ScalarEvent):
                 raise self._error(event, "a key is not plain text; quote a value with {{ }} in it")
             key = event.value
-            if self._like_kubectl and isinstance(switch := self._scalar(event), bool):
+            if self.like_kubectl and isinstance(switch := self._scalar(event), bool):
                 key = str(switch).lower()
             self._size += len(key)
             if key in own:
                 hint = "; separate documents with ---" if key in ("apiVersion", "kind") else ""
                 raise self._error(event, f"duplicate key {quoted_key(key)}{hint}")
-            if self._lines is not None:
-                self._lines[*path, key] = _line(event)
+            if self.lines is not None:
+                self.lines[*path, key] = _line(event)
             value = self._value(self._next(), (*path, key))
             if key != "<<" or event.style:
                 own[key] = value
@@ -214,17 +209,17 @@ class _Builder:
         value: str = event.value
         if event.tag in _TEXT_TAGS or (event.style and not event.tag):
             return value
-        if value in self._words:
-            return self._words[value]
+        if value in (words := _KUBECTL_WORDS if self.like_kubectl else _WORDS):
+            return words[value]
         if value[0] not in "+-.0123456789":
             return value
-        digits = value.replace("_", "") if self._like_kubectl else value
+        digits = value.replace("_", "") if self.like_kubectl else value
         if _DECIMAL.fullmatch(digits):
             return int(digits)
-        if self._like_kubectl and _OCTAL.fullmatch(digits):
+        if self.like_kubectl and _OCTAL.fullmatch(digits):
             return int(digits, 8)
-        if self._like_kubectl and _PREFIXED.fullmatch(digits):
+        if self.like_kubectl and _PREFIXED.fullmatch(digits):
             return int(digits, 0)
-        if (_KUBECTL_FLOAT if self._like_kubectl else _FLOAT).fullmatch(digits):
+        if (_KUBECTL_FLOAT if self.like_kubectl else _FLOAT).fullmatch(digits):
             return number if math.isfinite(number := float(digits)) else value
         return value

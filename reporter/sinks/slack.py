@@ -6,7 +6,7 @@ import dataclasses
 import re
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -151,16 +151,16 @@ class SlackSink(HttpSink):
                 yield Parcel(events, text, partial(self._post, text, thread, shorter=render))
         if outbox.digest:
             pages = self.messages.digest(outbox.digest.digest, SLACK, MESSAGE_CHARS)
-            yield from self._digest_parcels([outbox.digest], pages)
+            yield from self._digest_parcels(outbox.digest, pages)
 
-    def _digest_parcels(self, events: Sequence[Event], pages: Iterator[str]) -> Iterator[Parcel]:
+    def _digest_parcels(self, digest: Event, pages: Iterator[str]) -> Iterator[Parcel]:
         first, thread = next(pages), None
 
         def begin(deadline: Deadline) -> None:
             nonlocal thread
             thread = self._post(first, None, deadline)
 
-        yield Parcel(events, first, begin)
+        yield Parcel([digest], first, begin)
         for page in islice(pages, DIGEST_PAGES - 1 if self.settings.token else 0):
             yield Parcel([], page, partial(self._post, page, thread))
 
@@ -177,8 +177,8 @@ class SlackSink(HttpSink):
             return self._post_message(message, thread, deadline)
         except RejectedError:
             room = PLAIN_CHARS - NOTE_CHARS
-            message = {"text": shorter(room) if shorter else _cut(text, room)}
-            return self._post_message(message, thread, deadline)
+            plain = shorter(room) if shorter else _cut(text, room)
+            return self._post_message({"text": plain}, thread, deadline)
 
     def _post_message(
         self, message: dict[str, Any], thread: str | None, deadline: Deadline
