@@ -197,7 +197,7 @@ def test_history_is_shed_first_and_says_how_far_back_it_goes(world, hook, monkey
     world.put(*(suspended(name, namespace="told") for name in names("open", 20)))
     assert "the state is full" in world.run().err
     assert len(hook.news()) == 20
-    report = history(world)
+    report = history(world, "--since", "40d")
     assert {one["name"] for one in report["episodes"]} == {*names("newer", 500), *names("open", 20)}
     assert report["clusters"][0]["completeSince"] == format_time(shed_until)
 
