@@ -41,7 +41,7 @@ def test_a_fortnight_with_a_clock_change_and_an_outage(world, hook):
         if not at(27, 8) <= now < at(29, 8):
             with Wiring(settings, [str(world.dump)]) as job:
                 job.store = store
-                assert run_once(job, now=now).errors == []
+                assert run_once(job, now=now).failures == []
 
     def figures(event):
         data = event["data"]
