@@ -1,6 +1,7 @@
 import copy
 import gzip
 import json
+import sys
 
 import msgspec
 import pytest
@@ -133,8 +134,9 @@ def test_by_default_nothing_is_unsealed_but_owners_and_the_times_of_deploys(worl
         opened.append(at or wanted)
         return default
 
-    for module in ("context", "reading.allowed", "kinds.application", "kinds.argo", "kinds.extras"):
-        monkeypatch.setattr(f"reporter.rules.{module}.unseal", unseal)
+    for name, module in list(sys.modules.items()):
+        if name.startswith("reporter.rules") and hasattr(module, "unseal"):
+            monkeypatch.setattr(module, "unseal", unseal)
     world.put(*ESTATE)
     world.run()
     of_the_malformed = {"metadata.name", "metadata.namespace", "metadata.uid"}

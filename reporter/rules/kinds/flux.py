@@ -72,7 +72,7 @@ class FluxObject(Conditioned, frozen=True):
 
     def keys(self, *references: Reference | None, kind: str = "") -> tuple[Key, ...]:
         here, named = self.metadata.namespace, filter(None, references)
-        return tuple([key_of(one.kind or kind, one.namespace or here, one.name) for one in named])
+        return tuple(key_of(one.kind or kind, one.namespace or here, one.name) for one in named)
 
 
 def seconds(duration: Sealed, context: Context) -> float:
@@ -165,18 +165,17 @@ def source_is_stuck(flux: FluxObject, context: Context) -> Verdict | None:
 def behind_source(flux: FluxObject, context: Context) -> Verdict | None:
     taken, sources = context.links.taken, context.links.sources
     source = context.upstream.get(sources[0]) if taken and sources else None
-    if not (source and source.links.offered) or _hash_in(source.links.offered) == _hash_in(taken):
+    if source is None or not flux.condition("Ready").is_("True"):
         return None
-    shown, offered = _shown(context), safe_revision(source.links.offered)
-    words = f"applied {shown}, source at {offered}" if shown else "behind its source"
+    offered, since, shown = source.links.offered, source.links.offered_at, _shown(context)
+    if not offered or _hash_in(offered) == _hash_in(taken):
+        return None
+    words = f"applied {shown}, source at {safe_revision(offered)}" if shown else "behind its source"
     # The source was listed first, so the consumer may in truth be ahead of it.
-    verdict = context.aged(
-        "BehindSource", words + " for {}", source.links.offered_at, doubtful=True
-    )
+    verdict = context.aged("BehindSource", words + " for {}", since, doubtful=True)
     # A spec that is not observed says more than a revision that has only just come.
     is_masked = verdict.state is State.PENDING and spec_not_observed(flux, context)
-    is_green = flux.condition("Ready").is_("True")
-    return replace(verdict, revision=shown) if is_green and not is_masked else None
+    return None if is_masked else replace(verdict, revision=shown)
 
 
 def _shown(context: Context) -> str | None:

@@ -6,7 +6,7 @@ from reporter.rules.context import Context
 from reporter.rules.findings import Heartbeat, Links, State, Verdict
 from reporter.rules.kinds import flux
 from reporter.rules.kinds.flux import Failure, FluxObject, Reference
-from reporter.rules.reading.allowed import NOTHING, Allowed, Scalar, Sealed, Word, as_text
+from reporter.rules.reading.allowed import NOTHING, Allowed, Scalar, Sealed, Word, as_text, unseal
 from reporter.rules.reading.redact import fingerprint, safe_revision
 from reporter.rules.reasons import LACKS_DEPENDENCY
 from reporter.rules.times import parse_time
@@ -97,13 +97,13 @@ def judge(subject: Kustomization, context: Context) -> Verdict:
 
 
 def links(subject: Kustomization, context: Context) -> Links:
-    dependencies = context.read_if_deep(subject.spec.depends_on, tuple[Reference, ...], ())
-    return Links(
-        heartbeat=_heartbeat(subject, context),
-        sources=subject.keys(context.read_if_deep(subject.spec.source_ref, Reference, None)),
-        taken=as_text(subject.status.last_applied_revision),
-        dependencies=subject.keys(*dependencies, kind="Kustomization"),
-    )
+    spec, heartbeat = subject.spec, _heartbeat(subject, context)
+    taken = as_text(subject.status.last_applied_revision)
+    if not context.deep:
+        return Links(heartbeat, taken=taken)
+    sources = subject.keys(unseal(spec.source_ref, Reference, None))
+    needed = subject.keys(*unseal(spec.depends_on, tuple[Reference, ...], ()), kind="Kustomization")
+    return Links(heartbeat, sources, dependencies=needed, taken=taken)
 
 
 def _heartbeat(subject: Kustomization, context: Context) -> Heartbeat | None:
