@@ -68,7 +68,9 @@ class SharedFlags:
             raise UsageError("standard input (-) can be read only once")
 
     def cluster(self) -> Cluster:
-        return click.get_current_context().with_resource(Cluster(self.kubeconfig, self.context))
+        cluster = Cluster(self.kubeconfig, self.context)
+        click.get_current_context().with_resource(cluster)
+        return cluster
 
     def options(self, lookup: Lookup, namespaces: list[str] | None) -> Options:
         """Unless argocd-cm is given, it is looked for in `namespaces`, or with None not at all."""
@@ -80,10 +82,7 @@ class SharedFlags:
         return Options(lookup, jq, settings, read_rules(self.ignore))
 
     def print(self, document: Object, lines: Iterable[terminal.Line]) -> None:
-        if self.output == "json":
-            terminal.print_json(document)
-        else:
-            terminal.print_lines(lines, self.color)
+        terminal.show(document, lines, self.output, self.color)
         for message in document["errors"]:
             log.error("%s", message)
 

@@ -4,52 +4,36 @@ from collections.abc import Mapping
 from textwrap import shorten
 
 from reporter.diff.comparing.differences import find_differences
-from reporter.diff.comparing.normalise import as_sent, normalise
 from reporter.diff.comparing.subject import Options, Subject
 from reporter.diff.explaining.causes import explain_all
 from reporter.diff.explaining.masking import Secrets, mask_message
 from reporter.diff.explaining.obstacles import size_warning
-from reporter.diff.explaining.verdicts import extraneous, settle
-from reporter.diff.objects import HOOK, Ref, annotation, is_hook, last_applied, options_in
+from reporter.diff.explaining.verdicts import extraneous, missing, pass_on_verdicts, settle
+from reporter.diff.objects import HOOK, Ref, annotation, is_hook, options_in
 from reporter.diff.paths import Object
 from reporter.diff.reading.api_reader import Refused
-from reporter.diff.reading.applications import Application
-from reporter.diff.results import Mode, Report, Result, Status
+from reporter.diff.results import Report, Result
 from reporter.errors import UsageError
 from reporter.logs import log
 
 _MAX_REASON_CHARACTERS = 450
-_VERDICTS = {"Synced": Status.SYNCED, "OutOfSync": Status.MODIFIED}
 
 
 def diff(manifests: list[Object], options: Options) -> Report:
     """Compare the manifests, and whatever else keeps the app from being Synced."""
-    report = Report(options.app)
-    if options.app and options.app.needed_context:
-        return _pass_on_verdicts(options.app, manifests, report)
+    app, report = options.app, Report(options.app)
+    if app and app.needed_context:
+        if manifests or not app.sync_status:
+            raise UsageError(app.remote_advice)
+        log.warning("%s", app.remote_advice)
+        return pass_on_verdicts(app)
     wanted: dict[Ref, Object | None] = dict(locate_manifests(manifests, options, report))
     given = {ref.identity for ref in wanted}
-    for identity, resource in options.app.resources.items() if options.app else ():
+    for identity, resource in app.resources.items() if app else ():
         is_open = resource.requires_pruning or resource.status in ("OutOfSync", "Unknown")
         if identity not in given and (is_open or not manifests):
             wanted[resource.ref] = None
     compare_all(wanted, options, report)
-    return report
-
-
-def _pass_on_verdicts(app: Application, manifests: list[Object], report: Report) -> Report:
-    """For an app in another cluster, where objects of the same name here are not its own."""
-    if manifests or not app.sync_status:
-        raise UsageError(app.remote_advice)
-    log.warning("%s", app.remote_advice)
-    for resource in app.resources.values():
-        if not resource.status or (resource.requires_pruning and app.sync_status == "Synced"):
-            report.skipped[resource.ref] = "Argo CD leaves it out of the app's sync status"
-        elif resource.requires_pruning:
-            report.results.append(Result(resource.ref, Status.EXTRANEOUS))
-        else:
-            status = _VERDICTS.get(resource.status, Status.UNKNOWN)
-            report.results.append(Result(resource.ref, status))
     return report
 
 
@@ -84,7 +68,7 @@ def compare_all(wanted: Mapping[Ref, Object | None], options: Options, report: R
         try:
             if isinstance(stored, Refused):
                 raise stored
-            _compare(ref, wanted[ref], stored, options, report)
+            _compare(Subject(ref, wanted[ref], stored or {}, options), report)
         except Refused as error:
             report.errors.append(f"{ref}: {error}")
 
@@ -104,53 +88,34 @@ def _reason_to_skip(ref: Ref, manifest: Object | None, options: Options) -> str 
     return None
 
 
-def _compare(
-    ref: Ref, manifest: Object | None, stored: Object | None, options: Options, report: Report
-) -> None:
-    app = options.app
-    versions = [manifest, stored, stored and last_applied(stored)]
-    resource = app.resources.get(ref.identity) if app and manifest is None else None
+def _compare(subject: Subject, report: Report) -> None:
+    app = subject.app
+    resource = app.resources.get(subject.ref.identity) if app and not subject.manifest else None
     if app and resource and resource.requires_pruning:
-        if app.sync_status == "Synced" or "IgnoreExtraneous" in options_in(stored or {}, "compare"):
-            report.skipped[ref] = "no longer in Git, but marked IgnoreExtraneous"
+        is_tolerated = "IgnoreExtraneous" in options_in(subject.stored, "compare")
+        if is_tolerated or app.sync_status == "Synced":
+            report.skipped[subject.ref] = "no longer in Git, but marked IgnoreExtraneous"
             return
-        result = extraneous(ref, stored or {}, app)
-    elif stored is None:
-        result = _missing(ref, manifest, resource.status if resource else "", options)
+        result = extraneous(subject.ref, subject.stored, app)
     else:
-        subject = Subject(ref, manifest, stored, options)
-        try:
-            result = find_differences(subject)
-        except Refused as error:
-            # The API server and its webhooks quote what they refuse.
-            reason = mask_message(str(error), Secrets(ref, versions).values())
-            raise Refused(shorten(reason, _MAX_REASON_CHARACTERS)) from None
-        # A dry run can bring what no other version has, such as a webhook's sidecar.
-        versions.append(subject.desired)
-        explain_all(result, subject)
-        settle(result, subject)
-    if manifest and _is_copied(manifest, result, options):
-        result.warnings += filter(None, [size_warning(as_sent(manifest, ref))])
-    secrets = Secrets(ref, versions, options.settings.masked_annotations)
-    if app and (app.conditions or (app.last_sync and app.last_sync.phase != "Succeeded")):
+        result = _explained(subject) if subject.stored else missing(subject)
+    if warning := size_warning(subject):
+        result.warnings.append(warning)
+    secrets = Secrets(subject)
+    if app and (app.conditions or app.last_sync.phase not in ("", "Succeeded")):
         report.secret_values |= secrets.values()
-    result.shown = result.shown if options.whole_objects else {}
+    result.shown = result.shown if subject.options.whole_objects else {}
     secrets.mask(result)
     report.results.append(result)
 
 
-def _missing(ref: Ref, manifest: Object | None, verdict: str, options: Options) -> Result:
-    if verdict == "Synced":
-        raise Refused("Argo CD has it Synced, but it is not here; is this the app's cluster?")
-    status = Status.UNKNOWN if verdict == "Unknown" else Status.MISSING
-    result = Result(ref, status, shown=normalise(manifest, ref) if manifest else {})
-    if options.lookup.cluster and not options.lookup.cluster.resource(ref):
-        result.warnings.append(f"the cluster does not serve {ref.kind} in {ref.api_version}")
+def _explained(subject: Subject) -> Result:
+    try:
+        result = find_differences(subject)
+    except Refused as error:
+        # The API server and its webhooks quote what they refuse.
+        reason = mask_message(str(error), Secrets(subject).values())
+        raise Refused(shorten(reason, _MAX_REASON_CHARACTERS)) from None
+    explain_all(result, subject)
+    settle(result, subject)
     return result
-
-
-def _is_copied(manifest: Object, result: Result, options: Options) -> bool:
-    """Whether a sync stores the manifest in the last-applied annotation."""
-    return (result.mode or options.mode or Mode.THREE_WAY).is_client_side and not any(
-        options.has_sync_option(name, manifest) for name in ("ServerSideApply", "Replace")
-    )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from reporter.diff.objects import LAST_APPLIED, Ref
-from reporter.diff.paths import Object, Path, is_within, list_at, mapping_at, text_at
+from reporter.diff.paths import Object, Path, is_within, list_at, mapping_at, text_at, value_at
 
 ARGO_CD = "argocd-controller"
 # Where Argo CD sets no manager, as for RBAC objects, it is named after its binary.
@@ -21,6 +21,18 @@ _HAND_TOOL = re.compile(
     r"|(kubernetes-)?dashboard|kubectl[-.].*)(\.exe)?",
     re.IGNORECASE,
 )
+# What controllers write outside status, on objects that nobody has touched.
+_ROUTINE: set[Path] = {("metadata", "finalizers"), ("metadata", "ownerReferences")}
+_ROUTINE_OF_KIND: dict[str, set[Path]] = {
+    "PersistentVolume": {("spec", "claimRef")},
+    "PersistentVolumeClaim": {("spec", "volumeName"), ("spec", "storageClassName")},
+    "ServiceAccount": {("secrets",)},
+}
+_RESTARTS: set[Path] = {
+    ("spec", "template", "metadata", "annotations", "kubectl.kubernetes.io/restartedAt"),
+    ("spec", "restartAt"),
+}
+_CONTROL_PLANE = ("kube-controller-manager", "kube-scheduler", "k3s")
 
 
 def is_hand_tool(manager: str) -> bool:
@@ -43,13 +55,20 @@ class Manager:
     def is_person(self) -> bool:
         return is_hand_tool(self.name)
 
+    def is_routine(self, path: Path, kind: str) -> bool:
+        return not self.is_person and (
+            self.subresource == "status"
+            or is_within(path, _ROUTINE | _ROUTINE_OF_KIND.get(kind, set()))
+            or (self.name in _CONTROL_PLANE and path[:2] == ("metadata", "annotations"))
+        )
+
     def __str__(self) -> str:
         through = f" (through {self.subresource})" if self.subresource else ""
         return self.name + through + (f" at {self.time}" if self.time else "")
 
 
 class Ownership:
-    def __init__(self, live: Object, normalised: Object, manager: str | None = None) -> None:
+    def __init__(self, live: Object, normalised: Object, chosen: str | None = None) -> None:
         self.list_keys: dict[Path, tuple[str, ...]] = {}
         """The keys of lists as managedFields shows them, for kinds with no schema."""
         self.managers: list[Manager] = []
@@ -58,20 +77,20 @@ class Ownership:
         for entry in list_at(live, "metadata", "managedFields"):
             facts = (text_at(entry, key) for key in ("manager", "operation", "subresource", "time"))
             name, operation, subresource, time = facts
-            self.managers.append(Manager(name, operation, subresource, time))
+            manager = Manager(name, operation, subresource, time)
+            self.managers.append(manager)
             fields = mapping_at(entry, "fieldsV1")
             if f"f:{LAST_APPLIED}" in mapping_at(fields, "f:metadata", "f:annotations"):
-                annotators.append(self.managers[-1])
-            if Ref.of(live).is_secret and "f:stringData" in fields:
-                plain = mapping_at(fields, "f:stringData")
+                annotators.append(manager)
+            if Ref.of(live).is_secret and (plain := mapping_at(fields, "f:stringData")):
                 fields = fields | {"f:data": mapping_at(fields, "f:data") | plain}
-                through_string_data += [(self.managers[-1], ("data", key[2:])) for key in plain]
-            self._collect(self.managers[-1], fields, normalised, ())
+                through_string_data += [(manager, ("data", key[2:])) for key in plain]
+            self._collect(manager, fields, normalised, ())
         for writer, path in through_string_data:
             self._leave_to_last_writer(writer, path)
         self.string_data = {path for _, path in through_string_data}
         """A Secret's keys that were applied as stringData, which no apply takes back."""
-        self.appliers = self._find_appliers(annotators, manager)
+        self.appliers = self._find_appliers(annotators, chosen)
         """The entries of whatever applies the manifests."""
         self.copy_is_foreign = bool(annotators) and set(annotators).isdisjoint(self.appliers)
         """Whether someone else wrote the last-applied annotation."""
@@ -106,6 +125,19 @@ class Ownership:
     def is_foreign(self, path: Path) -> bool:
         return any(manager not in self.appliers for manager in self.owners(path))
 
+    def foreign_paths(self, live: Object) -> list[Path]:
+        """What others have set, less what is routine."""
+        # A field that the applier shares still has the value that it applied.
+        applied = {path for applier in self.appliers for path in applier.paths}
+        paths = {
+            path
+            for manager in self.managers
+            for path in manager.ends - applied - _RESTARTS
+            if value_at(live, *path) not in (None, {}, [])
+            and not manager.is_routine(path, live["kind"])
+        }
+        return sorted(paths, key=lambda path: [str(step) for step in path])
+
     def writers(self, roots: set[Path]) -> list[Manager]:
         """Who, besides the applier, owns something at, below or around these paths."""
         around = [owner for root in roots for owner in self.owners(root)]
@@ -124,7 +156,7 @@ class Ownership:
         return set[Path]().union(*(manager.paths for manager in own)).difference(*others)
 
     def pruned_by(self, name: str) -> set[Path]:
-        """The same, to the letter: a mapping goes whole if nobody else owns a field in it."""
+        """As `held_only_by`, but with the mappings in which nobody else owns a field."""
         own: set[Path] = set()
         others: set[Path] = set()
         for manager in self.managers:

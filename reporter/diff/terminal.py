@@ -51,25 +51,18 @@ def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
-def print_lines(lines: Iterable[Line], colour: str) -> None:
-    choice = {"always": True, "never": False}.get(
-        colour, False if os.environ.get("NO_COLOR") else None
-    )
-    styled = (
-        click.style(_visible(mask_urls(text)), **_STYLES[style], reset=bool(style))
-        for style, text in lines
-    )
-    _write("\n".join(styled), choice)
-
-
-def print_json(document: Any) -> None:
-    _write(mask_urls(json.dumps(document, indent=2)), False)
-
-
-def _write(text: str, colour: bool | None) -> None:
+def show(document: Any, lines: Iterable[Line], output: str, colour: str) -> None:
+    if output == "json":
+        text = mask_urls(json.dumps(document, indent=2))
+    else:
+        text = "\n".join(
+            click.style(_visible(mask_urls(line)), **_STYLES[style], reset=bool(style))
+            for style, line in lines
+        )
+    automatic = False if os.environ.get("NO_COLOR") else None
     # A reader that has gone, as with `| head`, must not change the exit code.
     with contextlib.suppress(BrokenPipeError):
-        click.echo(text, color=colour)
+        click.echo(text, color=automatic if colour == "auto" else colour == "always")
 
 
 def _visible(text: str) -> str:

@@ -3,10 +3,10 @@
 import json
 import random
 import time
+from bisect import bisect_left
 
 import pytest
 
-from reporter.diff.explaining.obstacles import size_warning
 from tests.diff.support import (
     POD,
     WEB,
@@ -221,13 +221,25 @@ def test_a_kind_that_is_not_installed_is_missing(online, save):
     assert "does not serve Gadget" in report["objects"][0]["warnings"][0]
 
 
-def test_the_size_warning_starts_where_the_server_refuses(apply):
+def test_the_size_warning_starts_where_the_server_refuses(apply, offline):
     def sized(name, length):
         return edited(sample("ConfigMap", name, NAMESPACE), {"/data/big": "<é>" + "x" * length})
 
-    largest = next(n for n in range(262_144, 0, -1) if not size_warning(sized("big-1", n)))
+    def is_warned_of(length):
+        return "262,144" in offline(sized("big-1", length), custom({})).out
+
+    largest = bisect_left(range(262_144), True, lo=261_000, key=is_warned_of) - 1
     assert apply(sized("big-1", largest), check=False).returncode == 0
     assert "Too long" in apply(sized("big-2", largest + 1), check=False).stderr
+
+
+def test_a_server_side_diff_does_not_lift_the_size_limit(apply, online, save):
+    small = sample("ConfigMap", "growing", NAMESPACE)
+    apply(small)
+    option = "/metadata/annotations/argocd.argoproj.io~1compare-options"
+    app = save(edited(application(), {option: "ServerSideDiff=true"}))
+    result = online("diff", save(edited(small, {"/data/big": "x" * 262_144})), "--app", app)
+    assert ("(server-side)" in result.out, "262,144" in result.out) == (True, True)
 
 
 def test_an_object_large_enough_to_come_back_compressed(apply, online, save):

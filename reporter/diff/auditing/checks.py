@@ -118,7 +118,7 @@ def _protects_string_data(rule: Rule, rules: list[Rule]) -> bool:
 
 def _check_reach(rule: Rule, jq: Jq) -> Iterator[Finding]:
     covered = covered_paths([rule], _SPECIMEN, jq, {}).get(rule, set())
-    if jq.has_run_away(rule.text):
+    if rule.text in jq.runaways:
         yield Finding(Flag.INVALID, "runs past the time limit, so it is skipped")
     for place, what in _BROAD_PLACES.items():
         if all(is_within(leaf, covered) for leaf in leaves(value_at(_SPECIMEN, *place), place)):

@@ -4,13 +4,12 @@ from collections.abc import Callable
 
 from reporter.diff.comparing.by_meaning import ByMeaning
 from reporter.diff.comparing.dry_run import dry_run
-from reporter.diff.comparing.foreign import foreign_fields
 from reporter.diff.comparing.hiding import Hiding
 from reporter.diff.comparing.normalise import STAMPS, TRACKING_ANNOTATION
 from reporter.diff.comparing.prediction import predict
 from reporter.diff.comparing.subject import Subject
 from reporter.diff.objects import annotation
-from reporter.diff.paths import Path, has, is_within
+from reporter.diff.paths import Path, has, is_within, value_at
 from reporter.diff.results import Cause, Change, Mode, Op, Place, Result
 
 
@@ -18,7 +17,10 @@ def find_differences(subject: Subject) -> Result:
     result = Result(subject.ref, mode=subject.mode, shown=subject.live, warnings=subject.warnings)
     result.has_manifest = subject.manifest is not None
     if subject.mode is Mode.OWNERS:
-        result.changes = foreign_fields(subject)
+        for path in subject.ownership.foreign_paths(subject.live):
+            change = Change(subject.shape.at(path), path=path, desired_path=path, op=Op.OWNED)
+            change.live = value_at(subject.live, *path)
+            result.changes.append(change)
     elif subject.mode is Mode.SERVER_SIDE:
         dry_run(subject, result)
     else:
@@ -49,12 +51,13 @@ def _hold_against_argo_cd(result: Result, subject: Subject, hiding: Hiding) -> N
         # Argo CD takes the ignored fields out first, which can also make a difference of its own.
         flagged = _attributed(predict(subject, hiding), subject)
     real = _visible(result.changes)
-    if subject.options.app is None:
+    if subject.app is None:
         result.notes = _apart_from(real, flagged)
         return
     result.notes = _apart_from(flagged, real)
     agreed = [change for change in real if change not in result.notes]
-    # These matter even beside a real change in the same list: one outlasts a sync, one is lost.
+    # Show these even beside a real change in the same list: a missing default is still flagged
+    # after a sync, and a sync deletes someone else's item.
     hinted = [change for change in flagged if change.hint in (Cause.DEFAULT, Cause.FOREIGN_ITEM)]
     literal = {*_apart_from(real, flagged), *_apart_from(real, hinted, lambda change: change.path)}
     result.changes = agreed + [change for change in flagged if change in literal] + ignored

@@ -21,7 +21,7 @@ def dry_run(subject: Subject, result: Result) -> None:
     after = Ownership(reply, predicted, subject.manager)
     root = Place(shape, predicted, subject.live, exact=True)
     result.changes = ByMeaning(Mode.SERVER_SIDE, subject.ownership).run(root)
-    webhooks_count = subject.options.has_compare_option("IncludeMutationWebhook")
+    webhooks_count = subject.has_compare_option("IncludeMutationWebhook")
     for change in result.changes:
         if change.op is Op.REMOVE:
             # The reply has its defaults already, so none takes this field's place.

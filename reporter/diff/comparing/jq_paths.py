@@ -23,7 +23,8 @@ class JqFailed(ReporterError):
 class Jq(contextlib.AbstractContextManager["Jq"]):
     def __init__(self) -> None:
         self._worker: subprocess.Popen[str] | None = None
-        self._runaways: set[str] = set()
+        self.runaways: set[str] = set()
+        """These are not tried again, or each object would cost the time limit."""
 
     def __exit__(self, *_: object) -> None:
         if self._worker:
@@ -38,16 +39,12 @@ class Jq(contextlib.AbstractContextManager["Jq"]):
             return False
         return True
 
-    def has_run_away(self, expression: str) -> bool:
-        return expression in self._runaways
-
     def paths(self, expression: str, document: Object) -> set[Path]:
         (found,) = self._ask(expression, [document])
         return {path for steps in list_at(found) for path in _existing(document, list_at(steps))}
 
     def _ask(self, expression: str, documents: list[Object]) -> list[Any]:
-        # One that has run away is not tried again, or it would cost the limit for each object.
-        if expression not in self._runaways:
+        if expression not in self.runaways:
             worker = self._worker = self._worker or _start()
             assert worker.stdin and worker.stdout
             print(json.dumps([LIMIT_SECONDS, expression, documents]), file=worker.stdin, flush=True)
@@ -56,7 +53,7 @@ class Jq(contextlib.AbstractContextManager["Jq"]):
                     return reply
                 raise JqFailed("it fails on this object")
             self.__exit__()
-            self._runaways.add(expression)
+            self.runaways.add(expression)
         raise JqFailed(f"it passed the limit of {LIMIT_SECONDS}s or ran out of memory")
 
 

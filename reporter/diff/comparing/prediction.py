@@ -77,7 +77,7 @@ def _put_back_metadata(subject: Subject, desired: Object, live: Object) -> dict[
 
 def _tracking_marks(subject: Subject) -> dict[tuple[str, str], str]:
     """What Argo CD adds to a manifest to claim the object, as far as that can be known."""
-    app, settings, ref = subject.options.app, subject.options.settings, subject.ref
+    app, settings, ref = subject.app, subject.options.settings, subject.ref
     if app is None or subject.verdict == "Synced" or ref.kind == "CustomResourceDefinition":
         return {}
     label = text_at(subject.stored, "metadata", "labels", settings.instance_label)

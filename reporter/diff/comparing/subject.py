@@ -1,9 +1,11 @@
 """One object in its three versions, and the mode in which they are compared."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from reporter.diff.comparing.jq_paths import Jq
 from reporter.diff.comparing.normalise import adopt_hidden_values, drop_server_additions, normalise
+from reporter.diff.field_types.shape import Shape
 from reporter.diff.objects import LAST_APPLIED, Ref, annotation, last_applied, options_in
 from reporter.diff.ownership import ARGO_CD, RECONCILERS, Ownership
 from reporter.diff.paths import Object
@@ -30,27 +32,19 @@ class Options:
     def rules(self) -> list[Rule]:
         return [*self.extra_rules, *(self.app.rules if self.app else []), *self.settings.rules]
 
-    def has_sync_option(self, name: str, manifest: Object) -> bool:
-        own = options_in(manifest, "sync")
-        inherited = self.app.sync_options if self.app and f"{name}=false" not in own else set()
-        return f"{name}=true" in own | inherited
-
-    def has_compare_option(self, name: str) -> bool:
-        return self.app is not None and f"{name}=true" in self.app.compare_options
-
 
 class Subject:
     def __init__(self, ref: Ref, manifest: Object | None, stored: Object, options: Options) -> None:
-        """With no manifest, the object's own last-applied copy stands in for one."""
+        """With no manifest, the last-applied copy stands in. `stored` is empty if it is missing."""
         self.ref, self.manifest, self.stored, self.options = ref, manifest, stored, options
+        self.app = options.app
         self.copy = last_applied(stored)
         self.live = self.normalised(stored)
         self.applied = self.normalised(self.copy) if self.copy else None
         self.desired = self.normalised(manifest) if manifest else self.applied or {}
         drop_server_additions(self.live, self.desired)
         self.ownership = Ownership(stored, self.live, options.manager)
-        self.shape = options.lookup.shape(ref, options.settings.known_types)
-        self.verdict = options.app.verdict_on(ref) if options.app else ""
+        self.verdict = self.app.verdict_on(ref) if self.app else ""
         """Argo CD's own, if the app's status has one."""
         appliers = sorted(self.ownership.appliers, key=lambda entry: entry.operation != "Apply")
         self.manager = options.manager or (appliers[0].name if appliers else ARGO_CD)
@@ -62,6 +56,10 @@ class Subject:
                 f"not compared, being masked or encrypted in the manifest: {', '.join(keys)}"
             )
 
+    @cached_property
+    def shape(self) -> Shape:
+        return self.options.lookup.shape(self.ref, self.options.settings.known_types)
+
     def normalised(self, version: Object) -> Object:
         result = normalise(version, self.ref)
         is_aggregated = self.ref.kind == "ClusterRole" and result.get("aggregationRule")
@@ -70,7 +68,12 @@ class Subject:
         return result
 
     def has_sync_option(self, name: str) -> bool:
-        return self.options.has_sync_option(name, self.manifest or self.stored)
+        own = options_in(self.manifest or self.stored, "sync")
+        inherited = self.app.sync_options if self.app and f"{name}=false" not in own else set()
+        return f"{name}=true" in own | inherited
+
+    def has_compare_option(self, name: str) -> bool:
+        return self.app is not None and f"{name}=true" in self.app.compare_options
 
     @property
     def is_applied_server_side(self) -> bool:
@@ -81,12 +84,12 @@ class Subject:
     @property
     def argo_mode(self) -> Mode:
         """Argo CD goes by its options alone, and an object cannot opt out of the app's."""
-        app = self.options.app
-        if app is None or self.options.mode or self.mode is Mode.OWNERS:
+        if self.app is None or self.options.mode or self.mode is Mode.OWNERS:
             return self.mode
-        if self.options.has_compare_option("ServerSideDiff"):
+        if self.has_compare_option("ServerSideDiff"):
             return Mode.SERVER_SIDE
-        if "ServerSideApply=true" in app.sync_options or self.has_sync_option("ServerSideApply"):
+        by_app = "ServerSideApply=true" in self.app.sync_options
+        if by_app or self.has_sync_option("ServerSideApply"):
             return Mode.MANAGED_FIELDS
         return Mode.THREE_WAY if self.copy else Mode.TWO_WAY
 
@@ -100,7 +103,7 @@ class Subject:
             return Mode.THREE_WAY if self.copy else Mode.TWO_WAY
         if options.mode:
             return options.mode
-        if options.has_compare_option("ServerSideDiff") and options.lookup.cluster:
+        if self.has_compare_option("ServerSideDiff") and options.lookup.cluster:
             return Mode.SERVER_SIDE
         if server_applied:
             return Mode.MANAGED_FIELDS
@@ -127,6 +130,6 @@ class Subject:
             doubts.append(f"{self.manager} owns no field, so removals go unseen; managers: {known}")
         elif mode is Mode.TWO_WAY and annotation(self.stored, LAST_APPLIED):
             doubts.append("the last-applied annotation is unreadable, so removals go unseen")
-        if self.stored["apiVersion"] != self.ref.api_version:
+        if self.stored and self.stored["apiVersion"] != self.ref.api_version:
             doubts.append(f"exported as {self.stored['apiVersion']}, whose fields may differ")
         return doubts

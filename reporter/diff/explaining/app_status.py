@@ -17,8 +17,7 @@ def app_json(report: Report) -> Object | None:
     app = report.app
     if app is None:
         return None
-    last = app.last_sync
-    failures = last.failures if last else []
+    last, failures = app.last_sync, app.last_sync.failures
     # The sync's message and the SyncError condition repeat what its failed resources say.
     secret_messages = [found.message for found in failures if found.ref.is_secret]
     # A retry clears the list of failures, and then any Secret that is not Synced may be the one.
@@ -34,20 +33,20 @@ def app_json(report: Report) -> Object | None:
             text = _ADDRESS.sub(MASK, text).replace(host or MASK, MASK)
         return mask_message(text, report.secret_values, about_a_secret=about_a_secret)
 
+    last_sync = {
+        "phase": last.phase,
+        "time": last.time or None,
+        "revision": last.revision or None,
+        "message": masked(last.message),
+        "failures": [{"object": str(f.ref), "message": masked(f.message)} for f in failures],
+    }
     return {
         "namespace": app.ref.namespace,
         "name": app.ref.name,
         "syncStatus": app.sync_status or None,
         "revision": app.revision or None,
         "conditions": [{"type": kind, "message": masked(text)} for kind, text in app.conditions],
-        "lastSync": last
-        and {
-            "phase": last.phase,
-            "time": last.time or None,
-            "revision": last.revision or None,
-            "message": masked(last.message),
-            "failures": [{"object": str(f.ref), "message": masked(f.message)} for f in failures],
-        },
+        "lastSync": last_sync if last.phase else None,
     }
 
 

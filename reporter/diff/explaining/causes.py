@@ -40,11 +40,11 @@ def explain_all(result: Result, subject: Subject) -> None:
     visible = [change for change in result.changes if not change.ignored]
     to_sync = [c for c in visible if c.explanation.converges is not False]
     refusals = {c: fix for c in to_sync if (fix := refusal(c, result.changes, subject))}
-    app = subject.options.app
+    app = subject.app
     if refusals:
         first = pointer(next(iter(refusals)).path)
         instead = f"a sync of this object fails until {first} is put right"
-    elif app and app.has_failed_to_sync:
+    elif app and app.last_sync.has_failed:
         instead = "the last sync failed: put its error, above, right before trying another"
     else:
         return
@@ -59,7 +59,7 @@ class _Evidence:
 
     def __init__(self, change: Change, subject: Subject) -> None:
         self._change, self._subject = change, subject
-        owner, app = change.owner, subject.options.app
+        owner, app = change.owner, subject.app
         self._foreign = owner if owner and owner not in subject.ownership.appliers else None
         applied = None if change.applied == [] and not change.literal else change.applied
         has_copy = subject.mode is Mode.THREE_WAY
@@ -100,9 +100,8 @@ class _Evidence:
         fix = "compare with the manifests first: it is drift only if they set this field"
         if owner.is_person:
             return Explanation(Cause.CHANGED, f"changed by hand: {owner}", fix, None)
-        return Explanation(
-            Cause.CONTROLLER, f"another controller owns the field: {owner}", fix, None
-        )
+        text = f"another controller owns the field: {owner}"
+        return Explanation(Cause.CONTROLLER, text, fix, None)
 
     def _hinted(self) -> Explanation | None:
         hint = self._change.hint

@@ -8,8 +8,8 @@ from typing import Any
 
 from reporter.diff.comparing.normalise import normalise
 from reporter.diff.comparing.scalars import decoded_text
-from reporter.diff.objects import Ref
-from reporter.diff.paths import Object, Path, mapping_at
+from reporter.diff.comparing.subject import Subject
+from reporter.diff.paths import Path, mapping_at
 from reporter.diff.results import Change, Op, Result
 from reporter.diff.secret_names import names_a_secret, scalars
 from reporter.diff.secret_text import MASK, mask_text, secrets_in
@@ -48,11 +48,12 @@ def mask_message(text: str, values: Collection[str], *, about_a_secret: bool = F
 class Secrets:
     """The secrets in the versions of one object."""
 
-    def __init__(
-        self, ref: Ref, versions: list[Object | None], annotations: Collection[str] = ()
-    ) -> None:
-        """`annotations` are those that argocd-cm says to mask on a Secret."""
-        self._is_secret, self._annotations = ref.is_secret, annotations
+    def __init__(self, subject: Subject) -> None:
+        ref = subject.ref
+        self._is_secret = ref.is_secret
+        self._annotations = subject.options.settings.masked_annotations
+        # After a dry run, what is desired can hold more, such as a webhook's sidecar.
+        versions = subject.manifest, subject.stored, subject.copy, subject.desired
         self._versions = [normalise(one, ref) if ref.is_secret else one for one in versions if one]
         data = (mapping_at(one, "data") for one in self._versions if ref.is_secret)
         encoded = [str(value) for entries in data for value in entries.values()]
@@ -60,7 +61,7 @@ class Secrets:
 
     @cached_property
     def _named(self) -> set[tuple[Path, str]]:
-        """Each with its place, less the list indexes, which differ from one version to another."""
+        """The values named like secrets, by path. List indexes are left out, since items move."""
         found = scalars(self._versions)
         return {(_fields(path), str(value)) for path, value, secret in found if secret}
 

@@ -3,12 +3,13 @@
 import json
 from fnmatch import fnmatchcase
 
+from reporter.diff.comparing.normalise import as_sent
 from reporter.diff.comparing.subject import Subject
 from reporter.diff.explaining.fixes import kubectl
 from reporter.diff.objects import LAST_APPLIED
 from reporter.diff.ownership import ARGO_CD_NAMES
-from reporter.diff.paths import Object, Path, list_at, mapping_at, pointer, text_at, value_at
-from reporter.diff.results import Change, Op
+from reporter.diff.paths import Path, list_at, mapping_at, pointer, text_at, value_at
+from reporter.diff.results import Change, Mode, Op
 
 ANNOTATION_LIMIT_BYTES = 262_144
 _SELECTOR = "/spec/selector"
@@ -112,8 +113,12 @@ def _is_listed(port: object, change: Change, subject: Subject) -> bool:
     return any(value_at(other, key) == value_at(port, key) for other in wanted)
 
 
-def size_warning(manifest: Object) -> str | None:
+def size_warning(subject: Subject) -> str | None:
     """Client-side apply stores the whole manifest in an annotation, and those have a limit."""
+    keeps_no_copy = subject.is_applied_server_side or subject.has_sync_option("Replace")
+    if not subject.manifest or keeps_no_copy or subject.options.mode not in (None, Mode.THREE_WAY):
+        return None
+    manifest = as_sent(subject.manifest, subject.ref)
     copy = json.dumps(manifest, separators=(",", ":"), ensure_ascii=False)
     # Go writes each of <, > and & as a six-byte escape.
     size = len(copy.encode(errors="replace")) + 5 * sum(map(copy.count, "<>&"))

@@ -1,12 +1,13 @@
 """Gives an object its status. Where Argo CD has a verdict on it, that comes first."""
 
-from reporter.diff.comparing.foreign import foreign_fields
 from reporter.diff.comparing.subject import Subject
 from reporter.diff.objects import Ref, options_in
 from reporter.diff.paths import Object, is_within, list_at, pointer, value_at
+from reporter.diff.reading.api_reader import Refused
 from reporter.diff.reading.applications import Application
-from reporter.diff.results import Cause, Change, Explanation, Op, Result, Status
+from reporter.diff.results import Cause, Change, Explanation, Op, Report, Result, Status
 
+_VERDICTS = {"Synced": Status.SYNCED, "OutOfSync": Status.MODIFIED}
 # IgnoreExtraneous alone only quiets the status: a sync with pruning still deletes the object.
 _KEEP = (
     "to keep it, put it back in Git, or annotate it with both "
@@ -49,7 +50,7 @@ def _defer_to_synced(result: Result, subject: Subject) -> None:
 
 
 def _unexplained(subject: Subject) -> Explanation:
-    app = subject.options.app
+    app = subject.app
     assert app
     if subject.manifest:
         text = (
@@ -58,7 +59,7 @@ def _unexplained(subject: Subject) -> Explanation:
         )
         fix = f"see its own diff: `argocd app diff {app.qualified_name} --refresh`"
         return Explanation(Cause.CHANGED, text, fix, converges=None)
-    if app.last_sync and subject.ref in (found.ref for found in app.last_sync.failures):
+    if subject.ref in (found.ref for found in app.last_sync.failures):
         text = "the last sync failed on this object; its error is above"
     elif app.has_applied(subject.ref):
         text = "the last sync applied this very revision"
@@ -74,17 +75,43 @@ def _unexplained(subject: Subject) -> Explanation:
 def _warn_of_hand_additions(result: Result, subject: Subject) -> None:
     reported = {change.whole or change.path for change in (*result.changes, *result.notes)}
     added: dict[str, list[str]] = {}
-    for change in foreign_fields(subject):
-        owner = subject.ownership.owner(change.path)
-        if owner and owner.is_person and not is_within(change.path, reported):
-            added.setdefault(str(owner), []).append(pointer(change.path))
+    for path in subject.ownership.foreign_paths(subject.live):
+        owner = subject.ownership.owner(path)
+        if owner and owner.is_person and not is_within(path, reported):
+            added.setdefault(str(owner), []).append(pointer(path))
     for who, paths in added.items():
         result.warnings.append(f"also set by hand, by {who}, and not drift: {', '.join(paths)}")
 
 
+def pass_on_verdicts(app: Application) -> Report:
+    """For an app in another cluster, where objects of the same name here are not its own."""
+    report = Report(app)
+    for resource in app.resources.values():
+        if not resource.status or (resource.requires_pruning and app.sync_status == "Synced"):
+            report.skipped[resource.ref] = "Argo CD leaves it out of the app's sync status"
+        elif resource.requires_pruning:
+            report.results.append(Result(resource.ref, Status.EXTRANEOUS))
+        else:
+            status = _VERDICTS.get(resource.status, Status.UNKNOWN)
+            report.results.append(Result(resource.ref, status))
+    return report
+
+
+def missing(subject: Subject) -> Result:
+    ref, cluster = subject.ref, subject.options.lookup.cluster
+    verdict = "" if subject.manifest else subject.verdict
+    if verdict == "Synced":
+        raise Refused("Argo CD has it Synced, but it is not here; is this the app's cluster?")
+    status = Status.UNKNOWN if verdict == "Unknown" else Status.MISSING
+    result = Result(ref, status, shown=subject.desired)
+    if cluster and not cluster.resource(ref):
+        result.warnings.append(f"the cluster does not serve {ref.kind} in {ref.api_version}")
+    return result
+
+
 def extraneous(ref: Ref, stored: Object, app: Application) -> Result:
     fix = "sync with pruning, which deletes it"
-    if app.has_failed_to_sync:
+    if app.last_sync.has_failed:
         fix = f"put the last sync's error right; only then {fix}"
     if "Prune=false" in options_in(stored, "sync"):
         fix = "it has Prune=false, so no sync deletes it: delete it by hand"

@@ -61,7 +61,10 @@ class Resource:
 
 
 class LastSync:
+    """Its phase is empty if there has been none."""
+
     def __init__(self, state: Object) -> None:
+        self.state = state
         self.phase, self.message = text_at(state, "phase"), text_at(state, "message")
         self.time = text_at(state, "finishedAt") or text_at(state, "startedAt")
         self.revision = _revision(mapping_at(state, "syncResult"))
@@ -96,9 +99,7 @@ class Application:
             (text_at(entry, "type"), text_at(entry, "message"))
             for entry in list_at(status, "conditions")
         ]
-        state = mapping_at(status, "operationState")
-        self.last_sync = LastSync(state) if state else None
-        self.has_failed_to_sync = self.last_sync is not None and self.last_sync.has_failed
+        self.last_sync = LastSync(mapping_at(status, "operationState"))
         listed = (Resource.of(e) for e in list_at(status, "resources") if not value_at(e, "hook"))
         self.resources = {resource.ref.identity: resource for resource in listed}
 
@@ -124,14 +125,14 @@ class Application:
 
     def has_applied(self, ref: Ref) -> bool:
         """Whether the last sync applied this object, from the very manifest now compared."""
-        last, state = self.last_sync, mapping_at(self._status, "operationState")
-        if not last or last.phase != "Succeeded" or value_at(state, "operation", "sync", "dryRun"):
+        last = self.last_sync
+        if last.phase != "Succeeded" or value_at(last.state, "operation", "sync", "dryRun"):
             return False
         compared = mapping_at(self._status, "sync", "comparedTo")
         key = "sources" if compared.get("sources") else "source"
         return (
             last.revision == self.revision
-            and value_at(state, "syncResult", key) == compared.get(key)
+            and value_at(last.state, "syncResult", key) == compared.get(key)
             # A sync result gives a namespace even to an object that has none.
             and any(
                 (found.ref.kind, found.ref.name) == (ref.kind, ref.name)
