@@ -103,9 +103,8 @@ def _resource_filter(data: Object, key: str) -> list[Any]:
 def _customizations(data: Object, setting: str) -> dict[tuple[str, str], Any]:
     """By group and kind. A split key replaces the same setting in the older single key."""
     legacy, prefix = mapping_at(_embedded(data, _CUSTOMIZATIONS)), f"{_CUSTOMIZATIONS}.{setting}."
-    texts = {
-        prefix + key.replace("/", "_"): value_at(legacy, key, setting) for key in legacy
-    } | data
+    older = {prefix + key.replace("/", "_"): value_at(legacy, key, setting) for key in legacy}
+    texts = older | data
     found = {}
     for key, text in texts.items():
         if key.startswith(prefix) and text is not None:
