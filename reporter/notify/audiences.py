@@ -1,10 +1,11 @@
 """Which routes there are in a run, and which of them take each episode."""
 
+import dataclasses
 from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from reporter.notify.routes import Policy
+from reporter.notify.routes import Policy, sink_of
 from reporter.rules.copies import changed
 from reporter.rules.findings import Finding, Key
 from reporter.rules.scans import Scan
@@ -22,10 +23,20 @@ def with_channels(policy: Policy, stored: StoredState, scan: Scan) -> Policy:
     # Not seeing a channel's objects does not mean that it has none.
     names |= stored.sinks.keys() if scan.errors() else set()
     renamed = {route.renamed_from: route.name for route in policy.routes}
-    parts = (name.partition("#") for name in names)
-    return policy.with_channels(
-        f"{renamed.get(sink, sink)}#{channel}" for sink, _, channel in parts
+    routes = tuple(dataclasses.replace(one, is_split=bool(one.channels)) for one in policy.routes)
+    picked = sorted({(renamed.get(sink_of(n), sink_of(n)), n.partition("#")[2]) for n in names})
+    channel_routes = tuple(
+        dataclasses.replace(
+            route,
+            name=f"{sink}#{channel}",
+            events=route.events - {"blind"},
+            renamed_from=route.renamed_from and f"{route.renamed_from}#{channel}",
+        )
+        for sink, channel in picked
+        for route in routes
+        if route.name_for(channel) == f"{sink}#{channel}"
     )
+    return dataclasses.replace(policy, routes=routes, channel_routes=channel_routes)
 
 
 def with_audiences(

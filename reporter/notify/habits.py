@@ -6,22 +6,41 @@ from msgspec.structs import replace
 
 from reporter.notify.quiet import Quiet
 from reporter.notify.run import Run
-from reporter.tracking.habits import NO_HABITS
-from reporter.tracking.stored import StoredState
+from reporter.rules.times import DAY, HOUR
+from reporter.tracking.stored import NO_HABITS, Habits, StoredState
+
+FLAP_WINDOW = 6 * HOUR
+FLAPPING_EPISODES = 3
+SETTLE_TIME = HOUR
+# Long enough for an app that is promoted once a month.
+ROUTINE_LASTS = 35 * DAY
+
+
+def _aged(habits: Habits, now: int) -> Habits:
+    failures = tuple(time for time in habits.failures if 0 <= now - time <= FLAP_WINDOW)
+    flapping = habits.flapping if 0 <= now - habits.flapping < SETTLE_TIME else 0
+    heard = habits.heard if failures or flapping else NO_HABITS.heard
+    brief_pause = habits.brief_pause if now - habits.brief_pause <= ROUTINE_LASTS else 0
+    return Habits(failures, heard, flapping, brief_pause)
 
 
 def note_changes(stored: StoredState, run: Run) -> StoredState:
     """Also counts the news that is lost: that of a state which a flapping object has left."""
-    now, before = run.now, {one.id: one for one in run.last.episodes}
-    habits, lost = dict(stored.habits), Counter[str]()
+    now, before, lost = run.now, {one.id: one for one in run.last.episodes}, Counter[str]()
+    habits = {name: _aged(one, now) for name, one in stored.habits.items()}
     for episode in stored.episodes:
         last, name = before.get(episode.id), str(episode.key)
-        if not (last and last.closed):
-            habits[name] = habits.get(name, NO_HABITS).after_change(last, episode, now)
-            if episode.closed or episode.changed_run == stored.run:
-                withheld = {sink: told.withheld for sink, told in episode.told.items()}
-                lost.update(sink for sink, why in withheld.items() if why == Quiet.FLAPPING)
-    kept = {name: left for name, one in habits.items() if (left := one.as_of(now)) != NO_HABITS}
+        if last and last.closed:
+            continue
+        own = habits.get(name, NO_HABITS)
+        if own.flapping and (last is None or episode.closed or last.state != episode.state):
+            own = habits[name] = replace(own, flapping=now)
+        if last and last.paused and (episode.closed or not episode.paused):
+            was_brief = now - last.paused <= last.threshold
+            habits[name] = replace(own, brief_pause=now if was_brief else 0)
+        if episode.closed or episode.changed_run == stored.run:
+            lost.update(s for s, told in episode.told.items() if told.withheld == Quiet.FLAPPING)
+    kept = {name: one for name, one in habits.items() if one != NO_HABITS}
     return replace(stored, habits=kept).with_losses("flapping", lost)
 
 
@@ -30,9 +49,14 @@ def note_failures(stored: StoredState, run: Run) -> StoredState:
     habits, episodes = dict(stored.habits), list(stored.episodes)
     for index, episode in enumerate(episodes):
         told = [sink for sink, one in episode.told.items() if run.now in (n.at for n in one.unsent)]
-        if told and not (episode.closed or episode.paused or episode.group):
-            name = str(episode.key)
-            habits[name] = habits.get(name, NO_HABITS).after_failure(episode, told, run.now)
-            if habits[name].flapping:
-                episodes[index] = replace(episode, flapping=True)
+        if episode.closed or episode.paused or episode.group or not told:
+            continue
+        own = habits.get(str(episode.key), NO_HABITS)
+        own = replace(own, heard=own.heard | {(sink, episode.reason) for sink in told})
+        # An episode counts once, when its failure is first announced to any sink.
+        if not own.failures or own.failures[-1] < episode.failed:
+            flapping = episode.changed if len(own.failures) + 1 >= FLAPPING_EPISODES else 0
+            own = replace(own, failures=(*own.failures, run.now), flapping=flapping)
+        habits[str(episode.key)] = own
+        episodes[index] = replace(episode, flapping=True) if own.flapping else episode
     return replace(stored, habits=habits, episodes=episodes)

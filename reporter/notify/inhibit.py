@@ -10,8 +10,7 @@ from reporter.rules.findings import STUCK, Key
 from reporter.rules.incidents import Incident
 from reporter.tracking.alerts import Notice
 from reporter.tracking.episodes import Episode
-from reporter.tracking.habits import NO_HABITS
-from reporter.tracking.stored import StoredState
+from reporter.tracking.stored import NO_HABITS, StoredState
 
 
 class Situation(NamedTuple):

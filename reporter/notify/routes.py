@@ -1,10 +1,8 @@
 """The operator's choices, as the pure steps need them: who hears what, and when."""
 
-import dataclasses
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from functools import cached_property
 
 from cron.schedule import Schedule
 from cron.window import Window
@@ -168,34 +166,8 @@ class Policy:
         criteria = (one for route in self.routes for one in (route.match, route.exclude) if one)
         return any(one.is_about_destinations for one in criteria)
 
-    @cached_property
-    def _audience_of_all(self) -> tuple[str, ...] | None:
-        """Where no route chooses, an estate is routed once and not for each object."""
-        chooses = any(route.channels or not route.takes_all for route in self.routes)
-        return None if chooses else tuple(route.name for route in self.routes)
-
     def audience(self, finding: Finding) -> tuple[str, ...]:
-        if self._audience_of_all is not None:
-            return self._audience_of_all
         takers = [route for route in self.routes if route.takes(finding)]
         if any(route.owns(finding) for route in takers):
             takers = [route for route in takers if not route.fallback]
         return interned(tuple(route.name_for(finding.channel) for route in takers))
-
-    def with_channels(self, names: Iterable[str]) -> "Policy":
-        """With a route of its own for each SINK#CHANNEL among these that its sink allows."""
-        routes = tuple(
-            dataclasses.replace(route, is_split=bool(route.channels)) for route in self.routes
-        )
-        channel_routes = tuple(
-            dataclasses.replace(
-                route,
-                name=name,
-                events=route.events - {"blind"},
-                renamed_from=route.renamed_from and name.replace(route.name, route.renamed_from, 1),
-            )
-            for name in sorted(set(names))
-            for route in routes
-            if route.name_for(name.partition("#")[2]) == name
-        )
-        return dataclasses.replace(self, routes=routes, channel_routes=channel_routes)

@@ -9,10 +9,9 @@ from reporter.notify.quiet import Hold, Quiet, Quieting
 from reporter.rules.findings import INCIDENT, Description, Destination, Extras, Key, State
 from reporter.rules.reasons import traits
 from reporter.tracking.episodes import Episode
-from reporter.tracking.habits import NO_HABITS
 from reporter.tracking.history import Record
 from reporter.tracking.silences import Ack
-from reporter.tracking.stored import StoredState
+from reporter.tracking.stored import NO_HABITS, StoredState
 
 
 class Row(Episode, frozen=True, kw_only=True):

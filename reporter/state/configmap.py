@@ -1,5 +1,6 @@
 """State in a ConfigMap, swapped on its resourceVersion."""
 
+import contextlib
 from typing import Any
 
 import msgspec
@@ -30,6 +31,7 @@ class ConfigMapStore:
         self._api = api
         self._namespace = namespace
         self._object_name = name
+        self._new = _ConfigMap({"name": name})
         self._collection = f"/api/v1/namespaces/{namespace}/configmaps"
 
     def load(self, deadline: Deadline) -> Blob:
@@ -38,13 +40,13 @@ class ConfigMapStore:
         except ApiError as error:
             if error.status == 404:
                 return Blob(None, None)
-            raise self._explained(error, "get") from None
+            raise _explained(error, "get") from None
         return _stored(body)
 
     def swap(
         self, previous: Blob, data: bytes, deadline: Deadline, *, set_aside: bool = False
     ) -> Blob:
-        current = self._current(previous)
+        current = previous.version or self._new
         text = {key: value for key, value in current.data.items() if key != KEY}
         binary = current.binary_data | {KEY: data}
         if set_aside and previous.data:
@@ -56,14 +58,8 @@ class ConfigMapStore:
         return _stored(self._write(previous, changed, deadline, {}))
 
     def check_writable(self, current: Blob, deadline: Deadline) -> None:
-        try:
-            self._write(current, self._current(current), deadline, {"dryRun": "All"})
-        except ConflictError:
-            return
-
-    def _current(self, stored: Blob) -> _ConfigMap:
-        current: _ConfigMap = stored.version or _ConfigMap({"name": self._object_name})
-        return current
+        with contextlib.suppress(ConflictError):
+            self._write(current, current.version or self._new, deadline, {"dryRun": "All"})
 
     def _write(
         self, previous: Blob, wanted: _ConfigMap, deadline: Deadline, query: dict[str, str]
@@ -83,12 +79,12 @@ class ConfigMapStore:
                     "the ConfigMap does not exist and cannot be created; run kubectl create "
                     f"configmap {self._object_name} -n {self._namespace}"
                 ) from None
-            raise self._explained(error, "update") from None
+            raise _explained(error, "update") from None
 
-    def _explained(self, error: ApiError, verb: str) -> ReporterError:
-        if error.status != 403:
-            return error
-        return ReporterError(f"forbidden; grant {verb} on that ConfigMap (deploy/rbac-state.yaml)")
+
+def _explained(error: ApiError, verb: str) -> ReporterError:
+    fix = f"grant {verb} on that ConfigMap (deploy/rbac-state.yaml)"
+    return ReporterError(f"forbidden; {fix}") if error.status == 403 else error
 
 
 def _stored(body: bytes) -> Blob:

@@ -16,7 +16,6 @@ from reporter.tracking.alerts import Alert, Stored
 from reporter.tracking.controllers import Pulse
 from reporter.tracking.corrections import Corrections
 from reporter.tracking.episodes import Episode
-from reporter.tracking.habits import Habits
 from reporter.tracking.history import History
 from reporter.tracking.silences import Ack, Silence
 
@@ -89,6 +88,22 @@ class Claim(Stored, frozen=True):
     until: int
     until_wall: float
     """The same end on the real clock, which differs under `--now`."""
+
+
+class Habits(Stored, frozen=True):
+    """What is remembered of an object between episodes: that it flaps, or is paused by routine."""
+
+    failures: tuple[int, ...] = ()
+    """When each of its recent episodes was first announced as a failure."""
+    heard: frozenset[tuple[str, str | None]] = frozenset()
+    """The sinks that heard of those, each with a reason."""
+    flapping: int = 0
+    """While it is kept quiet for flapping: when it last changed."""
+    brief_pause: int = 0
+    """When its last pause ended, if that was within the threshold."""
+
+
+NO_HABITS = Habits()
 
 
 class Memory(Stored, frozen=True):

@@ -1,7 +1,6 @@
 """The first step: from the last episodes and what a scan found, to the next episodes."""
 
 from collections.abc import Container
-from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -41,11 +40,8 @@ class Run(Struct, frozen=True):
         return fingerprint(selector, length=6) if selector else ""
 
 
-class Step(NamedTuple):
-    episode: Episode | None
-    """The object's latest, which may be closed."""
-    sighting: Finding | None = None
-    """If it was seen not to be synced: the finding, with the verdict that counts."""
+Step = tuple[Episode | None, Finding | None]
+"""An object's latest episode, and its finding with the verdict that counts if it is not synced."""
 
 
 def first_look(scan: Scan) -> Scan:
@@ -120,22 +116,22 @@ def track(before: Episode | None, finding: Finding, run: Run) -> Step:
     is_well = verdict.state is State.SYNCED or verdict.reason == NO_RESOURCES
     says_nothing = not is_well and (verdict.state is State.UNKNOWN or verdict.undecided)
     if before is None or before.closed:
-        return Step(before) if is_well or says_nothing else _sighted(None, finding, run)
+        return (before, None) if is_well or says_nothing else _sighted(None, finding, run)
 
     listed = changed(before, selector=run.selector)
     if traits(before.reason).of_source:
         # Its trouble was its source, so its own green proves nothing.
         is_retrying = verdict.mid_pass and verdict.state is State.PENDING
         if verdict.undecided or (is_retrying and finding.root):
-            return Step(listed)
+            return listed, None
         if (is_retrying or is_well) and not finding.source_was_checked:
             listed = _unseen(listed, run.now)
             if run.now - listed.unseen <= run.unseen_limit:
-                return Step(listed)
+                return listed, None
     seen = changed(listed, unseen=0)
     if says_nothing:
-        return Step(seen)
-    return Step(_closed(seen, "synced", run.now)) if is_well else _sighted(seen, finding, run)
+        return seen, None
+    return (_closed(seen, "synced", run.now), None) if is_well else _sighted(seen, finding, run)
 
 
 def track_absence(episode: Episode, run: Run, *, with_others: bool) -> Episode:
@@ -201,7 +197,7 @@ def _sighted(before: Episode | None, finding: Finding, run: Run) -> Step:
         ignored=finding.ignored,
         silenced_until=finding.silenced_until,
     )
-    return Step(episode, changed(finding, waits=episode.waits))
+    return episode, changed(finding, waits=episode.waits)
 
 
 def _with_last_diagnosis(finding: Finding, last: Extras) -> Finding:

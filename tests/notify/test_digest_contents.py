@@ -15,9 +15,8 @@ from reporter.rules.kinds import KINDS
 from reporter.rules.reasons import FROZEN
 from reporter.rules.scans import KindResult
 from reporter.rules.times import DAY, HOUR, parse_time
-from reporter.tracking.habits import Habits
 from reporter.tracking.silences import Silence
-from reporter.tracking.stored import Lost
+from reporter.tracking.stored import Habits, Lost
 from tests.support.episodes import episode, finding, record, route, scan, state
 from tests.support.objects import NOW
 
