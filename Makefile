@@ -12,6 +12,9 @@ ETCD_DIR ?= build/etcd
 ETCD_MODULE := go.etcd.io/etcd/server/v3
 TEST_FLAGS ?= -n 2 --dist loadfile
 
+# Without bytecode, each of the tests' many processes would compile its imports again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test test-slow lint bench image-test constraints tools schema test-lowest test-newest
 
 demo: $(VENV)/installed

@@ -1,4 +1,3 @@
-import compileall
 import os
 import platform
 import shutil
@@ -195,9 +194,8 @@ def main(size, rounds):
         f"with Python {platform.python_version()}, kube-apiserver {version('kube-apiserver')} "
         f"and etcd {version('etcd')}."
     )
-    # An installed package has its bytecode; a checkout may not.
-    for package in ("reporter", "cron"):
-        compileall.compile_dir(ROOT / package, quiet=1)
+    # The image and the Lambda have bytecode for all that they import. A checkout may have none.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     with ExitStack() as stack:
         bench = Bench(stack, size, rounds)
         against_the_floor(bench)

@@ -4,31 +4,31 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
+from pkgutil import resolve_name
 from typing import NoReturn
 
 import click
 
 from reporter import __version__, logs
-from reporter.cli import audit, check, diff, digest, fleet, history, quieting, run, scan, state
 from reporter.cli.streams import finish_streams, prepare_streams
 from reporter.errors import ReporterError, describe
 from reporter.plain import WITHHELD, is_plain_path
 
 COMMANDS = {
-    "scan": (scan.command, "Print the drift report. Stores nothing."),
-    "run": (run.run, "Scan, compare with the last run and post what is new."),
-    "digest": (digest.command, "Send the digest now."),
-    "history": (history.command, "List past episodes, or sum them up."),
-    "status": (state.status, "Show the stored state, and why an alert was or was not sent."),
-    "silence": (quieting.silence, "Add, list or remove a silence."),
-    "ack": (quieting.ack, "Say that someone is on it, which stops reminders for a while."),
-    "state": (state.state, "Reset the stored state, or carry it over to a new cluster name."),
-    "serve": (run.serve, "Run on a schedule, in one process."),
-    "check": (check.command, "Check config, templates, cluster access, RBAC, state and sinks."),
-    "fleet": (fleet.command, "One report or digest over many clusters' stored states."),
-    "demo": (scan.demo, "Try it on a bundled sample estate, with no cluster."),
-    "diff": (diff.command, "Compare manifests with live objects, and explain each difference."),
-    "audit": (audit.command, "Review Argo CD's ignore rules and what they hide."),
+    "scan": ("scan:command", "Print the drift report. Stores nothing."),
+    "run": ("run:command", "Scan, compare with the last run and post what is new."),
+    "digest": ("digest:command", "Send the digest now."),
+    "history": ("history:command", "List past episodes, or sum them up."),
+    "status": ("state:status", "Show the stored state, and why an alert was or was not sent."),
+    "silence": ("quieting:silence", "Add, list or remove a silence."),
+    "ack": ("quieting:ack", "Say that someone is on it, which stops reminders for a while."),
+    "state": ("state:state", "Reset the stored state, or carry it over to a new cluster name."),
+    "serve": ("serve:command", "Run on a schedule, in one process."),
+    "check": ("check:command", "Check config, templates, cluster access, RBAC, state and sinks."),
+    "fleet": ("fleet:command", "One report or digest over many clusters' stored states."),
+    "demo": ("scan:demo", "Try it on a bundled sample estate, with no cluster."),
+    "diff": ("diff:command", "Compare manifests with live objects, and explain each difference."),
+    "audit": ("audit:command", "Review Argo CD's ignore rules and what they hide."),
 }
 INTERRUPTED = 130
 SHORTEST_SECRET = 6
@@ -36,16 +36,18 @@ ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 
 
 class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        return resolve_name(f"{__name__}.{COMMANDS[name][0]}") if name in COMMANDS else None
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl([(name, text) for name, (_, text) in COMMANDS.items()])
 
 
-@click.group(
-    cls=_Commands,
-    commands={name: command for name, (command, _) in COMMANDS.items()},
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="drift-reporter")
 def cli() -> None:
     """Is the cluster still converging on Git, and if not, who needs to hear about it?"""
