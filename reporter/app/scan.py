@@ -105,6 +105,8 @@ class Scanner:
         page = KindResult(kind, "")
         may_be_referenced = kind.reconciler == FLUX and (kind.is_upstream or context.deep)
         late = context.now - (stopped_after(self._settings.frozen_after) or context.now)
+        same_for_all = all(one.takes_all and not one.channels for one in self._policy.routes)
+        audience: tuple[str, ...] = ()
         for item in items:
             finding = _in_its_projects_channel(decode(item), context)
             self._objects_read += 1
@@ -116,7 +118,8 @@ class Scanner:
             if (heartbeat := finding.links.heartbeat) and heartbeat.due:
                 page.due.append(heartbeat.due)
                 page.revisions[heartbeat.revision] += 1
-            audience = self._policy.audience(finding)
+            # Where no route chooses, one audience serves the whole page.
+            audience = audience if audience and same_for_all else self._policy.audience(finding)
             if kind.explains_apps and kind.command and not self._selects(finding.labels):
                 page.unselected.append(finding)
             elif (

@@ -1,6 +1,7 @@
 """Lists from the API server, in pages."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 import msgspec
@@ -12,7 +13,7 @@ from reporter.documents.nesting import cut_json
 from reporter.errors import ReporterError
 from reporter.rules.findings import Absence
 from reporter.rules.kinds import GroupKind, Kind
-from reporter.transport.deadline import Deadline
+from reporter.transport.deadline import Deadline, in_background
 
 T = TypeVar("T")
 
@@ -71,16 +72,19 @@ class ApiSource:
         query = {"limit": str(PAGE_SIZE)}
         if listing.selector:
             query["labelSelector"] = listing.selector
-        reduced = []
+        request, reduced = partial(self._api.request, "GET", path, deadline), []
+        reply = in_background(partial(request, query=query))
         while True:
             try:
-                page = _decode(self._api.request("GET", path, deadline, query=query), listing)
+                page = _decode(reply.result(), listing)
             except (msgspec.DecodeError, RecursionError):
                 raise ReporterError("the answer is not a complete list") from None
+            # The server writes the next page while this one is judged.
+            if token := page.metadata and page.metadata.token:
+                reply = in_background(partial(request, query=query | {"continue": token}))
             reduced.append(reduce(page.items or ()))
-            if not (page.metadata and page.metadata.token):
+            if not token:
                 return reduced
-            query["continue"] = page.metadata.token
             # Its items point into the reply, which would stay in memory beside the next one.
             del page
 

@@ -185,7 +185,7 @@ def _sighted(before: Episode | None, finding: Finding, run: Run) -> Step:
     is_stuck, is_pause = verdict.state in STUCK, traits(verdict.reason).pause
     episode = replace(
         episode,
-        uid=episode.uid or finding.uid,
+        uid=episode.uid or _uid(finding),
         description=episode.description if description == episode.description else description,
         stuck=episode.stuck or now * is_stuck,
         failed=min(episode.failed or now * (is_stuck and not is_pause), now),
@@ -217,10 +217,12 @@ def _in_state(episode: Episode, state: State, run: Run, sightings: int) -> Episo
     return replace(episode, previous=previous, changed=run.now, changed_run=run.stored.run)
 
 
+def _uid(finding: Finding) -> str:
+    return finding.uid and fingerprint(finding.uid, length=8)
+
+
 def _is_replaced(episode: Episode, finding: Finding) -> bool:
-    return (
-        not episode.closed and "" not in (episode.uid, finding.uid) and episode.uid != finding.uid
-    )
+    return bool(episode.uid) and not episode.closed and _uid(finding) not in ("", episode.uid)
 
 
 def _unseen(episode: Episode, now: int) -> Episode:

@@ -12,7 +12,6 @@ from reporter.rules.findings import Extras, Finding, Key, State, Verdict, key_of
 from reporter.rules.kinds import Kind, extras
 from reporter.rules.reading import allowed
 from reporter.rules.reading.allowed import Object, as_text
-from reporter.rules.reading.redact import fingerprint
 from reporter.rules.reading.showing import Showing
 from reporter.rules.times import parse_duration, parse_time
 
@@ -72,8 +71,7 @@ class Decoder(msgspec.Struct, frozen=True):
 
     def _finding(self, identity: allowed.Identity, verdict: Verdict) -> Finding:
         key = key_of(self.kind.name, identity.namespace, identity.name)
-        uid = fingerprint(identity.uid, length=8) if identity.uid else ""
-        return Finding(key, uid, verdict, self.context.threshold)
+        return Finding(key, as_text(identity.uid), verdict, self.context.threshold)
 
 
 def _identity_in(malformed: Any) -> allowed.Identity:
