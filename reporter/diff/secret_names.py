@@ -10,8 +10,8 @@ from reporter.diff.paths import Path
 # These match a name's words in lower case, joined by "_".
 _SECRET = re.compile(
     r"pass(w(or)?d|phrase|code)|(secret|token|credential)(s|value)?\d*(_|$)|pass\d*$|webhook_url"
-    r"|(api|access|auth|license|master|private|secret)_?key|^string_data$"
-    r"|(^|_)(pass|pwd|pw|psk|creds|salt|dockerconfigjson)(_|$)"
+    r"|(api|access|auth|license|master|private|priv|secret|signing|encryption)_?key|^string_data$"
+    r"|(^|_)(pass|pwd|pw|psk|creds|salt|dockerconfigjson)(_|$)|pwd$|_pat$"
 )
 # A mapping with such a name holds settings, so these count only for a single value.
 _SECRET_IF_SCALAR = re.compile(

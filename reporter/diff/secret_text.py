@@ -17,6 +17,7 @@ _IN_URLS = (
     r"(?i)[?&](?:[\w-]*(?:sig|signature|token|key|secret|password)|code)=([^\s&\"'`\\]+)",
     r"(?:hooks\.slack\.com/\w+/|/api/webhooks/|\.office\.com/webhookb2/|telegram\.org/bot)"
     r"([^\s\"'`\\]+)",
+    r"jdbc:oracle:\w+:[\w$#]+/([^\s@]+)@",
     r"(?<![\w.-])[\w.-]++:(?!//|~1)([^\s\"@:]++)@(?!sha\d+:)[\w.-]++[:/(]",
 )
 _SELF_EVIDENT = (
@@ -42,6 +43,8 @@ _ASSIGNMENTS = [
         (r"""["']$""", r"""(?:: |=)(?P<bare>[^"'\n]+)"""),
         (r"", rf"(?: *=+ *+|:(?![\s/])){_NO_COLLECTION}{_WORD}"),
         (r"[{,;] *$", rf": +{_NO_COLLECTION}{_WORD}"),
+        (r"""\( *["']$""", rf"""["'], *{_QUOTED}"""),
+        (r" $", rf" +{_QUOTED}"),
         (r"--?$", rf"(?:[ \t]|\\\n)++(?!--){_WORD}"),
         (r"^\s*$", rf"[ \t]+{_WORD}[ \t\r]*$"),
     )
@@ -92,7 +95,7 @@ def _assigned(text: str, name: re.Match[str]) -> Span | None:
     line = text[max(0, start - _LOOK_BEHIND) : start].rpartition("\n")[2]
     for before, after in _ASSIGNMENTS:
         if before.search(line) and (found := after.match(text, name.end())):
-            return found.span("quoted" if found["bare"] is None else "bare")
+            return found.span("quoted" if found.groupdict().get("bare") is None else "bare")
     return None
 
 

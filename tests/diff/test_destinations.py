@@ -150,6 +150,7 @@ def test_an_export_of_the_hub_is_not_the_destination(run, cluster, create, save)
     stored = cluster.kubectl("get", "-f", save(MANIFEST), "-ojson", "--show-managed-fields").stdout
     dump = save(app, json.loads(stored))
     assert "hub-hotfix" not in run("diff", "--app", "remote", "--live", dump).out
+    assert "hub-hotfix" not in run("diff", save(MANIFEST), "--app", save(app), "--live", dump).out
     assert run("audit", "--live", dump, "--fail-on", "hand-edit").code == 0
 
 

@@ -25,6 +25,7 @@ SECRET_NAMES = """
     API_KEY apikey AWS_SECRET_ACCESS_KEY SECRET_KEY_BASE clientSecret ENCRYPTION_KEY tls.key
     GOOGLE_CREDENTIALS REDIS_AUTH Authorization SLACK_WEBHOOK_URL VAULT_SECRET_ID PASSWORD_2
     KEY MASTERKEY TOKEN_KEY DB_PASS_PROD AUTH_HEADER JWT EXISTING_DB_PASSWORD
+    GITHUB_PAT ADMINPWD SSH_PRIVKEY ENCRYPTIONKEY SIGNINGKEY
 """
 PLAIN_NAMES = """
     LOG_LEVEL DB_PASSWORD_FILE SECRET_NAME existingSecret TOKEN_URL TOKEN_TTL MAX_TOKENS TOKENIZER
@@ -44,6 +45,10 @@ TEXTS = [
     "https://kept/a.tgz?v=1&sig=SECRET",
     "jdbc:mysql://kept/shop?user=app&password=SECRET",
     "https://hooks.slack.com/services/T0/B0/SECRET kept",
+    "jdbc:oracle:thin:app/SECRET@//kept:1521/shop",
+    "define( 'DB_PASSWORD', 'SECRET' ); kept();",
+    "CREATE USER kept WITH PASSWORD 'SECRET';",
+    'proxy_set_header Authorization "Basic SECRET"; kept',
     "Server=kept;Password=SECRET;",
     "host=kept password='two SECRET' user=app",
     "-Xmx1g -Ddb.password=SECRET -Dkept=1",

@@ -24,28 +24,28 @@ def mark_remote_apps(apps: list[Application], lookup: Lookup) -> None:
         server = app.destination.server or by_name.get(app.destination.name)
         contexts = [name for name in servers if servers[name] == server]
         if server == IN_CLUSTER:
-            is_hub = _is_hub(app, cluster)
+            is_hub = _is_hub(app, lookup)
             is_here = is_one if is_hub is None else is_hub
         elif cluster and contexts:
             is_here = cluster.target.context in contexts
         else:
-            is_here = was_chosen and not _is_hub(app, cluster)
+            is_here = was_chosen and not _is_hub(app, lookup)
         if not is_here:
             app.needed_context = _advice(app.destination.name, contexts)
 
 
-def _is_hub(app: Application, cluster: Cluster | None) -> bool | None:
+def _is_hub(app: Application, lookup: Lookup) -> bool | None:
     """Whether the objects come from the cluster that holds the Application, if that can be told."""
     if not app.is_from_file:
         return True
     try:
-        stored = cluster.get(app.ref) if cluster and app.ref.namespace else None
+        stored = next(iter(lookup.find(app.ref)), None) if app.ref.namespace else None
     except Refused:
         return None
     if stored:
         return Destination.of(stored) == app.destination
     # One that was never applied is in no cluster.
-    return False if cluster and app.was_applied else None
+    return False if lookup.cluster and app.was_applied else None
 
 
 def _registered_servers(cluster: Cluster, namespaces: set[str]) -> dict[str, str]:
