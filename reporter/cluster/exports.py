@@ -7,7 +7,8 @@ from typing import Any
 from reporter.documents.text import Text
 
 _FROM_A_CLUSTER = re.compile(
-    rb"""(Timestamp|Time|At|resourceVersion)"?: *["']?\d{4}|last-applied-configuration"""
+    rb"""(Timestamp|Time|At)"?: *["']?\d{4}-|resourceVersion"?: *["']?\d{4}"""
+    rb"|last-applied-configuration"
 )
 # A word with a colon and a sentence after it is no key, but a program's error.
 _TOP_LEVEL_KEY = re.compile(rb'^(?:- )?([\w.-]+):(?! +\S+ +[^#\s])|\A[\s\[{]*"([^"]*)"', re.M)

@@ -82,7 +82,13 @@ def files_below(root: Path) -> Iterator[Path]:
             yield child
 
 
-def read_text(path: str, *, max_bytes: int = MAX_FILE_BYTES, given_as: str = "an input") -> Text:
+def read_text(
+    path: str,
+    *,
+    max_bytes: int = MAX_FILE_BYTES,
+    given_as: str = "an input",
+    errors: str = "strict",
+) -> Text:
     """Read a file, or standard input for `-`. `given_as` stands for a path that may be a secret."""
     name = "standard input" if path == "-" else path
     too_large = UsageError(f"{name}: larger than the limit of {max_bytes // 1024**2} MiB")
@@ -103,7 +109,7 @@ def read_text(path: str, *, max_bytes: int = MAX_FILE_BYTES, given_as: str = "an
         raise UsageError(f"{name}: is gzip-compressed; unpack it first")
     try:
         # YAML tells its encodings apart as JSON does.
-        content = data.decode(json.detect_encoding(data))
+        content = data.decode(json.detect_encoding(data), errors)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise UsageError(f"{name}:{line}: not UTF-8 or UTF-16 text; save it as UTF-8") from None

@@ -77,6 +77,8 @@ FOREIGN = {
     "a kustomization": "resources:\n- export.yaml\n",
     "CloudFormation": "Resources:\n  A: !Ref CANARY\n",
     "JSON with comments": '{\n  "compilerOptions": {} // CANARY\n}\n',
+    "a setting in milliseconds": "kind: ConfigMap\ndata:\n  {{- if .a }}\n  maxIdleTime: 60000\n",
+    "not UTF-8": "# f\u00fcr prod\nreplicas: 2\n",
     "a list of words": '["CANARY"]',
     "a broken manifest": "apiVersion: apps/v1\nkind: Deployment\nspec: 1\nspec: 2\n",
 }
@@ -86,7 +88,7 @@ FOREIGN = {
 def test_a_foreign_file_neither_stops_a_run_nor_holds_back_a_recovery(
     world, hook, second_file, content
 ):
-    second_file.write_text(content)
+    second_file.write_text(content, "latin-1")
     world.run()
     assert hook.news() == [("resolved", "billing")]
 
