@@ -72,11 +72,16 @@ class Client:
             cleanup.callback(_hang_up, response)
             # Inflated in one piece, a page would take twice its size.
             content = io.BytesIO()
-            for chunk in response.stream(decode_content="Accept-Encoding" in sent):
-                content.write(chunk)
-                if content.tell() >= self.max_reply_bytes:
-                    response.close()
-                    break
+            try:
+                for chunk in response.stream(decode_content="Accept-Encoding" in sent):
+                    content.write(chunk)
+                    if content.tell() >= self.max_reply_bytes:
+                        response.close()
+                        break
+            except exceptions.ProtocolError:
+                # A sink needs no whole reply, and would send again what its status has taken.
+                if self.max_reply_bytes == math.inf:
+                    raise
             return Reply(self.peer, response.status, response.headers, content.getvalue())
 
         try:

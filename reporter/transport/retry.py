@@ -26,7 +26,7 @@ def raise_if_transient(message: str, status: int, headers: Mapping[str, str]) ->
 
 def retry_after_seconds(headers: Mapping[str, str]) -> float | None:
     try:
-        return urllib3.Retry().parse_retry_after(headers["Retry-After"])
+        return urllib3.Retry().parse_retry_after(headers["Retry-After"].partition(".")[0])
     except (KeyError, ValueError, urllib3.exceptions.InvalidHeader):
         return None
 

@@ -215,3 +215,18 @@ def test_a_mark_that_is_repeated_counts_nothing_twice(world, hook, monkeypatch):
     record = world.stored().sinks["hook"]
     assert (len(writes), len(world.stored().silences)) == (3, 1)
     assert (record.rejected_in_a_row, record.lost.rejected, record.failing_since) == (2, 2, 0)
+
+
+@pytest.mark.parametrize(
+    "rest", [b"Content-Length: 50\r\n\r\nok", b"Transfer-Encoding: chunked\r\n\r\n2\r\nok\r\n"]
+)
+def test_a_2xx_is_success_even_if_its_body_is_cut(world, hook, rest):
+    def cut(handler):
+        handler.wfile.write(b"HTTP/1.1 200 OK\r\n" + rest)
+        handler.close_connection = True
+
+    hook.always = cut
+    world.put(stalled("base"))
+    world.run()
+    world.run()
+    assert len(hook.requests) == 1

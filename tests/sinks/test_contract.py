@@ -119,7 +119,7 @@ def test_retry_after_is_honoured_but_never_past_the_deadline(world, receiver, de
         pytest.skip("the library does not pass the header on")
     times = []
     receiver.on_request = lambda request: times.append(time.monotonic())
-    receiver.script = [answer(429, Retry_After=1), answer(429, Retry_After=3600)]
+    receiver.script = [answer(429, Retry_After=1), answer(429, Retry_After=3600.0)]
     run(world, code=1)
     assert len(times) == 2
     assert times[1] - times[0] >= 1
