@@ -9,9 +9,10 @@ from reporter.notify.routes import Route, sink_of
 from reporter.notify.run import Run
 from reporter.rules.findings import Description, Key, State
 from reporter.rules.reasons import FROZEN
-from reporter.rules.scans import Scan
+from reporter.rules.scans import KindResult, Scan
 from reporter.rules.times import is_past
 from reporter.tracking.alerts import STOPPED, Alert, Notice, Told
+from reporter.tracking.controllers import MANY, STEADY_RENEWALS
 from reporter.tracking.stored import StoredState
 
 
@@ -65,11 +66,23 @@ def _troubles(stored: StoredState, run: Run) -> Iterator[tuple[str, int, str]]:
         if result.status != "ok":
             words = "it is forbidden" if result.status == "forbidden" else "its list fails"
             yield f"kind/{name}", scan.time, f"{name} cannot be read: {words}"
+        elif (count := _left_behind(result, stored, scan)) >= MANY:
+            words = f"{count} {name}s are frozen; is each shard of the controller running?"
+            yield f"frozen/{name}", scan.time, words
     for controller, words in scan.stopped.items():
         yield STOPPED + controller, scan.time, words
     for route in run.policy.all_routes:
         if since := stored.sinks[route.name].failing_since:
             yield f"sink/{sink_of(route.name)}", since, f"sink '{sink_of(route.name)}' is failing"
+
+
+def _left_behind(result: KindResult, stored: StoredState, scan: Scan) -> int:
+    """How many are frozen while their controller renews the others."""
+    pulse = stored.memory.pulses.get(result.kind.controller)
+    # Where only commits renew statuses, those of each quiet repository freeze now and then.
+    if not pulse or pulse.renewals < STEADY_RENEWALS or result.kind.controller in scan.stopped:
+        return 0
+    return sum(one.verdict.reason == FROZEN and not one.ignored for one in result.findings)
 
 
 def _is_due(spot: Alert, route: Route, run: Run, quieting: Quieting) -> bool:

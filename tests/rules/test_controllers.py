@@ -102,6 +102,24 @@ def test_a_minority_that_is_not_renewed_is_frozen_only_after_frozen_after(world)
     assert report(world)["stopped"] == []
 
 
+def test_chat_hears_once_of_a_shard_that_has_stopped(world, slack, pager):
+    world.config["digest"] = False
+    world.put(*apps(NOW, names="xyz"))
+    run_renewing(world, 10 * HOUR)
+    assert ["3 Applications are frozen" in text for text in slack.texts()] == [True]
+    assert pager.actions() == []
+
+
+def test_a_quiet_repository_is_no_shard_where_only_commits_renew(world, told):
+    world.config["digest"] = False
+    world.put(*apps(NOW, names="xyz"))
+    for commit in range(60):
+        world.put(*apps(world.now, str(commit).ljust(40, "a")))
+        world.run(after=10 * MINUTE)
+    assert world.scan()["x"]["reason"] == "StatusFrozen"
+    assert told() == []
+
+
 def test_an_installation_that_renews_only_on_commits_is_told_of_once(world, told):
     world.config["digest"] = False
     for day in range(3):
