@@ -14,6 +14,7 @@ from reporter.tracking.silences import Ack
 from reporter.transport.deadline import Deadline
 
 READING_SECONDS = 30
+THREAD_SECONDS = 5
 
 
 def acks_by_reaction(
@@ -36,7 +37,8 @@ def acks_by_reaction(
     deadline = Deadline(min(READING_SECONDS, deadline.remaining()))
     for (name, thread), subjects in threads.items():
         try:
-            users = readers[name].reactors(thread, deadline) if deadline.remaining() else []
+            own = Deadline(min(THREAD_SECONDS, deadline.remaining()))
+            users = readers[name].reactors(thread, own) if own.remaining() else []
         except Exception as error:
             # One thread that cannot be read says little of the next.
             log.warning("sink '%s': a thread's reactions are not read: %s", name, describe(error))

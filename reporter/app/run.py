@@ -16,6 +16,7 @@ from reporter.errors import ReporterError
 from reporter.logs import log
 from reporter.notify.outbox import Outbox, outboxes
 from reporter.notify.pipeline import Decision, decide
+from reporter.notify.quiet import Quieting
 from reporter.notify.routes import sink_of
 from reporter.rules.scans import Scan
 from reporter.sinks.base import Sink
@@ -54,8 +55,9 @@ def run_once(
     outcome.held = [key for key, episode in stored.open_episodes().items() if episode.held]
 
     owed = _owed(wiring, stored, scan)
-    # A sink that is owed nothing has no backlog to fail on.
-    idle = {sink.name for sink in wiring.routes if sink not in owed}
+    # A sink that is owed nothing has no backlog to fail on, unless that only waits for its hours.
+    off_hours = Quieting(stored, now).off_hours
+    idle = {sink.name for sink in wiring.routes if sink not in owed and not off_hours(sink.name)}
     health = {name: with_health(stored.sinks[name], now, Delivery(owed=0)) for name in idle}
     editor.stored = outcome.stored = replace(stored, sinks=stored.sinks | health)
     if dry_run:

@@ -15,8 +15,7 @@ from reporter.cli.state import open_readable
 from reporter.config.values import positive_duration, silence_pattern
 from reporter.errors import UsageError
 from reporter.logs import log
-from reporter.render.status import silence_line
-from reporter.render.summaries import silence_view
+from reporter.render.status import silence_line, sink_line, status_view
 from reporter.render.words import plural
 from reporter.rules.findings import INCIDENT, Key
 from reporter.rules.reading.redact import safe_name
@@ -133,9 +132,10 @@ def silence(
             log.warning("no run has used %s yet", state)
         if verb != "list":
             editor.update(change, wiring.deadline)
-    views = [silence_view(one, now) for one in editor.stored.silences if not one.is_over(now)]
+    status = status_view(editor.stored, state, None, now)
+    views, sinks = status["silences"], [one for one in status["sinks"] if one["activeDuring"]]
     if output == "json":
-        echo_json({"state": state, "silences": views})
+        echo_json({"state": state, "silences": views, "sinks": sinks})
     elif added:
         keys = _covered(pattern, editor.stored)
         covers = f"covers {_counted(keys)}" if keys else "matches nothing that is open now"
@@ -146,7 +146,7 @@ def silence(
         click.echo(f"removed the silence {pattern} from {state}")
     else:
         heading = f"{plural(len(views), 'silence')} in {state}"
-        click.echo("\n".join([heading, *map(silence_line, views)]))
+        click.echo("\n".join([heading, *map(silence_line, views), *map(sink_line, sinks)]))
 
 
 def _read_words(words: tuple[str, ...], length: str | None) -> tuple[str, str]:

@@ -71,9 +71,10 @@ def _told(episode: Episode, route: Route, situation: Situation) -> Told:
     if not is_ours or episode.key not in run.sighted:
         return told
     if route.tracks and record.silent_start and record.added_run == stored.run:
-        # The state may have been lost while its page, or its incident's, was open.
-        is_member = route.for_people and episode.group in situation.incidents
-        bundle = episode.group if is_member else None
+        # The state may have been lost while its page, or its bundle's, was open.
+        root = situation.episodes.get(episode.group or episode.key)
+        has_own_alert = root and sink in root.audience and not root.ignored
+        bundle = episode.group if route.for_people and not has_own_alert else None
         told = replace(told, recorded=episode.description, bundle=bundle)
     decision = needs_notice(episode, route, record, run.now)
     if isinstance(decision, Notice) and (reason := inhibit(episode, decision, route, situation)):
@@ -88,8 +89,9 @@ def _told(episode: Episode, route: Route, situation: Situation) -> Told:
 
 
 def _are_held_once(episodes: Sequence[Episode], sink: str, situation: Situation) -> bool:
-    holds = (situation.quieting.hold(one, sink) for one in episodes)
-    return all(hold and hold.is_one_off for hold in holds)
+    quieting = situation.quieting
+    holds = ((quieting.hold(one, sink), one) for one in episodes)
+    return all((hold and hold.is_one_off) or quieting.ack(one) for hold, one in holds)
 
 
 def _bundle(

@@ -48,8 +48,9 @@ def with_audiences(
         if not episode.closed and (finding := sightings.get(episode.key)):
             # An unread project may have picked the channel, which must then keep the app.
             is_unread = projects and projects.status != "ok" and finding.project
-            stays = is_unread and not finding.channel and "#" in "".join(episode.audience)
-            audience = episode.audience if stays else policy.audience(finding)
+            picked = (name.partition("#")[2] for name in episode.audience if is_unread)
+            channel = finding.channel or next(filter(None, picked), None)
+            audience = policy.audience(changed(finding, channel=channel))
             episodes[index] = changed(episode, audience=audience)
             routed[episode.key] = changed(finding, audience=audience)
     return replace(stored, episodes=episodes), scan.revised(routed)

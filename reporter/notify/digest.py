@@ -179,6 +179,7 @@ def compose(
     over.sort(key=lambda one: (one.is_pause, one.opened - one.closed, one.key))
     flapping = [one for one in over if one.quiet and one.quiet.reason is Quiet.FLAPPING]
     trend = {} if is_part else record.trend if sink else stored.trend
+    silences = [] if is_part or sink else stored.silences
     return Digest(
         cluster=stored.cluster,
         scan=scan,
@@ -199,7 +200,7 @@ def compose(
         ],
         recovered=[one for one in over if one.key in recovered],
         gone=[one for one in over if one.key not in recovered],
-        silences=[one for one in stored.silences if sink is None and one.start <= now < one.until],
+        silences=[one for one in silences if one.start <= now < one.until],
         lost=_losses(stored, policy, route),
         lost_before=record.digest_lost,
         trend=[Day(day, trend.get(day)) for day in last_days(local_date(now, policy))],

@@ -6,6 +6,7 @@ from functools import cache
 from msgspec.structs import replace
 
 from reporter.notify.digest import after_digest, compose, last_days, local_date
+from reporter.notify.quiet import Quieting
 from reporter.notify.run import Run
 from reporter.rules.times import DAY
 from reporter.tracking.stored import StoredState, Trend
@@ -31,7 +32,7 @@ def update_trends(stored: StoredState, run: Run) -> StoredState:
 
 def queue_digests(stored: StoredState, run: Run) -> StoredState:
     now, policy, sinks = run.now, run.policy, dict(stored.sinks)
-    today = str(local_date(now, policy))
+    today, quieting = str(local_date(now, policy)), Quieting(stored, now)
     due_since = cache(lambda checked: policy.digest and policy.digest.due(checked, now))
     for route in policy.all_routes:
         record = sinks[route.name]
@@ -41,11 +42,12 @@ def queue_digests(stored: StoredState, run: Run) -> StoredState:
             continue
         if checked and (due := due_since(checked)):
             # A digest made up for an earlier day stands in for this day's, so that a day has one.
-            record = replace(
-                record,
-                digest_due=record.digest_due if record.digest_made_up == today else due,
-                digest_made_up=today if str(local_date(due, policy)) < today else "",
-            )
+            # Out of hours it is for the next day, which then has no other.
+            is_covered = record.digest_made_up == today and not quieting.off_hours(route.name)
+            due_now = record.digest_due if is_covered else due
+            record = replace(record, digest_due=due_now, digest_made_up="")
+        if record.digest_due and str(local_date(record.digest_due, policy)) < today:
+            record = replace(record, digest_made_up=today)
         # A small step back must not repeat a digest; a wild one forward must not stop them.
         checked = now if checked > now + 2 * DAY else max(checked, now)
         sinks[route.name] = replace(record, digest_checked=checked)

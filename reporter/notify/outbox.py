@@ -100,7 +100,9 @@ def outboxes(stored: StoredState, scan: Scan, policy: Policy) -> dict[str, Outbo
             route = routes.get(sink)
             if route is None or not (told.queue or (route.repeats and not alert.closed)):
                 continue
-            hold, others = quieting.hold(alert, sink), waiting.get((sink, alert.key), [])
+            # A recovery is never silenced, but in a chat it can wait for the morning.
+            hold = quieting.off_hours(sink) if alert.closed else quieting.hold(alert, sink)
+            others = waiting.get((sink, alert.key), [])
             due = [one for one in told.queue if _is_due(one, alert, route, hold)]
             boxes[sink].alerts += [_event(stored, alert, one, route, others) for one in due]
             lapses = hold and hold.reason is Quiet.SILENCED and hold.is_one_off
@@ -117,8 +119,7 @@ def outboxes(stored: StoredState, scan: Scan, policy: Policy) -> dict[str, Outbo
 
 def _is_due(notice: Notice, alert: Alert, route: Route, hold: Hold | None) -> bool:
     if alert.closed:
-        # A recovery is never silenced, but in a chat it can wait for the morning.
-        return not (route.is_chat and hold and hold.reason is Quiet.OFF_HOURS)
+        return not (route.is_chat and hold)
     if notice.transition == "reminder":
         return hold is None and alert.state in STUCK
     return not (hold and hold.holds_all)

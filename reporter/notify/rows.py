@@ -58,6 +58,8 @@ def incidents_among(rows: Iterable[Row], stored: StoredState, now: int) -> Itera
         if some := members[incident.key]:
             is_blocked = any(one.state is State.BLOCKED for one in some)
             said = replace(incident.description, state=State.BLOCKED if is_blocked else State.STALE)
+            if len(some) < incident.count:
+                said = replace(said, detail=f"{len(some)} of {said.detail}")
             since = max(incident.began, min(one.opened for one in some))
             episodes.append(
                 Episode(key=incident.key, description=said, opened=since, opened_run=0, stuck=since)

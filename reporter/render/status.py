@@ -17,7 +17,7 @@ from reporter.tracking.silences import pattern_covers
 from reporter.tracking.stored import SinkRecord, StoredState
 
 _ALWAYS = ("kind", "namespace", "name", "state", "reason", "detail", "cause")
-_IF_SHOWN = ("diagnosis", "resources", "destination", "version")
+_IF_SHOWN = ("diagnosis", "resources", "destination", "version", "who")
 _MEANINGS = {
     "queued": "it goes out when the sink takes it",
     "pending": "not stale or blocked yet",
@@ -58,6 +58,14 @@ def silence_line(silence: View) -> str:
     recurs = silence["schedule"] and f"(in the config, at {silence['schedule']})"
     by = silence["by"] and f"(by {silence['by']})"
     return joined("  ", silence["pattern"], " ".join(times), silence["comment"], by, recurs)
+
+
+def sink_line(sink: View) -> str:
+    failing = f", failing since {sink['failingSince']}" if sink["failingSince"] else ""
+    hours = f", active from {' and '.join(sink['activeDuring'])}" * bool(sink["activeDuring"])
+    waits = f"; its news waits until {sink['offHoursUntil']}" * bool(sink["offHoursUntil"])
+    queued = sink["queued"] + sink["digestQueued"]
+    return f"sink {sink['name']}: {queued} queued{failing}{hours}{waits}"
 
 
 def _is_listed(episode: Episode, pattern: str | None) -> bool:
@@ -126,11 +134,7 @@ def status_lines(view: View, pattern: str | None, max_rows: int) -> Iterator[str
     for kind in view["kinds"]:
         yield f"  {kind['kind']}: {kind['summary']}"
     for sink in view["sinks"]:
-        failing = f", failing since {sink['failingSince']}" if sink["failingSince"] else ""
-        hours = f", active from {' and '.join(sink['activeDuring'])}" * bool(sink["activeDuring"])
-        waits = f"; its news waits until {sink['offHoursUntil']}" * bool(sink["offHoursUntil"])
-        queued = sink["queued"] + sink["digestQueued"]
-        yield f"  sink {sink['name']}: {queued} queued{failing}{hours}{waits}"
+        yield f"  {sink_line(sink)}"
     for silence in view["silences"]:
         yield f"  silence {silence_line(silence)}"
     episodes = view["episodes"]

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from reporter.rules.findings import Destination
 from reporter.tracking.history import Gap, Record
 from reporter.tracking.silences import pattern_covers
 from reporter.tracking.stored import StoredState
@@ -44,7 +45,8 @@ def entries_of(stored: StoredState, period: Period, pattern: str) -> list[Entry]
     known_gaps = history.gaps_within(0, period.end)
     still_open = history.records_of(stored.open_episodes().values())
     for record in (*history.ended_after(period.start), *still_open):
-        if record.stuck > period.end or not pattern_covers(pattern, record.key):
+        place = Destination(record.destination or "", record.destination_namespace)
+        if record.stuck > period.end or not pattern_covers(pattern, record.key, place):
             continue
         gaps = [gap for gap in known_gaps if gap.kind in ("", record.key.kind)]
         end = min(record.closed or stored.last_scan, period.end)

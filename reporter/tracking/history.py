@@ -40,6 +40,7 @@ class Record(Struct, array_like=True, frozen=True, gc=False):
     labels: dict[str, str]
     audience: tuple[str, ...]
     """The sinks whose routes took it."""
+    destination_namespace: str | None = None
 
 
 class Gap(Struct, array_like=True, frozen=True):
@@ -160,6 +161,7 @@ def _record(episode: Episode, earlier: Record | None) -> Record:
         destination=place.cluster if place else None,
         labels=said.labels,
         audience=episode.audience,
+        destination_namespace=place.namespace if place else None,
     )
 
 

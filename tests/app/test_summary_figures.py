@@ -242,3 +242,12 @@ def test_only_what_is_well_again_has_recovered(world, flags):
     assert (names(found["recovered"]), names(found["gone"])) == (["mended"], ["deleted"])
     assert [(row["name"], row["again"]) for row in found["attention"]] == [("again", True)]
     assert "(peak 3, now 1)" in text(world, *flags)
+
+
+def test_a_digest_of_a_part_counts_its_own_members_and_lists_no_other_silence(world, slack):
+    world.put(*(failing(name, namespace="pay") for name in "abcd"), failing("s", namespace="shop"))
+    world.run()
+    world.call("silence", "pay/*", "--for", "1h")
+    text = world.call("digest", "-o", "text", "-n", "shop").out
+    assert ": 1 of 5 objects" in text
+    assert "pay" not in text

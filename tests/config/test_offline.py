@@ -90,5 +90,5 @@ def test_completion_in_bash():
     def complete(*words):
         return subprocess.check_output(["bash", "-c", path + script, "-", *words], text=True)
 
-    assert complete("sta") == "state status\n"
+    assert complete("sta") == "status state\n"
     assert complete("check", "--off") == "--offline\n"

@@ -1,8 +1,9 @@
 import pytest
 
+from reporter.app import reactions
 from reporter.rules.times import DAY, HOUR, MINUTE
 from tests.support.objects import failing, kustomization, stalled, suspended, waiting
-from tests.support.receiver import Receiver, answer, slack_text
+from tests.support.receiver import Receiver, answer, hang, slack_text
 
 
 @pytest.fixture(autouse=True)
@@ -269,3 +270,20 @@ def test_whoever_is_on_a_root_holds_back_the_page_for_what_waits_on_it(world, bo
     else:
         bot.reactions[bot.timestamps[0]] = {"eyes": ["U0AAA"]}
     assert hourly(world, 8, pager) == [6]
+
+
+def test_a_thread_that_hangs_costs_only_itself(world, bot, pager, monkeypatch):
+    monkeypatch.setattr(reactions, "THREAD_SECONDS", 1)
+    world.config["sinks"][0] |= {"channels": ["team-*"], "ack_reaction": "eyes"}
+    world.config["sinks"][1]["notify_after"] = {"stale": "1h", "blocked": "1h"}
+    world.run()
+    world.put(
+        stalled("a", metadata={"annotations": {"drift-reporter/slack-channel": "team-a"}}),
+        failing("b", metadata={"annotations": {"drift-reporter/slack-channel": "team-b"}}),
+    )
+    world.run()
+    bot.reactions = {ts: {"eyes": ["U1"]} for ts in bot.timestamps}
+    bad = f"timestamp={bot.timestamps[0]}".encode()
+    bot.on_request = lambda request: hang if bad in request.body else None
+    world.run(after=HOUR)
+    assert pager.actions() == [("trigger", "a")]

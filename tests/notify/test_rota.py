@@ -3,8 +3,8 @@
 import pytest
 
 from reporter.rules.times import DAY, HOUR, MINUTE, format_time, parse_time
-from tests.support.objects import blocked_app, failing, kustomization, stalled
-from tests.support.receiver import SlackWebhook, answer, slack_text
+from tests.support.objects import blocked_app, failing, kustomization, source, stalled, waiting
+from tests.support.receiver import Receiver, SlackWebhook, answer, slack_text
 
 OFFICE = {"schedule": "0 9 * * 1-5", "duration": "9h", "timezone": "Europe/Berlin"}
 NIGHTLY = {"pattern": "batch", "schedule": "0 22 * * *", "duration": "8h"}
@@ -29,7 +29,8 @@ def test_news_waits_for_office_hours_across_a_change_of_the_clock(world, slack, 
     assert len(pager.actions()) == 2
     status = world.call("status", "stays").out
     assert "slack: off hours (until 2026-10-26T08:00:00Z)" in status
-    assert "0 9 * * 1-5 Europe/Berlin; its news waits until 2026-10-26T08:00:00Z" in status
+    for listing in (status, world.call("silence", "list").out):
+        assert "0 9 * * 1-5 Europe/Berlin; its news waits until 2026-10-26T08:00:00Z" in listing
     run_at(world, "10-24T12:00", kustomization("goes"))
     run_at(world, "10-26T07:55")
     assert slack.texts() == []
@@ -168,3 +169,65 @@ def test_a_page_is_resolved_though_the_state_was_lost(world, pager, young):
     world.put(kustomization("x"))
     world.run()
     assert (pager.actions(), pager.open) == ([("resolve", "x")], {})
+
+
+def test_the_page_for_a_root_is_resolved_though_the_state_was_lost(world, pager):
+    world.config["deep"] = True
+    world.config["sinks"][0]["match"] = {"names": ["a", "b"]}
+    world.run()
+    world.put(source(), failing("base"), waiting("a", "base"), waiting("b", "base"))
+    world.run()
+    assert len(pager.open) == 1
+    world.state.unlink()
+    world.run()
+    world.put(*map(kustomization, ("base", "a", "b")))
+    world.run()
+    assert pager.open == {}
+
+
+def test_a_silence_lets_no_recovery_into_a_chat_at_night(world, bot):
+    world.config["silences"] = [{"pattern": "x", "schedule": "0 1 * * *", "duration": "3h"}]
+    world.config["sinks"][0]["active_during"] = [OFFICE]
+    run_at(world, "06-01T12:00", stalled("x"))
+    bot.take()
+    run_at(world, "06-01T22:00", kustomization("x"))
+    run_at(world, "06-02T01:00")
+    assert bot.texts() == []
+
+
+def test_a_broken_sink_with_hours_is_reported_once(world, slack, serving):
+    world.sink(serving(Receiver()), active_during=[OFFICE]).always = answer(404)
+    world.put(stalled("x"))
+    for day in "123":
+        for time, code in (("07", 1), ("09", 1), ("20", 0)):
+            run_at(world, f"06-0{day}T{time}:00", code=code)
+    assert sum("is failing" in text for text in slack.texts()) == 1
+
+
+def test_an_acknowledgement_that_ends_at_night_is_followed_by_a_reminder(world, slack):
+    world.config["sinks"][0]["active_during"] = [OFFICE]
+    run_at(world, "06-01T15:00", stalled("x"))
+    run_at(world, "06-01T17:00")
+    world.call("ack", "x", "--for", "4h")
+    for time in ("01T18", "01T22", "02T07"):
+        run_at(world, f"06-{time}:00")
+    assert ["still" in text for text in slack.texts()] == [False, True]
+
+
+def test_history_on_a_hub_matches_the_namespace_that_is_shown(world, slack):
+    world.config["show"] = ["destination"]
+    world.put(blocked_app("billing", spec={"destination": {"name": "eu", "namespace": "shop"}}))
+    world.run()
+    assert "argocd/billing" in world.call("history", "shop/*").out
+
+
+@pytest.mark.parametrize("zone", ["Europe/Berlin", "Asia/Tokyo"])
+def test_monday_has_one_digest(world, slack, zone):
+    del world.config["digest"]
+    world.config["sinks"][0]["active_during"] = [OFFICE | {"timezone": zone}]
+    sent = []
+    for day in range(6, 11):
+        for hour in ("00", "07", "09"):
+            run_at(world, f"06-{day:02}T{hour}:00")
+            sent += [day] * len(slack.texts())
+    assert sent == [8, 9, 10]

@@ -1,11 +1,12 @@
 """Many teams on one hub."""
 
+import json
 import time
 
 import pytest
 
 from reporter.rules.times import DAY, HOUR
-from tests.support.objects import app, blocked_app, failing, kustomization, project, suspended
+from tests.support.objects import NOW, app, blocked_app, failing, kustomization, project, suspended
 from tests.support.receiver import Receiver, answer, slack_text
 
 
@@ -247,3 +248,21 @@ def test_an_episode_is_not_tried_against_every_silence(world, serving, monkeypat
     world.run()
     assert (len(set(matches)), receiver.requests) == (50, [])
     assert len(matches) <= 50 * 3
+
+
+def test_unread_projects_keep_no_failure_from_the_pager(live, cluster, account, proxy, bot, pager):
+    account.grant("deep")
+    live.config["deep"] = True
+    live.config["sinks"][0]["channels"] = ["team-*"]
+    live.config["sinks"][1]["match"] = {"reasons": ["SyncFailed"]}
+    cluster.create(project() | {"metadata": project()["metadata"] | picking("team-a")})
+    live.run()
+    cluster.create(app("x", "OutOfSync", phase="Running", at=NOW - DAY))
+    live.run()
+    proxy.fail(lambda request: "/appprojects" in request.path, answer(403))
+    failed = json.dumps({"status": {"operationState": {"phase": "Failed"}}})
+    cluster.kubectl("patch", "application", "x", "-n", "argocd", "--type=merge", "-p", failed)
+    live.run(code=1)
+    live.run(code=1)
+    assert pager.actions() == [("trigger", "x")]
+    assert {one["channel"] for one in bot.take()} <= {"#team-a", bot.channel_ids["#team-a"]}

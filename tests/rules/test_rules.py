@@ -346,5 +346,6 @@ def test_who_started_the_operation(world, hook, slack, show, phase, initiator, s
     world.config["show"] = [show]
     world.run()
     assert hook.take()[0]["data"]["who"] == shown
-    for text in (slack.texts()[0], world.call("scan").out):
+    assert world.call("status", "-ojson").json()["episodes"][0].get("who") == shown
+    for text in (slack.texts()[0], world.call("scan").out, world.call("digest", "-otext").out):
         assert f"started by {shown}" in text if shown else "started by" not in text
