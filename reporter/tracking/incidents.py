@@ -28,7 +28,9 @@ def failure_of(episode: Episode, finding: Finding, last_scan: int, now: int) -> 
         return Failure(reason, min(max(verdict.since or now, last_scan), now), diagnosis)
     if last.reason == reason and (not diagnosis or last.diagnosis in (diagnosis, None, "")):
         return replace(last, diagnosis=last.diagnosis or diagnosis)
-    is_fresh = now - last.since <= finding.threshold
+    # One more attempt is no new failure, unless it hangs.
+    since = (verdict.since or now) if verdict.mid_pass else last.since
+    is_fresh = now - since <= finding.threshold
     return last if traits(reason).in_flight and is_fresh else Failure(reason, now, diagnosis)
 
 
