@@ -33,7 +33,9 @@ def note_changes(stored: StoredState, run: Run) -> StoredState:
         if last and last.closed:
             continue
         own = habits.get(name, NO_HABITS)
-        if own.flapping and (last is None or episode.closed or last.state != episode.state):
+        has_changed = last is None or episode.closed or last.state != episode.state
+        only_paused = episode.stuck and not episode.failed
+        if own.flapping and has_changed and not only_paused:
             own = habits[name] = replace(own, flapping=now)
         if last and last.paused and (episode.closed or not episode.paused):
             was_brief = now - last.paused <= last.threshold

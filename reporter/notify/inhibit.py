@@ -65,6 +65,10 @@ def _by_group(episode: Episode, route: Route, situation: Situation) -> Quiet | N
         return None
     if episode.lapsed:
         return Quiet.FOLLOWING
+    # A root's own alert still speaks for it, though it has since been paused or joined an incident.
+    roots = filter(None, map(situation.episodes.get, episode.roots))
+    if any(one.state in STUCK and one.told_to(route.name).delivered for one in roots):
+        return Quiet.GROUPED
     if (root := situation.episodes.get(episode.group)) is None:
         return Quiet.BUNDLED
     now = situation.run.now

@@ -9,6 +9,7 @@ from reporter.rules.kinds import KINDS
 from reporter.rules.reasons import traits
 from reporter.rules.times import HOUR
 from reporter.tracking.alerts import STOPPED
+from reporter.tracking.incidents import failure_reason
 
 Json = dict[str, Any]
 
@@ -105,6 +106,7 @@ def _episode(row: Json) -> Json:
     waits = isinstance(root, list) and (row.get("waits") or traits(row.get("reason")).wait)
     return alert | {
         "clock": _some(_CLOCK, row),
+        "failure": {"reason": failure_reason(row.get("reason")), "since": row["opened"]},
         "waits": bool(waits),
         "group": row.get("incident") or (root if waits else None),
         "lapsed": row.get("subsided", 0),

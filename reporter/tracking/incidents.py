@@ -1,7 +1,7 @@
 """Gives each episode its group: the incident or the root of which people hear in its place."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from itertools import chain, count
 
 from msgspec.structs import replace
@@ -17,11 +17,15 @@ Episodes = Mapping[Key, Episode]
 Incidents = Mapping[Key, Incident]
 
 
+def failure_reason(reason: str | None) -> str:
+    """Whether Argo CD has used up its retries yet says nothing of how a sync fails."""
+    return "SyncFailed" if reason == "SyncRetrying" else reason or ""
+
+
 def failure_of(episode: Episode, finding: Finding, last_scan: int, now: int) -> Failure:
     """The same as at the last sighting, unless it now fails in another way."""
     verdict, last = finding.verdict, episode.failure
-    # Whether Argo CD has used up its retries yet says nothing of how a sync fails.
-    reason = "SyncFailed" if verdict.reason == "SyncRetrying" else verdict.reason or ""
+    reason = failure_reason(verdict.reason)
     is_retry = verdict.mid_pass or verdict.reason == "SyncRetrying"
     diagnosis = finding.diagnosis or (None if is_retry or not traits(reason).failure else "")
     if last is None:
@@ -35,7 +39,11 @@ def failure_of(episode: Episode, finding: Finding, last_scan: int, now: int) -> 
 
 
 def group(
-    episodes: Episodes, sightings: Mapping[Key, Finding], known: Iterable[Incident], scan: Scan
+    episodes: Episodes,
+    sightings: Mapping[Key, Finding],
+    known: Iterable[Incident],
+    alerted: Set[Key],
+    scan: Scan,
 ) -> tuple[dict[Key, Episode], list[Incident]]:
     """Takes the open episodes. Also returns the incidents that go on."""
     seen = ((finding, episodes[key]) for key, finding in sightings.items() if key in episodes)
@@ -49,7 +57,7 @@ def group(
     for is_vague in (False, True):
         some = [s for s in unclaimed if s.is_vague == is_vague and s.finding.key not in claims]
         for incident, members in outbreaks(some, following, scan):
-            key = _free_name(incident.key, incidents)
+            key = _free_name(incident.key, incidents.keys() | alerted)
             incidents[key] = replace(incident, key=key)
             claims |= {one.finding.key: key for one in members}
         unclaimed = [one for one in unclaimed if one.finding.key not in claims]
@@ -95,7 +103,8 @@ def _claims(
     return claims
 
 
-def _free_name(key: Key, taken: Incidents) -> Key:
+def _free_name(key: Key, taken: Set[Key]) -> Key:
+    """An alert can outlast its incident, and must not be taken for the next one's."""
     numbered = (key._replace(name=f"{key.name}-{number}") for number in count(2))
     return next(one for one in chain([key], numbered) if one not in taken)
 

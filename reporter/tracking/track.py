@@ -57,7 +57,8 @@ def track_all(run: Run) -> tuple[Run, dict[Key, Finding]]:
     run = replace(run, scan=scan, stored=replace(stored, memory=Memory(corrections, pulses)))
     episodes, sightings = _moved_on(run)
     ongoing = {one.key: one for one in episodes if not one.closed}
-    ongoing, incidents = group(ongoing, sightings, known.incidents, scan)
+    alerted = {one.key for one in stored.bundles if not one.closed}
+    ongoing, incidents = group(ongoing, sightings, known.incidents, alerted, scan)
     for key, finding in sightings.items():
         episode = ongoing[key]
         sightings[key] = changed(finding, root=episode.description.root, group=episode.group)

@@ -472,3 +472,18 @@ def test_its_page_is_resolved_though_the_state_was_lost(world, pager):
     recover(world, NAMES)
     world.run()
     assert pager.open == {}
+
+
+def test_a_new_outage_is_told_though_an_older_page_has_its_name(world, pager, slack):
+    first, second = ([f"{word}-{n}" for n in range(7)] for word in ("app", "other"))
+    world.put(*(on("edge", name) for name in first), *(on("core", name) for name in second))
+    world.run()
+    world.put(*(on("edge", name, "CANARY", world.now) for name in first))
+    world.run_for(2 * HOUR)
+    # They compare again, and now their syncs fail. The first page stays open for them.
+    world.put(*(on("edge", n, sync="OutOfSync", phase="Failed", at=world.now) for n in first))
+    world.run_for(4 * HOUR)
+    assert (len(pager.take()), len(slack.take())) == (1, 1)
+    world.put(*(on("core", name, "CANARY", world.now) for name in second))
+    world.run_for(4 * HOUR)
+    assert (len(pager.take()), len(slack.take())) == (1, 1)

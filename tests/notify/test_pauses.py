@@ -12,8 +12,10 @@ from tests.support.objects import (
     failing,
     kustomization,
     merged,
+    source,
     stalled,
     suspended,
+    waiting,
 )
 from tests.support.receiver import slack_text
 
@@ -142,3 +144,29 @@ def test_a_routine_pause_reaches_people_once_it_has_lasted(world, bot, hook):
     # That one was long, so pausing is no longer its routine.
     play(world, suspended("x"), kustomization("x"), suspended("x"))
     assert alerts() == 1
+
+
+def test_suspending_a_root_that_was_paged_is_no_second_page(world, pager):
+    world.config["deep"] = True
+    world.put(source())
+    world.run()
+    world.put(failing("base"), waiting("web", "base"))
+    world.run_for(2 * HOUR)
+    assert pager.actions() == [("trigger", "base")]
+    world.put(merged(failing("base"), {"spec": {"suspend": True}}))
+    world.run_for(HOUR)
+    assert pager.actions() == []
+
+
+def test_pauses_do_not_keep_an_object_flapping(world, pager):
+    world.run()
+    for step in (app("web", "OutOfSync", phase="Failed"), app("web")) * 3:
+        world.put(step)
+        world.run()
+    for step in (blocked_app("web"), app("web")) * 16:
+        world.put(step)
+        world.run(after=HOUR // 4)
+    pager.take()
+    world.put(app("web", "OutOfSync", phase="Failed", at=world.now))
+    world.run()
+    assert pager.actions() == [("trigger", "web")]

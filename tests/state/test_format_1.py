@@ -2,7 +2,7 @@
 
 import pytest
 
-from reporter.rules.times import HOUR, format_time
+from reporter.rules.times import DAY, HOUR, format_time
 from tests.support import upgrade
 from tests.support.objects import (
     NOW,
@@ -98,3 +98,16 @@ def test_a_stopped_controller_that_a_release_paged_is_not_told_again(world, sink
     assert (bot.take(), pager.actions()) == ([], [("trigger", "frozen")])
     world.run_for(HOUR, lambda: renew(world.now))
     assert pager.open == {}
+
+
+def test_failures_that_began_days_apart_do_not_become_an_incident(world, pager):
+    def failed(name, at):
+        return app(name, "OutOfSync", phase="Failed", at=at)
+
+    world.config["digest"] = False
+    open_sample(world, pager, "ed5c4a6-unrelated", 97)
+    world.put(*(failed(f"app-{n}", NOW + (n + 1) * DAY) for n in range(3)))
+    world.run()
+    world.put(failed("new", world.now))
+    world.run()
+    assert pager.actions() == [("trigger", "new")]
