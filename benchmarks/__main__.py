@@ -187,7 +187,7 @@ def version(name):
 
 @click.command()
 @click.option("--size", default=10_000, type=click.IntRange(100), help="Objects in the estate.")
-@click.option("--rounds", default=5, type=click.IntRange(1), help="Figures are medians of these.")
+@click.option("--rounds", default=15, type=click.IntRange(1), help="Figures are medians of these.")
 def main(size, rounds):
     print(
         f"{size:,} objects, medians of {rounds}, on {os.cpu_count()} cores ({platform.machine()}) "
