@@ -15,7 +15,7 @@ from reporter.cli.state import open_readable
 from reporter.config.values import positive_duration, silence_pattern
 from reporter.errors import UsageError
 from reporter.logs import log
-from reporter.render.status import silence_line, sink_line, status_view
+from reporter.render.status import silence_line, silence_views, sink_line, sink_views
 from reporter.render.words import plural
 from reporter.rules.findings import INCIDENT, Key
 from reporter.rules.reading.redact import safe_name
@@ -132,8 +132,8 @@ def silence(
             log.warning("no run has used %s yet", state)
         if verb != "list":
             editor.update(change, wiring.deadline)
-    status = status_view(editor.stored, state, None, now)
-    views, sinks = status["silences"], [one for one in status["sinks"] if one["activeDuring"]]
+    views = silence_views(editor.stored, now)
+    sinks = [one for one in sink_views(editor.stored, now) if one["activeDuring"]]
     if output == "json":
         echo_json({"state": state, "silences": views, "sinks": sinks})
     elif added:

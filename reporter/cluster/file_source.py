@@ -74,9 +74,10 @@ class FileSource:
     @classmethod
     def from_paths(cls, paths: Sequence[str], kinds: Kinds = KINDS) -> "FileSource":
         files = list(expand(dict.fromkeys(paths)))
+        found = set(files) - set(paths)
         # A file that was only found must get far enough to be skipped, whatever its encoding.
-        texts = (read_text(one, errors="strict" if one in paths else "replace") for one in files)
-        return cls(texts, kinds, in_directories=set(files) - set(paths))
+        texts = (read_text(one, errors="replace" if one in found else "strict") for one in files)
+        return cls(texts, kinds, in_directories=found)
 
     def _load_foreign(self, text: Text, manifests: Manifests) -> None:
         """It is no export, so it casts no doubt on what the exports lack."""

@@ -89,9 +89,12 @@ def _told(episode: Episode, route: Route, situation: Situation) -> Told:
 
 
 def _are_held_once(episodes: Sequence[Episode], sink: str, situation: Situation) -> bool:
-    quieting = situation.quieting
-    holds = ((quieting.hold(one, sink), one) for one in episodes)
-    return all((hold and hold.is_one_off) or quieting.ack(one) for hold, one in holds)
+    def is_held_once(episode: Episode) -> bool:
+        hold = situation.quieting.hold(episode, sink)
+        # Off hours come before an acknowledgement, whose end is still owed a reminder.
+        return bool((hold and hold.is_one_off) or situation.quieting.ack(episode))
+
+    return all(map(is_held_once, episodes))
 
 
 def _bundle(

@@ -1,7 +1,7 @@
 """Whether an object is kept quiet, and the named reasons for which a sink hears nothing."""
 
 from enum import StrEnum
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from cron.window import Window
@@ -54,11 +54,14 @@ class Quieting:
 
     def __init__(self, stored: StoredState, now: int) -> None:
         self._stored, self._now = stored, now
-        self._episodes = stored.open_episodes()
         self._ends = {one: end for one in stored.silences if (end := one.active_until(now))}
         self._index = SilenceIndex(self._ends)
         # Each sink asks again about the same objects, and each channel about the same hours.
         self.silence, self._hours = cache(self._find_silence), cache(self._find_hours)
+
+    @cached_property
+    def _episodes(self) -> dict[Key, Episode]:
+        return self._stored.open_episodes()
 
     def hold(self, alert: Alert, sink: str = "") -> Hold | None:
         """With no sink, only what holds for the object itself."""

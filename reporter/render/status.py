@@ -90,12 +90,35 @@ def _episode_view(row: Row, sinks: Mapping[str, SinkRecord], quieting: Quieting)
     }
 
 
+def _present_sinks(stored: StoredState) -> dict[str, SinkRecord]:
+    return {name: record for name, record in stored.sinks.items() if not record.absent_since}
+
+
+def sink_views(stored: StoredState, now: int) -> list[View]:
+    quieting = Quieting(stored, now)
+    queued = Counter(s for one in stored.alerts for s, told in one.told.items() for _ in told.queue)
+    return [
+        {
+            "name": name,
+            "queued": queued[name],
+            "fallback": record.role == "fallback",
+            "digestQueued": bool(record.digest_due),
+            "failingSince": time_or_none(record.failing_since),
+            "activeDuring": list(map(str, record.active_during)),
+            "offHoursUntil": (off := quieting.off_hours(name)) and time_or_none(off.until),
+        }
+        for name, record in _present_sinks(stored).items()
+    ]
+
+
+def silence_views(stored: StoredState, now: int) -> list[View]:
+    return [silence_view(one, now) for one in stored.silences if not one.is_over(now)]
+
+
 def status_view(stored: StoredState, store: str, pattern: str | None, now: int) -> View:
     listed = rows_of(stored, (one for one in stored.episodes if _is_listed(one, pattern)), now)
     rows = sorted(listed, key=lambda row: (bool(row.closed), worst_state_first(row), row.key))
-    sinks = {name: record for name, record in stored.sinks.items() if not record.absent_since}
-    quieting = Quieting(stored, now)
-    queued = Counter(s for one in stored.alerts for s, told in one.told.items() for _ in told.queue)
+    sinks, quieting = _present_sinks(stored), Quieting(stored, now)
     return {
         "cluster": stored.cluster,
         "state": store,
@@ -104,19 +127,8 @@ def status_view(stored: StoredState, store: str, pattern: str | None, now: int) 
         "lastError": stored.last_error,
         "claimedUntil": time_or_none(stored.claim.until) if stored.claim else None,
         "kinds": [kind_view(one) for one in stored.kinds],
-        "sinks": [
-            {
-                "name": name,
-                "queued": queued[name],
-                "fallback": record.role == "fallback",
-                "digestQueued": bool(record.digest_due),
-                "failingSince": time_or_none(record.failing_since),
-                "activeDuring": list(map(str, record.active_during)),
-                "offHoursUntil": (off := quieting.off_hours(name)) and time_or_none(off.until),
-            }
-            for name, record in sinks.items()
-        ],
-        "silences": [silence_view(one, now) for one in stored.silences if not one.is_over(now)],
+        "sinks": sink_views(stored, now),
+        "silences": silence_views(stored, now),
         "episodes": [_episode_view(row, sinks, quieting) for row in rows],
     }
 
