@@ -6,7 +6,7 @@ import pytest
 
 from reporter.rules.times import DAY, MINUTE
 from tests.support.command import as_process, finish, start
-from tests.support.objects import blocked_app, kustomization, stalled, suspended
+from tests.support.objects import blocked_app, kustomization, picking, stalled, suspended
 from tests.support.receiver import answer, hang
 from tests.support.tools import wait_until
 
@@ -142,7 +142,7 @@ def test_a_page_that_was_sent_and_never_marked_is_closed_after_days_of_outage(wo
 def many_channels(world, bot):
     world.config["sinks"][0]["channels"] = ["team-*"]
     for n in range(100):
-        picked = {"annotations": {"drift-reporter/slack-channel": f"team-{n}"}}
+        picked = picking(f"team-{n}")
         world.put(suspended(f"k{n}", metadata=picked))
     return bot
 

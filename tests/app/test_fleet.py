@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from reporter.rules.times import DAY, HOUR, format_time
 from reporter.state import codec
 from tests.support.command import in_process
-from tests.support.objects import NOW, app, blocked_app, failing, kustomization, suspended
+from tests.support.objects import NOW, app, blocked_app, failing, kustomization, picking, suspended
 from tests.support.receiver import SlackWebhook, answer
 from tests.support.reporter_account import STATE_PATH
 from tests.support.world import World
@@ -187,7 +187,7 @@ def test_a_team_that_matches_on_labels_gets_what_the_cluster_routed_to_it(world,
 
 def test_digests_on_request_take_in_a_sinks_channels(world, bot):
     world.config["sinks"][0] |= {"channels": ["team-*"], "match": {"namespaces": "flux"}}
-    picked = {"annotations": {"drift-reporter/slack-channel": "team-pay"}}
+    picked = picking("team-pay")
     world.put(suspended("ledger", metadata=picked))
     world.run()
     assert "flux/ledger" in world.call("digest", "--dry-run").out.partition("#team-pay ---")[2]

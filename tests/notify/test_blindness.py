@@ -6,7 +6,7 @@ from reporter.cluster.file_source import FileSource
 from reporter.cluster.source import ForbiddenError
 from reporter.errors import ReporterError
 from reporter.rules.times import DAY, HOUR, MINUTE, format_time
-from tests.support.objects import NOW, app, kustomization, source
+from tests.support.objects import NOW, app, kustomization, picking, source
 from tests.support.receiver import answer
 
 
@@ -95,7 +95,7 @@ def compared(world, **metadata):
 
 def test_a_stopped_controller_is_one_page_and_reaches_the_default_channel(world, bot, pager):
     world.config["sinks"][0]["channels"] = ["team-*"]
-    picked = {"annotations": {"drift-reporter/slack-channel": "team-a"}}
+    picked = picking("team-a")
     world.run_for(30 * MINUTE, lambda: compared(world, **picked))
     world.run_for(30 * MINUTE)
     assert [(one["channel"], "stopped" in one["text"]) for one in bot.take()] == [("#alerts", True)]

@@ -2,7 +2,7 @@ import pytest
 
 from reporter.app import reactions
 from reporter.rules.times import DAY, HOUR, MINUTE
-from tests.support.objects import failing, kustomization, stalled, suspended, waiting
+from tests.support.objects import failing, kustomization, picking, stalled, suspended, waiting
 from tests.support.receiver import Receiver, answer, hang, slack_text
 
 
@@ -278,8 +278,8 @@ def test_a_thread_that_hangs_costs_only_itself(world, bot, pager, monkeypatch):
     world.config["sinks"][1]["notify_after"] = {"stale": "1h", "blocked": "1h"}
     world.run()
     world.put(
-        stalled("a", metadata={"annotations": {"drift-reporter/slack-channel": "team-a"}}),
-        failing("b", metadata={"annotations": {"drift-reporter/slack-channel": "team-b"}}),
+        stalled("a", metadata=picking("team-a")),
+        failing("b", metadata=picking("team-b")),
     )
     world.run()
     bot.reactions = {ts: {"eyes": ["U1"]} for ts in bot.timestamps}

@@ -3,7 +3,15 @@
 import pytest
 
 from reporter.rules.times import DAY, HOUR, MINUTE, format_time, parse_time
-from tests.support.objects import blocked_app, failing, kustomization, source, stalled, waiting
+from tests.support.objects import (
+    blocked_app,
+    failing,
+    kustomization,
+    picking,
+    source,
+    stalled,
+    waiting,
+)
 from tests.support.receiver import Receiver, SlackWebhook, answer, slack_text
 
 OFFICE = {"schedule": "0 9 * * 1-5", "duration": "9h", "timezone": "Europe/Berlin"}
@@ -146,7 +154,7 @@ def test_a_new_slack_url_is_told_once_what_is_open(world, slack, serving):
 
 def test_so_is_a_new_default_channel_and_no_teams_channel(world, bot):
     world.config["sinks"][0]["channels"] = ["team-*"]
-    picked = {"annotations": {"drift-reporter/slack-channel": "team-a"}}
+    picked = picking("team-a")
     world.put(stalled("x"), failing("theirs", metadata=picked))
     world.run()
     bot.take()

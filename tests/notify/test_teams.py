@@ -6,12 +6,17 @@ import time
 import pytest
 
 from reporter.rules.times import DAY, HOUR
-from tests.support.objects import NOW, app, blocked_app, failing, kustomization, project, suspended
+from tests.support.objects import (
+    NOW,
+    app,
+    blocked_app,
+    failing,
+    kustomization,
+    picking,
+    project,
+    suspended,
+)
 from tests.support.receiver import Receiver, answer, slack_text
-
-
-def picking(channel):
-    return {"annotations": {"drift-reporter/slack-channel": channel}}
 
 
 def to(cluster, namespace):

@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.recordings import recording, replay
 
-EVERY_OFFSET, OFFSETS = range(20), (7, 13)
+EVERY_OFFSET, OFFSETS = range(20), (3, 7, 13)
 NAMES = ["argo", "argo-second", "flux", "flux-second"]
 
 

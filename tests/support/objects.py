@@ -16,6 +16,10 @@ def merged(base, change):
     return {key: value for key, value in both.items() if value is not None}
 
 
+def picking(channel):
+    return {"annotations": {"drift-reporter/slack-channel": channel}}
+
+
 def _object(api_version, kind, name, namespace, spec, status, change):
     metadata = {"name": name, "namespace": namespace, "annotations": {"note": "CANARY-note"}}
     base = {"apiVersion": api_version, "kind": kind, "metadata": metadata, "spec": spec}
