@@ -152,6 +152,23 @@ def channels_silences_and_incidents(bench):
     )
 
 
+def failures_of_many_ages(bench):
+    sinks = [{"type": "slack", "url": bench.slack.url}]
+    spreads = {"one hour": 3600, "180 days": 180 * estate.DAY}
+    commands = {}
+    for words, seconds in spreads.items():
+        replay = bench.replay(estate.failing_since(bench.objects, seconds))
+        one = bench.install(replay, sinks=sinks)
+        one.call("run")
+        commands[f"{bench.size // 2:,} failures that began within {words}"] = one.command("run")
+    costs = bench.quiet(commands)
+    first = next(iter(costs.values()))
+    table(
+        ["A quiet run with", "Wall, s", "CPU, s", "Peak, MiB", "CPU, of the first row"],
+        [(name, *client_figures(one), f"{one.cpu / first.cpu:.2f}") for name, one in costs.items()],
+    )
+
+
 def extremes(bench):
     once, tenfold = (bench.install(bench.replay(bench.objects, copies)) for copies in (1, 10))
     commands = {}
@@ -200,6 +217,7 @@ def main(size, rounds):
         bench = Bench(stack, size, rounds)
         against_the_floor(bench)
         channels_silences_and_incidents(bench)
+        failures_of_many_ages(bench)
         extremes(bench)
 
 

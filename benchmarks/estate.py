@@ -90,6 +90,18 @@ def troubled(estate, channels):
         yield objects.merged(one, {"metadata": {"annotations": annotations}})
 
 
+def failing_since(estate, seconds):
+    """Every other object fails, in incidents of three whose onsets are spread over that time."""
+    estate = list(estate)
+    incidents = len(estate) // 2 // INCIDENT_SIZE + 1
+    for n, one in enumerate(estate):
+        incident = n // 2 // INCIDENT_SIZE
+        onset = objects.NOW - DAY - seconds * incident // incidents
+        ready = objects.condition("Ready", "False", "BuildFailed", onset)
+        layer = _kustomization(n) | {"status": {"conditions": [ready]}}
+        yield one if n % 2 else layer
+
+
 def paused(estate):
     skip = {"metadata": {"annotations": {"argocd.argoproj.io/skip-reconcile": "true"}}}
     suspend = {"spec": {"suspend": True}}

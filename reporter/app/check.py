@@ -21,6 +21,7 @@ from reporter.notify.fleet import cluster_of, survey
 from reporter.notify.outbox import BlindEvent, DigestEvent, ObjectEvent, Outbox, event_id
 from reporter.notify.pipeline import decide
 from reporter.notify.routes import sink_of
+from reporter.notify.stored import StoredState
 from reporter.plain import shown_path
 from reporter.render.templates import MESSAGE_TEMPLATES
 from reporter.render.words import plural
@@ -42,7 +43,6 @@ from reporter.sinks.base import Sink
 from reporter.sinks.http import checked_url
 from reporter.state.editor import StateEditor
 from reporter.tracking.episodes import Episode
-from reporter.tracking.stored import StoredState
 
 _Alerts = list[ObjectEvent | BlindEvent]
 
@@ -243,8 +243,8 @@ class Checklist:
 
 def _render_samples(wiring: Wiring, now: int) -> None:
     """Tries every template of every sink. The templates keep a note of those that fail."""
-    scan = Scan(now, 0, Scope())
-    stored = decide(StoredState(cluster="sample"), scan, wiring.policy).stored
+    decision = decide(StoredState(cluster="sample"), Scan(now, 0, Scope()), wiring.policy)
+    stored, scan = decision.stored, decision.scan
     fleet = survey([cluster_of(stored, now, 1)], ["absent"], now)
     blind = BlindEvent(id="", time=now, origin="", subject="", detail="", opened=now)
     said = Description(State.BLOCKED, "Test")

@@ -12,9 +12,9 @@ from reporter.errors import ReporterError
 from reporter.logs import log
 from reporter.notify.receipts import Receipt, settle
 from reporter.notify.sink_records import note_receiver
+from reporter.notify.stored import Claim, SinkRecord, StoredState
 from reporter.sinks.base import Sink
 from reporter.state.editor import StateEditor
-from reporter.tracking.stored import Claim, SinkRecord, StoredState
 
 REJECTIONS_OF_A_FAILING_SINK = 3
 

@@ -14,7 +14,7 @@ from reporter.notify.outbox import ObjectEvent, Outbox
 from reporter.notify.receipts import Receipt
 from reporter.notify.routes import sink_of
 from reporter.sinks.base import Parcel, Sink
-from reporter.tracking.alerts import AlertId
+from reporter.tracking.episodes import EpisodeId
 from reporter.transport.deadline import Stop, in_background
 from reporter.transport.retry import with_retries
 
@@ -99,7 +99,7 @@ class _Sender:
         self._outbox = outbox
         self._budget = budget
         self._receipts = receipts
-        self._announced: set[AlertId | None] = set()
+        self._announced: set[EpisodeId | None] = set()
         self._postponed: set[str] = set()
         self._failures_in_a_row = 0
 

@@ -13,6 +13,7 @@ from reporter.config.settings import Settings
 from reporter.documents.text import files_below
 from reporter.errors import ReporterError, UsageError
 from reporter.notify.fleet import Cluster
+from reporter.notify.stored import StoredState
 from reporter.plain import shown_path
 from reporter.rules.reading.redact import safe_name
 from reporter.state import Location, codec, parse_location
@@ -21,7 +22,6 @@ from reporter.state.deployed import USUAL, find_deployed
 from reporter.state.file import DRAFT_SUFFIX, LOCK_SUFFIX, FileStore
 from reporter.state.s3 import stores_under
 from reporter.state.store import SET_ASIDE_SUFFIX, Blob
-from reporter.tracking.stored import StoredState
 from reporter.transport.deadline import Deadline
 
 READS_AT_ONCE = 8

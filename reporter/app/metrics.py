@@ -9,8 +9,8 @@ from prometheus_client import CollectorRegistry, Counter, Metric, ProcessCollect
 
 from reporter.app.outcome import Outcome
 from reporter.config.settings import Settings
+from reporter.notify.stored import StoredState
 from reporter.tracking.episodes import Episode
-from reporter.tracking.stored import StoredState
 
 NAMESPACE = "drift_reporter"
 LAST_SUCCESS = f"{NAMESPACE}_last_success_timestamp_seconds"

@@ -5,10 +5,10 @@ from typing import Any
 
 from reporter.app.delivery import Delivery
 from reporter.errors import ReporterError
+from reporter.notify.stored import KindSummary, StoredState
 from reporter.render.summaries import plain_counts
 from reporter.render.words import NAMES_SHOWN, counts_text
 from reporter.rules.findings import Key, State
-from reporter.tracking.stored import KindSummary, StoredState
 
 
 @dataclass

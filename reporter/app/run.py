@@ -18,10 +18,10 @@ from reporter.notify.outbox import Outbox, outboxes
 from reporter.notify.pipeline import Decision, decide
 from reporter.notify.quiet import Quieting
 from reporter.notify.routes import sink_of
-from reporter.rules.scans import Scan
+from reporter.notify.stored import StoredState
 from reporter.sinks.base import Sink
 from reporter.state.editor import StateEditor
-from reporter.tracking.stored import StoredState
+from reporter.tracking.tracked import TrackedScan
 from reporter.transport.deadline import Deadline, Stop
 
 
@@ -110,6 +110,6 @@ def scan_and_decide(
     return decision
 
 
-def _owed(wiring: Wiring, stored: StoredState, scan: Scan) -> dict[Sink, Outbox]:
+def _owed(wiring: Wiring, stored: StoredState, scan: TrackedScan) -> dict[Sink, Outbox]:
     by_name = outboxes(stored, scan, wiring.policy)
     return {sink: by_name[sink.name] for sink in wiring.routes if by_name[sink.name]}

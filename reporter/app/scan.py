@@ -62,7 +62,10 @@ class Scanner:
             installed = self._source.discover(kinds, deadline)
         except ReporterError as error:
             return replace(scan, error=str(error))
-        context = Context(now, settings.drift_age, settings.health, settings.deep)
+        were_stale = {key for key, state in self._remembered.items() if state is State.STALE}
+        context = Context(
+            now, settings.drift_age, settings.health, settings.deep, were_stale=were_stale
+        )
         results: dict[str, KindResult] = {}
         with (
             showing_progress(lambda: self._objects_read),
@@ -73,7 +76,7 @@ class Scanner:
                 due = [one for one in installed if one[0].stage == stage]
                 results |= {result.kind.name: result for result in pool.map(read, due)}
                 failed = {name for name, result in results.items() if result.status == "failed"}
-                upstream = dict(_upstream(results, self._remembered))
+                upstream = dict(_upstream(results))
                 context = replace(context, upstream=upstream, failed_lists=failed)
         scan = replace(scan, kinds={kind.name: results[kind.name] for kind, _ in installed})
         _warn_of_annotations(scan)
@@ -146,18 +149,12 @@ def _is_of_interest(finding: Finding, now: int, late: float) -> bool:
     )
 
 
-def _upstream(
-    results: Mapping[str, KindResult], remembered: Mapping[Key, State]
-) -> Iterator[tuple[Key, Finding]]:
+def _upstream(results: Mapping[str, KindResult]) -> Iterator[tuple[Key, Finding]]:
     for result in (one for one in results.values() if one.kind.is_upstream):
         for finding in result.findings + result.unselected:
-            key, verdict = finding.key, finding.verdict
-            # A source that retries looks young again; the reporter's own clock knows better.
-            if verdict.state is State.PENDING and remembered.get(key) is State.STALE:
-                verdict = replace(verdict, state=State.STALE)
-            yield key, changed(finding, verdict=verdict)
-            if key.kind == "AppProject":
-                yield key._replace(namespace=""), finding
+            yield finding.key, finding
+            if finding.key.kind == "AppProject":
+                yield finding.key._replace(namespace=""), finding
 
 
 def _in_its_projects_channel(finding: Finding, context: Context) -> Finding:

@@ -11,6 +11,7 @@ from reporter.cli.state import open_readable
 from reporter.errors import ReporterError, UsageError
 from reporter.logs import log
 from reporter.notify.fleet import Cluster
+from reporter.notify.stored import StoredState
 from reporter.render.history import (
     coverage,
     coverage_of,
@@ -26,7 +27,6 @@ from reporter.render.views import View
 from reporter.render.words import joined
 from reporter.rules.reading.redact import safe_name
 from reporter.tracking.figures import GROUPS, LABEL, Entry, Period, entries_of
-from reporter.tracking.stored import StoredState
 
 
 def _read_by(context: click.Context, option: click.Parameter, value: str | None) -> str | None:

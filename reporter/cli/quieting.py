@@ -15,13 +15,13 @@ from reporter.cli.state import open_readable
 from reporter.config.values import positive_duration, silence_pattern
 from reporter.errors import UsageError
 from reporter.logs import log
+from reporter.notify.stored import StoredState
 from reporter.render.status import silence_line, silence_views, sink_line, sink_views
 from reporter.render.words import plural
 from reporter.rules.findings import INCIDENT, Key
 from reporter.rules.reading.redact import safe_name
 from reporter.rules.times import format_time
 from reporter.tracking.silences import Ack, Silence, pattern_covers
-from reporter.tracking.stored import StoredState
 
 _VERBS = {"add": "add", "list": "list", "ls": "list", "remove": "remove", "rm": "remove"}
 
@@ -65,9 +65,13 @@ def ack(
             fix = "see `status`, or use `silence`"
             raise UsageError(f"no open episode in {state} fits that pattern; {fix}")
 
+        named = set(keys)
+        episodes = editor.stored.open_episodes().values()
+        members = [one.key for one in episodes if not named.isdisjoint([one.key, *one.groups])]
+
         def change(stored: StoredState) -> StoredState:
             # A reaction that has counted must not count again when this ends.
-            used = {name: stored.acks.get(name, new).reactions for name in map(str, keys)}
+            used = {name: stored.acks.get(name, new).reactions for name in map(str, members)}
             acks = {name: replace(new, reactions=users) for name, users in used.items()}
             return replace(stored, acks=stored.acks | acks)
 
@@ -168,7 +172,7 @@ def _covered(pattern: str, stored: StoredState) -> list[Key]:
     """The open episodes and incidents that a pattern names."""
     episodes = stored.open_episodes()
     places = {key: one.description.extras.destination for key, one in episodes.items()}
-    places |= {one.key: None for one in stored.memory.incidents}
+    places = {key: None for one in episodes.values() for key in one.groups} | places
     return [key for key, place in places.items() if pattern_covers(pattern, key, place)]
 
 

@@ -20,9 +20,9 @@ from reporter.render.page_model import render_page
 from reporter.render.pages import scan_page
 from reporter.render.report import is_empty, report_json, report_lines
 from reporter.rules.findings import State
-from reporter.rules.scans import Scan
 from reporter.rules.times import format_time
 from reporter.tracking.track import first_look
+from reporter.tracking.tracked import TrackedScan
 from reporter.transport.deadline import Deadline
 
 FOUND_EXIT_CODE = 3
@@ -62,12 +62,12 @@ def command(
             wiring.require_input()
         scanner = Scanner(wiring, Policy())
         with stop_on_signals() as stop:
-            scan = scanner.scan(now or int(time.time()), Deadline(wiring.settings.deadline, stop))
+            found = scanner.scan(now or int(time.time()), Deadline(wiring.settings.deadline, stop))
         cluster = wiring.known_cluster or DEFAULT_CLUSTER
-    if scan.error or stop.requested:
-        raise ReporterError("stopped" if stop.requested else scan.error)
-    warn_of_gaps(scan, wiring.source)
-    scan = first_look(scan)
+    if found.error or stop.requested:
+        raise ReporterError("stopped" if stop.requested else found.error)
+    warn_of_gaps(found, wiring.source)
+    scan = first_look(found)
     if output == "json":
         echo_json(report_json(scan, cluster, wiring.guides, wiring.settings.show_labels))
     elif output != "text":
@@ -76,9 +76,9 @@ def command(
     elif scan.kinds:
         _echo_report(scan, max_rows)
     states = [State(word) for word in fail_on if word != EMPTY]
-    found = any(result.counts()[state] for result in scan.kinds.values() for state in states)
-    found = found or (EMPTY in fail_on and is_empty(scan))
-    return exit_code_for(scan.errors()) or (FOUND_EXIT_CODE if found else 0)
+    has_found = any(result.counts()[state] for result in scan.kinds.values() for state in states)
+    has_found = has_found or (EMPTY in fail_on and is_empty(scan))
+    return exit_code_for(scan.errors()) or (FOUND_EXIT_CODE if has_found else 0)
 
 
 @click.command()
@@ -95,7 +95,7 @@ def demo() -> None:
             click.echo("\n".join(run_once(wiring, now=now).lines()))
 
 
-def _echo_report(scan: Scan, max_rows: int) -> None:
+def _echo_report(scan: TrackedScan, max_rows: int) -> None:
     coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
     for line, state in report_lines(scan, max_rows):
         colour = _COLOURS.get(state) if coloured and state else None

@@ -13,12 +13,12 @@ from reporter.cli.common import echo_json, wire
 from reporter.config.values import cluster_name
 from reporter.errors import ReporterError, UsageError
 from reporter.logs import log
+from reporter.notify.stored import StoredState
 from reporter.render.status import status_lines, status_view
 from reporter.render.words import plural
 from reporter.state import open_store
 from reporter.state.deployed import USUAL, find_deployed
 from reporter.state.editor import StateEditor
-from reporter.tracking.stored import StoredState
 
 
 @click.command()

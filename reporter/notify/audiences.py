@@ -6,10 +6,11 @@ from collections.abc import Mapping
 from msgspec.structs import replace
 
 from reporter.notify.routes import Policy, sink_of
+from reporter.notify.stored import StoredState
 from reporter.rules.copies import changed
 from reporter.rules.findings import Finding, Key
 from reporter.rules.scans import Scan
-from reporter.tracking.stored import StoredState
+from reporter.tracking.tracked import TrackedScan
 
 
 def with_channels(policy: Policy, stored: StoredState, scan: Scan) -> Policy:
@@ -40,8 +41,8 @@ def with_channels(policy: Policy, stored: StoredState, scan: Scan) -> Policy:
 
 
 def with_audiences(
-    stored: StoredState, scan: Scan, sightings: Mapping[Key, Finding], policy: Policy
-) -> tuple[StoredState, Scan]:
+    stored: StoredState, scan: TrackedScan, sightings: Mapping[Key, Finding], policy: Policy
+) -> tuple[StoredState, TrackedScan]:
     """Routes go by the reason, which tracking may have changed."""
     episodes, routed, projects = list(stored.episodes), {}, scan.kinds.get("AppProject")
     for index, episode in enumerate(episodes):

@@ -4,16 +4,17 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from reporter.notify.alerts import STOPPED, Alert, BlindSpot, Notice, Told
 from reporter.notify.quiet import Quieting
 from reporter.notify.routes import Route, sink_of
 from reporter.notify.run import Run
+from reporter.notify.stored import StoredState
 from reporter.rules.findings import Description, Key, State
 from reporter.rules.reasons import FROZEN
 from reporter.rules.scans import KindResult, Scan
 from reporter.rules.times import is_past
-from reporter.tracking.alerts import STOPPED, Alert, Notice, Told
 from reporter.tracking.controllers import MANY, STEADY_RENEWALS
-from reporter.tracking.stored import StoredState
+from reporter.tracking.tracked import TrackedScan
 
 
 def lost_sight(stored: StoredState, scan: Scan) -> list[str]:
@@ -41,7 +42,7 @@ def watch_blind_spots(stored: StoredState, run: Run) -> StoredState:
     for subject in (one for one in troubles if one not in known):
         key, said = Key("", "", subject), Description(State.UNKNOWN, subject)
         since = troubles[subject][0]
-        spots.append(Alert(key=key, opened=since, opened_run=stored.run, description=said))
+        spots.append(BlindSpot(key=key, opened=since, opened_run=stored.run, description=said))
     for index, spot in enumerate(spots):
         subject = str(spot.reason)
         if not spot.closed and subject in troubles:
@@ -76,7 +77,7 @@ def _troubles(stored: StoredState, run: Run) -> Iterator[tuple[str, int, str]]:
             yield f"sink/{sink_of(route.name)}", since, f"sink '{sink_of(route.name)}' is failing"
 
 
-def _left_behind(result: KindResult, stored: StoredState, scan: Scan) -> int:
+def _left_behind(result: KindResult, stored: StoredState, scan: TrackedScan) -> int:
     """How many are frozen while their controller renews the others."""
     pulse = stored.memory.pulses.get(result.kind.controller)
     # Where only commits renew statuses, those of each quiet repository freeze now and then.

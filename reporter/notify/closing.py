@@ -5,13 +5,14 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from reporter.notify.alerts import Alert
 from reporter.notify.notices import told_after_closing
 from reporter.notify.quiet import Quieting
 from reporter.notify.run import Run
+from reporter.notify.stored import StoredState
 from reporter.rules.findings import Key
 from reporter.rules.times import DAY, HOUR
-from reporter.tracking.alerts import Alert, AlertId
-from reporter.tracking.stored import StoredState
+from reporter.tracking.episodes import EpisodeId
 
 # So that `status` can still say what became of an episode.
 MIN_KEPT = 6 * HOUR
@@ -42,7 +43,7 @@ def queue_ends(stored: StoredState, run: Run) -> StoredState:
 
 def expire_backlog(stored: StoredState, run: Run) -> StoredState:
     """Of what is over, a sink is owed one announcement for each object, and only for a while."""
-    newest: dict[tuple[Key, str], AlertId] = {
+    newest: dict[tuple[Key, str], EpisodeId] = {
         (alert.key, sink): alert.id
         for alert in stored.alerts
         if alert.closed

@@ -10,12 +10,13 @@ from msgspec.structs import replace
 from reporter.notify.quiet import Quiet
 from reporter.notify.routes import Policy, Route, sink_of
 from reporter.notify.rows import Row, ended_row, incidents_among, rows_of, worst_first
+from reporter.notify.stored import KindSummary, Lost, SinkRecord, StoredState
 from reporter.rules.findings import STUCK, Counts, Finding, Key, State
 from reporter.rules.scans import KindResult, Scan
 from reporter.rules.times import DAY
 from reporter.tracking.episodes import Episode
 from reporter.tracking.silences import Silence
-from reporter.tracking.stored import KindSummary, Lost, SinkRecord, StoredState
+from reporter.tracking.tracked import TrackedScan
 
 TREND_DAYS = 14
 UNKNOWN_NAMES_KEPT = 3
@@ -31,7 +32,7 @@ class Day(Struct):
 
 class Digest(Struct):
     cluster: str
-    scan: Scan
+    scan: TrackedScan
     time: int
     since: int
     kinds: list[KindSummary]
@@ -145,7 +146,7 @@ def _resting(row: Row) -> Row:
 
 def compose(
     stored: StoredState,
-    scan: Scan,
+    scan: TrackedScan,
     policy: Policy,
     route: Route,
     *,

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from reporter.notify.digest import after_digest, compose, last_days, local_date
 from reporter.notify.quiet import Quieting
 from reporter.notify.run import Run
+from reporter.notify.stored import StoredState, Trend
 from reporter.rules.times import DAY
-from reporter.tracking.stored import StoredState, Trend
 
 
 def update_trends(stored: StoredState, run: Run) -> StoredState:

@@ -12,8 +12,8 @@ from msgspec.structs import replace
 from reporter.notify.digest import Day, last_days
 from reporter.notify.routes import Policy, Route, sink_of
 from reporter.notify.rows import Row, by_root, incidents_among, rows_of
+from reporter.notify.stored import KindSummary, StoredState, Trend
 from reporter.rules.findings import STUCK, Counts, Finding, State, Verdict
-from reporter.tracking.stored import KindSummary, StoredState, Trend
 
 Standing = Literal["never reported", "unreadable", "quiet", "blind", "reporting"]
 _WORST_STANDING_FIRST = get_args(Standing)

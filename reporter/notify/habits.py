@@ -4,10 +4,11 @@ from collections import Counter
 
 from msgspec.structs import replace
 
+from reporter.notify.alerts import Told
 from reporter.notify.quiet import Quiet
 from reporter.notify.run import Run
+from reporter.notify.stored import NO_HABITS, Habits, StoredState
 from reporter.rules.times import DAY, HOUR
-from reporter.tracking.stored import NO_HABITS, Habits, StoredState
 
 FLAP_WINDOW = 6 * HOUR
 FLAPPING_EPISODES = 3
@@ -47,18 +48,29 @@ def note_changes(stored: StoredState, run: Run) -> StoredState:
 
 
 def note_failures(stored: StoredState, run: Run) -> StoredState:
-    """A pause is no flapping, nor is waiting on a root, however often that fails."""
-    habits, episodes = dict(stored.habits), list(stored.episodes)
+    """Counts each failure that this run has announced, whether by itself or as a member."""
+    habits, episodes, flapping_alerts = dict(stored.habits), list(stored.episodes), set()
     for index, episode in enumerate(episodes):
-        told = [sink for sink, one in episode.told.items() if run.now in (n.at for n in one.unsent)]
-        if episode.closed or episode.paused or episode.group or not told:
+        sinks = [sink for sink, told in episode.told.items() if _is_told_at(told, run.now)]
+        if episode.closed or episode.paused or not sinks:
             continue
         own = habits.get(str(episode.key), NO_HABITS)
-        own = replace(own, heard=own.heard | {(sink, episode.reason) for sink in told})
+        own = replace(own, heard=own.heard | {(sink, episode.reason) for sink in sinks})
         # An episode counts once, when its failure is first announced to any sink.
-        if not own.failures or own.failures[-1] < episode.failed:
-            flapping = episode.changed if len(own.failures) + 1 >= FLAPPING_EPISODES else 0
+        if not own.failures or own.failures[-1] < episode.opened:
+            is_one_too_many = len(own.failures) + 1 >= FLAPPING_EPISODES
+            flapping = episode.changed if is_one_too_many else 0
             own = replace(own, failures=(*own.failures, run.now), flapping=flapping)
         habits[str(episode.key)] = own
-        episodes[index] = replace(episode, flapping=True) if own.flapping else episode
-    return replace(stored, habits=habits, episodes=episodes)
+        if own.flapping:
+            episodes[index] = replace(episode, flapping=True)
+            flapping_alerts |= {(sink, episode.told[sink].member_of) for sink in sinks}
+    bundles = [
+        replace(one, flapping=True) if (one.sink, one.key) in flapping_alerts else one
+        for one in stored.bundles
+    ]
+    return replace(stored, habits=habits, episodes=episodes, bundles=bundles)
+
+
+def _is_told_at(told: Told, now: int) -> bool:
+    return told.named == now or any(notice.at == now for notice in told.unsent)

@@ -2,37 +2,33 @@
 
 from msgspec.structs import replace
 
+from reporter.notify.alerts import Alert, Notice, Told, Transition
 from reporter.notify.quiet import Quiet
 from reporter.notify.routes import Route
+from reporter.notify.stored import SinkRecord
 from reporter.rules.findings import STUCK, Description, State
 from reporter.rules.reasons import traits
-from reporter.tracking.alerts import Alert, Notice, Told, Transition
-from reporter.tracking.episodes import Episode
-from reporter.tracking.stored import SinkRecord
 
 
 def needs_notice(alert: Alert, route: Route, sink: SinkRecord, now: int) -> Notice | Quiet:
     """For an open alert. The notice may still be held back."""
     told = alert.told_to(route.name)
-    previous, run = (
-        (alert.previous, alert.changed_run) if isinstance(alert, Episode) else (None, None)
-    )
     if transition := _untold_transition(alert.description, told):
-        existing = run is not None and run <= sink.added_run and not told.announced
+        existing = alert.changed_run <= sink.added_run and not told.announced
         if existing and sink.silent_start and not told.went_elsewhere:
             return Quiet.RECORDED
-        return Notice(transition, now, alert.description, previous, existing or told.went_elsewhere)
-    is_due = told.is_owed_reminder or 0 < route.remind_every <= now - told.last_told
-    has_heard = told.delivered or (told.recorded and told.announced)
-    if (
-        is_due
-        and has_heard
-        and not told.queue
-        and alert.state in STUCK
-        and "reminder" in route.events
-    ):
-        return Notice("reminder", now, alert.description, previous)
+        existing = existing or told.went_elsewhere
+        return Notice(transition, now, alert.description, alert.previous, existing)
+    if alert.state in STUCK and is_reminder_due(told, route, now):
+        return Notice("reminder", now, alert.description, alert.previous)
     return Quiet.NOTHING_NEW
+
+
+def is_reminder_due(told: Told, route: Route, now: int) -> bool:
+    has_heard = told.delivered or (told.recorded and told.announced)
+    if not has_heard or told.queue or "reminder" not in route.events:
+        return False
+    return told.is_owed_reminder or 0 < route.remind_every <= now - told.last_told
 
 
 def _untold_transition(said: Description, told: Told) -> Transition | None:
@@ -59,18 +55,27 @@ def _state(said: Description) -> Transition:
     return "blocked" if said.state is State.BLOCKED else "stale"
 
 
-def told_after(decision: Notice | Quiet, alert: Alert, told: Told, now: int) -> Told:
+def told_after(decision: Notice | Quiet, alert: Alert, told: Told, route: Route, now: int) -> Told:
     said = alert.description
     if isinstance(decision, Notice) and decision.transition == "reminder":
         return replace(told, queue=(decision,))
     if isinstance(decision, Notice):
-        told = replace(
-            told, queue=(*told.unsent, decision), recorded=None, bundle=None, went_elsewhere=False
-        )
+        queue = _queue_with(decision, told, route)
+        told = replace(told, queue=queue, recorded=None, went_elsewhere=False)
         return _dealt_with(told, decision.transition, said)
     if decision is Quiet.RECORDED:
         return _dealt_with(replace(told, recorded=said, last_told=now), _state(said), said)
     return told if decision is Quiet.NOTHING_NEW else replace(told, withheld=decision)
+
+
+def _queue_with(announcement: Notice, told: Told, route: Route) -> tuple[Notice, ...]:
+    if not (route.is_pager and told.is_open):
+        return (*told.unsent, announcement)
+    if not told.is_only_a_pause:
+        return told.queue
+    # A second trigger would not raise the urgency of a pause's page, so the failure gets a new one.
+    may_be_open = told.delivered or told.unsure
+    return (Notice("resolved", announcement.at), announcement) if may_be_open else (announcement,)
 
 
 def _dealt_with(told: Told, transition: Transition, said: Description) -> Told:
@@ -96,4 +101,4 @@ def told_after_closing(
     # A silent first run may follow a lost state, and then what it found is open at the receiver.
     if takes_end and (told.delivered or queue or (route.tracks and told.recorded)):
         queue += (Notice("resolved", at),)
-    return replace(told, queue=queue, transitions=told.transitions | {"resolved"}, bundle=None)
+    return replace(told, queue=queue, transitions=told.transitions | {"resolved"})

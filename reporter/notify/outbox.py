@@ -1,23 +1,23 @@
 """What each sink is handed: its outbox, built from what the state says it is owed."""
 
-from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from reporter.notify.alerts import Alert, BlindSpot, Bundle, Notice
 from reporter.notify.digest import Digest, compose
 from reporter.notify.fleet import Fleet
+from reporter.notify.members import members_by_alert
 from reporter.notify.quiet import Hold, Quiet, Quieting
 from reporter.notify.routes import Policy, Route
-from reporter.rules.findings import INCIDENT, STUCK, Description, Key, State
+from reporter.notify.stored import StoredState
+from reporter.rules.findings import STUCK, Description, Key, State
 from reporter.rules.reading.redact import fingerprint
 from reporter.rules.reasons import traits
-from reporter.rules.scans import Scan
-from reporter.tracking.alerts import Alert, AlertId, Notice
-from reporter.tracking.episodes import Episode
-from reporter.tracking.stored import StoredState
+from reporter.tracking.episodes import EpisodeId
+from reporter.tracking.tracked import TrackedScan
 
 
 class AlertEvent(Struct, kw_only=True):
@@ -30,8 +30,12 @@ class AlertEvent(Struct, kw_only=True):
     """What a receiver that keeps alerts open knows it by."""
     opened: int
     closed: int = 0
-    alert: AlertId | None = None
+    alert: EpisodeId | None = None
     transition: str = ""
+
+    @property
+    def is_announcement(self) -> bool:
+        return self.type in STUCK and self.transition != "joined"
 
 
 class BlindEvent(AlertEvent, kw_only=True):
@@ -49,6 +53,9 @@ class ObjectEvent(AlertEvent, kw_only=True):
     stands_for_root: bool = False
     """The sink does not get this object, but gets some that wait on it."""
     waiting: list[Key] = []
+    """The objects that wait on this root, or are members of this incident."""
+    joined: list[Key] = []
+    """Those of them that this event is about, if it only says who has joined."""
     may_be_open: bool = False
     """The receiver may know of this alert from an earlier run."""
     thread: str | None = None
@@ -87,11 +94,12 @@ def event_id(*parts: object) -> str:
     return "evt_" + fingerprint(*parts, length=24)
 
 
-def outboxes(stored: StoredState, scan: Scan, policy: Policy) -> dict[str, Outbox]:
+def outboxes(stored: StoredState, scan: TrackedScan, policy: Policy) -> dict[str, Outbox]:
     """By the name of the route."""
     routes = {route.name: route for route in policy.all_routes}
     boxes = {name: Outbox(stored.cluster, scan.time, gap=stored.gap) for name in routes}
-    quieting, waiting = Quieting(stored, scan.time), _waiting(stored)
+    quieting = Quieting(stored, scan.time)
+    members = members_by_alert(stored.open_episodes().values())
     # A sink may take only so many in one run, so what is failing now goes first. Sorting by object
     # keeps each one's events in order.
     ranks = {one.key: (traits(one.reason).pause, bool(one.closed)) for one in stored.alerts}
@@ -102,12 +110,12 @@ def outboxes(stored: StoredState, scan: Scan, policy: Policy) -> dict[str, Outbo
                 continue
             # A recovery is never silenced, but in a chat it can wait for the morning.
             hold = quieting.off_hours(sink) if alert.closed else quieting.hold(alert, sink)
-            others = waiting.get((sink, alert.key), [])
+            others = members.get((sink, alert.key), [])
             due = [one for one in told.queue if _is_due(one, alert, route, hold)]
             boxes[sink].alerts += [_event(stored, alert, one, route, others) for one in due]
             lapses = hold and hold.reason is Quiet.SILENCED and hold.is_one_off
             if route.repeats and told.delivered and not (alert.closed or due or lapses):
-                current = Notice("stale", scan.time, previous=getattr(alert, "previous", None))
+                current = Notice("stale", scan.time, previous=alert.previous)
                 boxes[sink].firing.append(_event(stored, alert, current, route, others))
     for sink, route in routes.items():
         if (scheduled := stored.sinks[sink].digest_due) and not quieting.off_hours(sink):
@@ -125,20 +133,8 @@ def _is_due(notice: Notice, alert: Alert, route: Route, hold: Hold | None) -> bo
     return not (hold and hold.holds_all)
 
 
-def _waiting(stored: StoredState) -> dict[tuple[str, Key], list[Key]]:
-    """By sink and root, the sink's objects that wait on it or are members of it."""
-    waiting = defaultdict(list)
-    for episode in stored.open_episodes().values():
-        for sink in episode.audience if episode.group and not episode.lapsed else ():
-            told = episode.told_to(sink)
-            if told.withheld not in (Quiet.IGNORED, Quiet.SILENCED):
-                for root in filter(None, {*episode.roots, told.bundle}):
-                    waiting[sink, root].append(episode.key)
-    return waiting
-
-
 def _event(
-    stored: StoredState, alert: Alert, notice: Notice, route: Route, waiting: list[Key]
+    stored: StoredState, alert: Alert, notice: Notice, route: Route, members: Sequence[Alert]
 ) -> ObjectEvent | BlindEvent:
     told, origin = alert.told_to(route.name), stored.name_at(alert.opened_run)
     shared: dict[str, Any] = {
@@ -149,7 +145,7 @@ def _event(
         "alert": alert.id,
         "transition": notice.transition,
     }
-    if alert.state is State.UNKNOWN:
+    if isinstance(alert, BlindSpot):
         subject = str(alert.key) if alert.key.kind else alert.key.name
         identifier = event_id(origin, subject, alert.opened)
         return BlindEvent(id=identifier, subject=subject, detail=alert.description.detail, **shared)
@@ -159,22 +155,29 @@ def _event(
     if notice.transition == "resolved":
         event_type, previous = "resolved", said.state
         said = replace(said, state=State.SYNCED if alert.outcome == "synced" else State.UNKNOWN)
+    if notice.transition in ("reminder", "joined"):
+        identity = (*identity, notice.at)
     if notice.transition == "reminder":
-        event_type, identity = "reminder", (*identity, notice.at)
-    stands_for_root = not isinstance(alert, Episode) and alert.key.kind != INCIDENT
+        event_type = "reminder"
+    is_joining = notice.transition == "joined"
+    joined = [one for one in members if is_joining and one.told_to(route.name).named >= notice.at]
+    if is_joining and not joined:
+        # They have recovered while the sink was down, so the message says who is left.
+        joined = list(members)
+    bundle = alert if isinstance(alert, Bundle) else None
     return ObjectEvent(
         id=event_id(origin, *identity),
         type=event_type,
-        # The root may get an alert of its own later, which this one's end must not close.
-        subject=f"waiting/{alert.key}" if stands_for_root else str(alert.key),
+        subject=(bundle and bundle.subject) or str(alert.key),
         key=alert.key,
         description=said,
         previous=previous,
-        outcome=alert.outcome,
+        outcome=alert.outcome if alert.closed else None,
         existing=notice.existing,
-        flapping=isinstance(alert, Episode) and alert.flapping,
-        stands_for_root=stands_for_root,
-        waiting=[] if alert.closed else waiting,
+        flapping=alert.flapping,
+        stands_for_root=bool(bundle and bundle.stands_for_root),
+        waiting=[] if alert.closed else [one.key for one in members],
+        joined=[one.key for one in joined],
         may_be_open=bool(told.delivered or told.recorded),
         thread=told.threads[0] if told.threads else None,
         alert_labels=told.labels,

@@ -1,8 +1,9 @@
 """One run's decisions: from the last state and a scan, to the next state."""
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
+from reporter.notify.alerts import Alert
 from reporter.notify.announce import announce
 from reporter.notify.audiences import with_audiences, with_channels
 from reporter.notify.blindness import lost_sight, watch_blind_spots
@@ -10,24 +11,25 @@ from reporter.notify.closing import expire_backlog, let_go, queue_ends
 from reporter.notify.digest import summarize
 from reporter.notify.digest_schedule import queue_digests, skip_idle_digests, update_trends
 from reporter.notify.habits import note_changes, note_failures
+from reporter.notify.lost_pages import resolve_lost_pages
 from reporter.notify.routes import Policy
 from reporter.notify.run import Run
 from reporter.notify.sink_records import update_sinks
+from reporter.notify.stored import StoredState
 from reporter.rules.findings import Finding, Key
 from reporter.rules.scans import Scan
 from reporter.rules.times import MINUTE, format_age
-from reporter.tracking import track
-from reporter.tracking.alerts import Alert
 from reporter.tracking.history import remember
-from reporter.tracking.stored import StoredState
+from reporter.tracking.track import Look, track_all
+from reporter.tracking.tracked import TrackedScan
 
 
 class Decision(Struct, frozen=True):
     stored: StoredState
     """The next state, with what each sink is owed."""
-    scan: Scan
+    scan: TrackedScan
     policy: Policy
-    """Both as `Run` has them."""
+    """The config's routes, and one more for each Slack channel that is in use."""
     errors: list[str]
     warnings: list[str]
 
@@ -42,6 +44,7 @@ def decide(last: StoredState, scan: Scan, policy: Policy) -> Decision:
         note_changes,
         announce,
         note_failures,
+        resolve_lost_pages,
         watch_blind_spots,
         queue_ends,
         _update_history,
@@ -58,14 +61,17 @@ def decide(last: StoredState, scan: Scan, policy: Policy) -> Decision:
 
 def _tracked(last: StoredState, scan: Scan, policy: Policy) -> tuple[StoredState, Run]:
     stored, sightings = replace(last, run=last.run + 1), dict[Key, Finding]()
+    tracked = TrackedScan(**asdict(scan))
     if not scan.error:
         labels = {label for route in policy.routes for label in route.show_labels}
-        tracking = track.Run(stored, scan, policy.own_clock, policy.backlog_age, labels)
-        tracking, sightings = track.track_all(tracking)
-        stored, scan = with_audiences(tracking.stored, tracking.scan, sightings, policy)
+        look = Look(stored, scan, policy.own_clock, policy.backlog_age, labels)
+        episodes, memory, tracked, sightings = track_all(look)
+        alerts = [one if isinstance(one, Alert) else Alert(**asdict(one)) for one in episodes]
+        stored = replace(stored, episodes=alerts, memory=memory)
+        stored, tracked = with_audiences(stored, tracked, sightings, policy)
     gap = max(0, scan.time - (last.last_run or scan.time))
     stored = replace(stored, claim=None, last_run=scan.time, gap=gap)
-    return stored, Run(last, scan, sightings.keys(), with_channels(policy, last, scan))
+    return stored, Run(last, tracked, sightings, with_channels(policy, last, tracked))
 
 
 def _doubt_unconfirmed(stored: StoredState, run: Run) -> StoredState:
@@ -82,8 +88,7 @@ def _update_quieting(stored: StoredState, run: Run) -> StoredState:
     """The config's silences are stored too, so that `status` can show them without the config."""
     silences = [one for one in stored.silences if not one.during] + list(run.policy.silences)
     # An acknowledgement is of one episode, and not of the object's next.
-    lasting = [one.key for one in stored.open_episodes().values() if one.opened_run < stored.run]
-    names = {*map(str, lasting), *(str(one.key) for one in stored.memory.incidents)}
+    names = {str(key) for key, one in stored.open_episodes().items() if one.opened_run < stored.run}
     acks = {name: ack for name, ack in stored.acks.items() if name in names}
     return replace(stored, silences=silences, acks=acks)
 

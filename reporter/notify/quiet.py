@@ -5,11 +5,10 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from cron.window import Window
+from reporter.notify.alerts import STOPPED, Alert, BlindSpot, Bundle
+from reporter.notify.stored import SinkRecord, StoredState
 from reporter.rules.findings import INCIDENT, Destination, Key
-from reporter.tracking.alerts import STOPPED, Alert
-from reporter.tracking.episodes import Episode
 from reporter.tracking.silences import Ack, SilenceIndex
-from reporter.tracking.stored import SinkRecord, StoredState
 
 
 class Quiet(StrEnum):
@@ -28,11 +27,7 @@ class Quiet(StrEnum):
     ROUTINE = "routine"
     DELAYED = "delayed"
     GROUPED = "grouped"
-    """Its root's own alert speaks for it."""
-    BUNDLED = "bundled"
-    """The sink's alert for its incident or root does."""
-    FOLLOWING = "following"
-    """Its root has just recovered, or is not stuck yet."""
+    """The alert of the object's root or incident speaks for it."""
 
 
 class Hold(NamedTuple):
@@ -60,20 +55,22 @@ class Quieting:
         self.silence, self._hours = cache(self._find_silence), cache(self._find_hours)
 
     @cached_property
-    def _episodes(self) -> dict[Key, Episode]:
+    def _episodes(self) -> dict[Key, Alert]:
         return self._stored.open_episodes()
 
     def hold(self, alert: Alert, sink: str = "") -> Hold | None:
-        """With no sink, only what holds for the object itself."""
-        if not isinstance(alert, Episode):
+        """With no sink, this gives only what holds for the object itself."""
+        if isinstance(alert, BlindSpot):
             # A stopped controller hits many objects at once, and is silenced as an incident is.
             is_stop = str(alert.reason).startswith(STOPPED)
-            key = alert.key._replace(kind=INCIDENT) if is_stop else alert.key
-            return (self._of_root(key) if key.kind else None) or self.off_hours(sink)
+            silence = self._of_root(alert.key._replace(kind=INCIDENT)) if is_stop else None
+            return silence or self.off_hours(sink)
+        if isinstance(alert, Bundle):
+            return self._of_root(alert.key) or self.off_hours(sink)
         if alert.ignored:
             return Hold(Quiet.IGNORED)
         # Machines get every object, whatever is done about its root.
-        roots = alert.roots if self._stored.sinks.get(sink, _ANY_SINK).for_people else []
+        roots = alert.groups if self._stored.sinks.get(sink, _ANY_SINK).for_people else []
         return (
             self.silence(alert.key, alert.description.extras.destination, alert.silenced_until)
             or next(filter(None, map(self._of_root, roots)), None)
@@ -81,14 +78,18 @@ class Quieting:
             or (Hold(Quiet.ACKNOWLEDGED, ack.until, True) if (ack := self.ack(alert)) else None)
         )
 
+    def is_held_once(self, episode: Alert, sink: str) -> bool:
+        """Whether a one-off silence or an acknowledgement holds it. A reminder follows those."""
+        hold = self.hold(episode, sink)
+        # Off hours come before an acknowledgement in `hold`, so that is asked for separately.
+        return bool((hold and hold.is_one_off) or self.ack(episode))
+
     def off_hours(self, sink: str) -> Hold | None:
         return self._hours(self._stored.sinks.get(sink, _ANY_SINK).active_during)
 
-    def ack(self, alert: Alert) -> Ack | None:
-        """Its own, or that of its root or its incident."""
-        keys = [alert.key, *alert.roots] if isinstance(alert, Episode) else [alert.key]
-        acks = (self._stored.acks.get(str(key)) for key in keys if not alert.closed)
-        return next((one for one in acks if one and one.until > self._now), None)
+    def ack(self, episode: Alert) -> Ack | None:
+        ack = None if episode.closed else self._stored.acks.get(str(episode.key))
+        return ack if ack and ack.until > self._now else None
 
     def _of_root(self, key: Key) -> Hold | None:
         if root := self._episodes.get(key):

@@ -7,11 +7,10 @@ from typing import Literal, cast
 from msgspec import Struct
 from msgspec.structs import replace
 
+from reporter.notify.alerts import Alert, Told
 from reporter.notify.digest import Digest, after_digest
 from reporter.notify.outbox import BlindEvent, DigestEvent, Event, ObjectEvent
-from reporter.rules.findings import STUCK
-from reporter.tracking.alerts import Alert, Told
-from reporter.tracking.stored import StoredState
+from reporter.notify.stored import StoredState
 
 
 class Receipt(Struct):
@@ -55,6 +54,6 @@ def _marked(told: Told, event: ObjectEvent | BlindEvent, receipt: Receipt, now: 
     told = replace(told, last_told=now, is_owed_reminder=False)
     if receipt.result == "rejected":
         return told
-    is_new_thread = receipt.thread and (event.type in STUCK or not told.threads)
+    is_new_thread = receipt.thread and (event.is_announcement or not told.threads)
     threads = (*told.threads, str(receipt.thread)) if is_new_thread else told.threads
     return replace(told, delivered=True, unsure=False, threads=threads)

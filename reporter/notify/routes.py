@@ -107,6 +107,10 @@ class Route:
     def is_chat(self) -> bool:
         return self.for_people and not self.tracks
 
+    @property
+    def is_pager(self) -> bool:
+        return self.for_people and self.tracks
+
     def shown(self, description: Description) -> Description:
         """With only the labels that this sink may print."""
         labels = {name: one for name, one in description.labels.items() if name in self.show_labels}
@@ -119,8 +123,7 @@ class Route:
 
     def subscribes(self, state: State, reason: str | None) -> bool:
         """A pause is no reason to wake anyone, unless the sink names it."""
-        is_pager = self.for_people and self.tracks
-        if is_pager and traits(reason).pause and reason not in self.notify_after:
+        if self.is_pager and traits(reason).pause and reason not in self.notify_after:
             named = self.match.reasons if self.match else ()
             return state in self.events and bool(named) and _any_glob(named, reason)
         return state in self.events

@@ -5,16 +5,17 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import asdict, replace
 
+from reporter.notify.alerts import Alert
+from reporter.notify.members import described
 from reporter.notify.quiet import Hold, Quiet, Quieting
+from reporter.notify.stored import NO_HABITS, StoredState
 from reporter.rules.findings import INCIDENT, Description, Destination, Extras, Key, State
 from reporter.rules.reasons import traits
-from reporter.tracking.episodes import Episode
 from reporter.tracking.history import Record
 from reporter.tracking.silences import Ack
-from reporter.tracking.stored import NO_HABITS, StoredState
 
 
-class Row(Episode, frozen=True, kw_only=True):
+class Row(Alert, frozen=True, kw_only=True):
     """An episode at the time of a report. Incidents and findings are listed in this form too."""
 
     opened_run: int = 0
@@ -31,7 +32,7 @@ class Row(Episode, frozen=True, kw_only=True):
     @property
     def root(self) -> Key | None:
         """The incident or the object that it is waiting on."""
-        return None if self.closed or self.lapsed else self.group
+        return None if self.closed else self.group
 
     @property
     def is_incident(self) -> bool:
@@ -42,7 +43,7 @@ class Row(Episode, frozen=True, kw_only=True):
         return traits(self.reason).pause
 
 
-def rows_of(stored: StoredState, episodes: Iterable[Episode], now: int) -> Iterator[Row]:
+def rows_of(stored: StoredState, episodes: Iterable[Alert], now: int) -> Iterator[Row]:
     quieting = Quieting(stored, now)
     for episode in episodes:
         hold, habits = quieting.hold(episode), stored.habits.get(str(episode.key), NO_HABITS)
@@ -52,19 +53,23 @@ def rows_of(stored: StoredState, episodes: Iterable[Episode], now: int) -> Itera
 
 
 def incidents_among(rows: Iterable[Row], stored: StoredState, now: int) -> Iterator[Row]:
-    """Each incident that has members among these rows, with the age and state of those."""
-    members, episodes = by_root(rows), []
+    """Each incident that has members among these rows, with the age and the state of those."""
+    members, quieting = defaultdict(list), Quieting(stored, now)
+    for row in (one for one in rows if not one.closed):
+        members[row.incident].append(row)
     for incident in stored.memory.incidents:
         if some := members[incident.key]:
-            is_blocked = any(one.state is State.BLOCKED for one in some)
-            said = replace(incident.description, state=State.BLOCKED if is_blocked else State.STALE)
-            if len(some) < incident.count:
-                said = replace(said, detail=f"{len(some)} of {said.detail}")
             since = max(incident.began, min(one.opened for one in some))
-            episodes.append(
-                Episode(key=incident.key, description=said, opened=since, opened_run=0, stuck=since)
+            acks = [one.ack for one in some if one.ack]
+            yield Row(
+                key=incident.key,
+                description=described(incident.description, some, now),
+                opened=since,
+                stuck=since,
+                cluster=stored.cluster,
+                quiet=quieting.silence(incident.key, None, 0),
+                ack=min(acks, key=lambda one: one.until) if len(acks) == len(some) else None,
             )
-    return rows_of(stored, episodes, now)
 
 
 def ended_row(record: Record) -> Row:

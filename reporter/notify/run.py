@@ -1,23 +1,23 @@
 """What the stages of one run know, apart from the state that they pass on."""
 
-from collections.abc import Container
+from collections.abc import Mapping
 
 from msgspec import Struct
 
 from reporter.notify.routes import Policy
-from reporter.rules.findings import Key
-from reporter.rules.scans import Scan
-from reporter.tracking.stored import StoredState
+from reporter.notify.stored import StoredState
+from reporter.rules.findings import Finding, Key
+from reporter.tracking.tracked import TrackedScan
 
 
 class Run(Struct, frozen=True):
     last: StoredState
-    scan: Scan
-    """With the verdicts that count, once earlier sightings are weighed in."""
-    sighted: Container[Key]
-    """The objects that were seen not to be synced."""
+    """The state as the previous run left it."""
+    scan: TrackedScan
+    sightings: Mapping[Key, Finding]
+    """The objects that this run saw not to be synced."""
     policy: Policy
-    """With a route for each Slack channel that is in use."""
+    """The config's routes, and one more for each Slack channel that is in use."""
 
     @property
     def now(self) -> int:

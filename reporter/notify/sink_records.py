@@ -5,12 +5,11 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from reporter.notify.alerts import Alert, Told
 from reporter.notify.routes import sink_of
 from reporter.notify.run import Run
+from reporter.notify.stored import SinkRecord, StoredState
 from reporter.rules.findings import STUCK
-from reporter.tracking.alerts import Alert, Told
-from reporter.tracking.episodes import Episode
-from reporter.tracking.stored import SinkRecord, StoredState
 
 T = TypeVar("T")
 
@@ -62,7 +61,11 @@ def note_receiver(stored: StoredState, sink: str, receiver: str, now: int) -> St
     def unheard(alert: Alert) -> Alert:
         told = alert.told_to(sink)
         # A secret from AWS is read only once there is news, and that has gone to the new receiver.
-        if alert.closed or not told.delivered or told.last_told == now:
+        if (
+            alert.closed
+            or not (told.delivered or told.named)
+            or now in (told.last_told, told.named)
+        ):
             return alert
         return alert.with_told({sink: Told(went_elsewhere=True)})
 
@@ -76,9 +79,8 @@ def _renamed(stored: StoredState, names: Mapping[str, str | None]) -> StoredStat
         return {new: one for old, one in by_sink.items() if (new := names.get(old, old))}
 
     def renamed(alert: Alert) -> Alert:
-        if isinstance(alert, Episode):
-            alert = replace(alert, audience=tuple(moved(dict.fromkeys(alert.audience))))
-        return replace(alert, told=moved(alert.told))
+        audience = tuple(moved(dict.fromkeys(alert.audience)))
+        return replace(alert, audience=audience, told=moved(alert.told))
 
     if not names:
         return stored

@@ -24,7 +24,10 @@ _FIELDS = {
     "versions": ["version"],
     "who": ["who"],
 }
-_ONLY_FOR_TEMPLATES = ("what", "where", "versions", "why", "incident", "reminder")
+_ONLY_FOR_TEMPLATES = (
+    *("what", "where", "versions", "why", "incident", "reminder", "advice"),
+    *("members", "members_command", "joined", "joined_names"),
+)
 _URL = re.compile(r"https?://[^\s<>|\"`]{1,1000}")
 
 
@@ -49,7 +52,8 @@ class Guides:
         def guide(view: View) -> View:
             view = kind_guide(self.kinds, view)
             words = view["diagnosis"], view["reason"]
-            view["next_step"] = next_step(*words, view["kind"], view["namespace"], view["name"])
+            advised = view["diagnosis"], view["advice"] or view["reason"]
+            view["next_step"] = next_step(*advised, view["kind"], view["namespace"], view["name"])
             runbook = next((self.runbooks[one] for one in words if one in self.runbooks), None)
             sources = {
                 "link": self.link if view["kind"] != INCIDENT else None,

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 
 from msgspec.structs import asdict
 
+from reporter.notify.stored import StoredState
 from reporter.render.page_model import Cell, Cells, Line, Page, Table, line, state_cell
 from reporter.render.views import View, time_or_none
 from reporter.render.words import counted, joined, plural
 from reporter.rules.findings import Key
 from reporter.rules.times import DAY, MINUTE, format_duration, format_time
 from reporter.tracking.figures import LABEL, Entry, Period, figures, figures_by
-from reporter.tracking.stored import StoredState
 
 _EPISODE_FIELDS = (
     *("cluster", "kind", "namespace", "name", "state", "reason", "diagnosis", "destination"),

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from reporter.notify.digest import Digest, summarize
 from reporter.notify.fleet import Fleet, sum_counts
 from reporter.notify.rows import Row, by_root, worst_first
+from reporter.notify.stored import KindSummary
 from reporter.render import report
 from reporter.render.guides import Guides
 from reporter.render.page_model import Cell, Cells, Line, Note, Page, Table, line, state_cell
@@ -16,9 +17,8 @@ from reporter.render.summaries import digest_view, fleet_view, kind_view, scope_
 from reporter.render.views import View, row_view
 from reporter.render.words import counted, few, joined, plural
 from reporter.rules.findings import INCIDENT, STUCK, Key
-from reporter.rules.scans import Scan
 from reporter.rules.times import format_age, format_duration, format_time
-from reporter.tracking.stored import KindSummary
+from reporter.tracking.tracked import TrackedScan
 
 _OBJECT = ("State", "Kind", "Object", "Reason")
 _LINKS = {"runbook": "Runbook", "commit_link": "Commit"}
@@ -122,12 +122,14 @@ def _root_line(key: Key, own: list[Row], waiting: list[Row], now: int, guides: G
     return line(cells)
 
 
-def scan_page(scan: Scan, cluster: str, guides: Guides, show_labels: Sequence[str]) -> Page:
+def scan_page(scan: TrackedScan, cluster: str, guides: Guides, show_labels: Sequence[str]) -> Page:
     found = (row for kind in scan.kinds for row in report.unsynced(scan, kind, show_labels))
     rows = [replace(row, cluster=cluster) for row in sorted(found, key=report.worst_state_first)]
     # An incident stands as the worst of its members, which comes first.
     incidents = [
-        replace(members[0], key=key, description=replace(said, state=members[0].state), group=None)
+        replace(
+            members[0], key=key, description=replace(said, state=members[0].state), waits_on=None
+        )
         for key, members in by_root(rows).items()
         if (said := scan.incidents.get(key))
     ]

@@ -13,19 +13,21 @@ from reporter.render.summaries import headline, is_narrowed, kind_view, plain_co
 from reporter.render.views import View, described, object_view
 from reporter.render.words import counted
 from reporter.rules.findings import STUCK, WORST_FIRST, State
-from reporter.rules.scans import KindResult, Scan
+from reporter.rules.scans import KindResult
 from reporter.rules.times import format_duration, format_time
+from reporter.tracking.tracked import TrackedScan
 
 SCHEMA = 1
 _OF_EPISODES = ("first_seen", "age", "over", "closed_at", "outcome", "waiting", "waiting_names")
 
 
-def unsynced(scan: Scan, kind: str, show_labels: Container[str] = ()) -> list[Row]:
+def unsynced(scan: TrackedScan, kind: str, show_labels: Container[str] = ()) -> list[Row]:
     result, rows = scan.kinds[kind], []
     for one in sorted(result.findings, key=lambda one: one.key):
         if result.kind.command and one.verdict.state is not State.SYNCED:
             said = replace(one.describe(show_labels), detail=one.verdict.detail)
-            rows.append(Row(key=one.key, description=said, opened=scan.time, group=one.group))
+            group = scan.groups.get(one.key)
+            rows.append(Row(key=one.key, description=said, opened=scan.time, waits_on=group))
     return sorted(rows, key=worst_state_first)
 
 
@@ -33,11 +35,11 @@ def worst_state_first(row: Row) -> tuple[bool, bool, int]:
     return row.state not in STUCK, row.is_pause, WORST_FIRST.index(row.state)
 
 
-def is_empty(scan: Scan) -> bool:
+def is_empty(scan: TrackedScan) -> bool:
     return not any(count for one in summarize(scan) for count in one.counts.values())
 
 
-def scan_verdict(scan: Scan) -> str:
+def scan_verdict(scan: TrackedScan) -> str:
     """It is an all-clear only if there were objects, and each could be judged."""
     kinds = summarize(scan)
     stuck = sum(one.counts[state] for one in kinds for state in STUCK)
@@ -55,7 +57,9 @@ def detail_words(view: View) -> str:
     return "; ".join(filter(None, words))
 
 
-def report_json(scan: Scan, cluster: str, guides: Guides, show_labels: tuple[str, ...]) -> View:
+def report_json(
+    scan: TrackedScan, cluster: str, guides: Guides, show_labels: tuple[str, ...]
+) -> View:
     results, guide = scan.kinds, guides.of(cluster)
     left_out = ("kind", "path", "reconciler", *_OF_EPISODES, *(() if show_labels else ["labels"]))
 
@@ -87,7 +91,7 @@ def report_json(scan: Scan, cluster: str, guides: Guides, show_labels: tuple[str
     }
 
 
-def report_lines(scan: Scan, max_rows: int) -> Iterator[tuple[str, State | None]]:
+def report_lines(scan: TrackedScan, max_rows: int) -> Iterator[tuple[str, State | None]]:
     """Each line, and the state that may colour it."""
     results, summaries = scan.kinds, summarize(scan)
     caveats = f"reconciler-reported; threshold {format_duration(scan.threshold)}; no repo URLs"
@@ -118,7 +122,7 @@ def remark_lines(result: KindResult) -> Iterator[str]:
         yield f"{remarks['undecided']} not fully checked: what they rest on could not be read"
 
 
-def _rows(scan: Scan, kind: str, max_rows: int) -> Iterator[tuple[str, State | None]]:
+def _rows(scan: TrackedScan, kind: str, max_rows: int) -> Iterator[tuple[str, State | None]]:
     rows = unsynced(scan, kind)
     shown = rows[: max_rows or None]
     width = max((len(row.key.path) for row in shown), default=0)

@@ -3,8 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
+from reporter.notify.alerts import Alert
 from reporter.notify.quiet import Quiet, Quieting
 from reporter.notify.rows import Row, rows_of
+from reporter.notify.stored import SinkRecord, StoredState
 from reporter.render.report import worst_state_first
 from reporter.render.summaries import kind_view, silence_view
 from reporter.render.views import View, ack_view, described, time_or_none
@@ -12,9 +14,7 @@ from reporter.render.words import NAMES_SHOWN, joined, plural
 from reporter.rules.findings import STUCK, Key
 from reporter.rules.reading.redact import safe_name
 from reporter.rules.times import format_age, format_time
-from reporter.tracking.episodes import Episode
 from reporter.tracking.silences import pattern_covers
-from reporter.tracking.stored import SinkRecord, StoredState
 
 _ALWAYS = ("kind", "namespace", "name", "state", "reason", "detail", "cause")
 _IF_SHOWN = ("diagnosis", "resources", "destination", "version", "who")
@@ -34,18 +34,19 @@ _MEANINGS = {
 }
 
 
-def _standing(episode: Episode, sink: str, quieting: Quieting) -> str:
+def _standing(episode: Alert, sink: str, quieting: Quieting) -> str:
     told, hold = episode.told_to(sink), quieting.hold(episode, sink)
     quiet = hold.reason if hold and hold.holds_all and not episode.closed else None
     if told.queue:
         return quiet or "queued"
     if told.withheld and not episode.closed:
-        is_grouped = told.withheld in (Quiet.BUNDLED, Quiet.FOLLOWING)
-        return Quiet.GROUPED if is_grouped else told.withheld
+        return told.withheld
     if told.delivered:
         return "sent"
     if told.announced:
         return "recorded" if told.recorded else "dropped"
+    if told.named:
+        return Quiet.GROUPED
     if sink not in episode.audience:
         return "unmatched"
     if episode.closed:
@@ -68,9 +69,12 @@ def sink_line(sink: View) -> str:
     return f"sink {sink['name']}: {queued} queued{failing}{hours}{waits}"
 
 
-def _is_listed(episode: Episode, pattern: str | None) -> bool:
+def _is_listed(episode: Alert, pattern: str | None) -> bool:
+    """A pattern that names a root or an incident also lists its members."""
     if pattern:
-        return pattern_covers(pattern, episode.key, episode.description.extras.destination)
+        groups = () if episode.closed else episode.groups
+        is_named = pattern_covers(pattern, episode.key, episode.description.extras.destination)
+        return is_named or any(pattern_covers(pattern, key) for key in groups)
     return not episode.closed or any(told.queue for told in episode.told.values())
 
 
@@ -115,9 +119,13 @@ def silence_views(stored: StoredState, now: int) -> list[View]:
     return [silence_view(one, now) for one in stored.silences if not one.is_over(now)]
 
 
+def _listing_order(row: Row) -> tuple[object, ...]:
+    return bool(row.closed), row.waits_on is not None, worst_state_first(row), row.key
+
+
 def status_view(stored: StoredState, store: str, pattern: str | None, now: int) -> View:
     listed = rows_of(stored, (one for one in stored.episodes if _is_listed(one, pattern)), now)
-    rows = sorted(listed, key=lambda row: (bool(row.closed), worst_state_first(row), row.key))
+    rows = sorted(listed, key=_listing_order)
     sinks, quieting = _present_sinks(stored), Quieting(stored, now)
     return {
         "cluster": stored.cluster,

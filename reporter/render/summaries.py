@@ -10,15 +10,16 @@ from msgspec.structs import asdict, replace
 from reporter.notify.digest import Day, Digest
 from reporter.notify.fleet import Cluster, Fleet, sum_counts
 from reporter.notify.rows import Row, by_root
+from reporter.notify.stored import KindSummary, Lost
 from reporter.render.guides import kind_guide
 from reporter.render.views import Guide, View, identity, row_view, time_or_none
 from reporter.render.words import counted, counts_text, few, joined, plural
 from reporter.rules.findings import STUCK, Counts, Description, State
 from reporter.rules.kinds import Kinds
-from reporter.rules.scans import Scan, Scope
+from reporter.rules.scans import Scope
 from reporter.rules.times import format_age, format_time
 from reporter.tracking.silences import Silence
-from reporter.tracking.stored import KindSummary, Lost
+from reporter.tracking.tracked import TrackedScan
 
 OBJECT_LISTS = ("attention", "unknown", "recovered", "gone", "quiet")
 _BARS = "▁▂▃▄▅▆▇█"
@@ -73,7 +74,7 @@ def _not_checked(kinds: Sequence[str]) -> str:
 
 
 def headline(
-    scan: Scan, kinds: Sequence[KindSummary], stuck: int, more: Sequence[str], calm: str
+    scan: TrackedScan, kinds: Sequence[KindSummary], stuck: int, more: Sequence[str], calm: str
 ) -> str:
     """It is `calm` only if there were objects and each could be judged."""
     totals = sum_counts(one.counts for one in kinds)

@@ -1,6 +1,7 @@
 """Events and rows as the plain values that templates get. These names are a public interface."""
 
 import re
+import shlex
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -9,7 +10,7 @@ from msgspec.structs import asdict
 
 from reporter.notify.outbox import BlindEvent, ObjectEvent
 from reporter.notify.rows import Row
-from reporter.render.words import NAMES_SHOWN
+from reporter.render.words import MEMBERS_NAMED, NAMES_SHOWN
 from reporter.rules.findings import INCIDENT, Key
 from reporter.rules.reading.redact import REVISION_WITHHELD
 from reporter.rules.reading.showing import IN_CLUSTER
@@ -46,12 +47,18 @@ def object_view(
 ) -> View:
     view = described(item) | period(item, now)
     view |= {"waiting": len(waiting), "waiting_names": [key.path for key in waiting[:NAMES_SHOWN]]}
+    view["members"] = [key.path for key in waiting[:MEMBERS_NAMED]]
+    view["members_command"] = _members_command(item.key) if waiting else ""
     view = guide(view | {"outcome": item.outcome, "incident": item.key.kind == INCIDENT})
     if view["incident"] and waiting:
         # An incident is no object, so there is a member to look at in its place.
         member = guide(view | identity(waiting[0]))
         view |= {name: member[name] for name in ("reconciler", "command", "link")}
     return view
+
+
+def _members_command(key: Key) -> str:
+    return f"drift-reporter status {shlex.quote(str(key))} --max-rows 0"
 
 
 def row_view(row: Row, now: int, guide: Guide, waiting: Sequence[Row] = ()) -> View:
@@ -103,5 +110,7 @@ def event_view(event: ObjectEvent | BlindEvent, now: int, guide: Guide) -> View:
         "existing": event.existing,
         "flapping": event.flapping,
         "stands_for_root": event.stands_for_root,
+        "joined": len(event.joined),
+        "joined_names": [key.path for key in event.joined[:MEMBERS_NAMED]],
     }
     return shared | object_view(event, now, guide, event.waiting) | own_facts

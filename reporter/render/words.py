@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from reporter.rules.findings import Counts, State
 
 NAMES_SHOWN = 3
+MEMBERS_NAMED = 20
 
 
 def counts_text(counts: Counts, changes: Counts | None = None) -> str:

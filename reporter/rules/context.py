@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from msgspec import Struct
 
-from reporter.rules.findings import NO_LINKS, UNREPORTED, Finding, Key, Links, State, Verdict
+from reporter.rules.findings import NO_LINKS, UNREPORTED, Age, Finding, Key, Links, State, Verdict
 from reporter.rules.reading.allowed import Object, Sealed, unseal
 from reporter.rules.times import format_age, is_past, parse_time
 
@@ -19,6 +19,8 @@ class Context(Struct, frozen=True):
     deep: bool = False
     upstream: Mapping[Key, Finding] = {}
     """The sources, projects and sets, which are listed before what rests on them."""
+    were_stale: Container[Key] = ()
+    """The objects that the last run found stale. A retry can make their status look young again."""
     failed_lists: Container[str] = ()
     links: Links = NO_LINKS
     """The object's own."""
@@ -43,13 +45,24 @@ class Context(Struct, frozen=True):
         *,
         patience: float = 0,
         doubtful: bool = False,
+        by_clock: str = "",
     ) -> Verdict:
-        """Pending or stale by `since`. `wording` ends in the place for its age."""
+        """Pending or stale by `since`. `wording` ends in the place for its age.
+
+        `by_clock` is for a wording that would be untrue with any other age than that of `since`.
+        """
         undated = wording.removesuffix(" {}").removesuffix(" for") + ", age unknown"
         detail = self.phrase(wording, since, undated)
         is_stale = since is not None and is_past(self.now - since, max(self.threshold, patience))
-        state, doubtful = (State.STALE, doubtful) if is_stale else (State.PENDING, False)
-        return Verdict(state, reason, detail, since=since, patience=patience, doubtful=doubtful)
+        return Verdict(
+            State.STALE if is_stale else State.PENDING,
+            reason,
+            detail,
+            since=since,
+            age=Age(detail, by_clock or wording),
+            patience=patience,
+            doubtful=doubtful,
+        )
 
 
 Rule = Callable[[T, Context], Verdict | None]

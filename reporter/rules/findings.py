@@ -112,6 +112,8 @@ class Description(Struct, frozen=True, omit_defaults=True, gc=False):
     labels: dict[str, str] = {}
     """Only those under `show_labels`."""
     extras: Extras = NO_EXTRAS
+    advice: str | None = None
+    """The word by which the next step is looked up, where that of the reason would mislead."""
 
     @property
     def cause(self) -> str | None:
@@ -130,6 +132,14 @@ class Correction(Struct, frozen=True, gc=False):
     """The controller's own count of them, if it keeps one."""
 
 
+class Age(NamedTuple):
+    """The part of a detail that gives an age, so that tracking can put the clock's in its place."""
+
+    by_status: str
+    wording: str
+    """The same for the clock, with `{}` for its age."""
+
+
 class Verdict(Struct, frozen=True, gc=False):
     """What one sighting shows. Tracking weighs in the earlier ones."""
 
@@ -139,6 +149,9 @@ class Verdict(Struct, frozen=True, gc=False):
     revision: str | None = None
     since: int | None = None
     """Since when it has differed, as far as the status tells."""
+    age: Age | None = None
+    inherited: bool = False
+    """It has the state of its source, which has had its threshold already."""
     patience: float = 0
     """It may take this long, whatever the threshold."""
     doubtful: bool = False
@@ -212,10 +225,9 @@ class Finding(Struct, frozen=True, gc=False):
     """It is stuck only because its root is, which is then an object."""
     extras: Extras = NO_EXTRAS
     diagnosis: str | None = None
-    """With `deep` it is found for grouping, even where it is not shown."""
+    """With `deep` it is found for grouping, even where it is not shown. It is empty if the
+    messages name no cause that we know, and None if there were none to read."""
     shares: tuple[Share, ...] = ()
-    group: Key | None = None
-    """From tracking: the incident, or else the root, that stands for it."""
     audience: tuple[str, ...] = ()
     """The names of the sinks whose routes take it."""
 

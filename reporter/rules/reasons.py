@@ -4,50 +4,69 @@ from msgspec import Struct
 
 FROZEN = "StatusFrozen"
 NO_RESOURCES = "NoResources"
-UNHEALTHY = "HealthCheckFailed"
-LACKS_DEPENDENCY = "DependencyNotReady"
 
 
 class Traits(Struct, frozen=True, kw_only=True):
     pause: bool = False
-    """Someone chose it."""
+    """Someone chose this state."""
     wait: bool = False
-    """It says that another object is not ready, or that it is not this one's turn."""
+    """The object says that another is not ready, or that it is not its turn."""
     in_flight: bool = False
     """The controller is at work, or is about to be."""
-    vague: bool = False
-    """It says that the object has not got through, and nothing of why."""
+    routine: bool = False
+    """Healthy deploys pass through this, so it shows a failure only once it is stale."""
     of_source: bool = False
     """The object reads Ready, and only its source shows the trouble."""
     lacks_source: bool = False
     """Flux says that it has no artifact to work from."""
+    lacks_dependency: bool = False
+    """Flux says that something under `dependsOn` is not ready."""
+    stays_ready: bool = False
+    """A Flux object can read Ready meanwhile, so it fails no health check of its owner."""
+    awaits_health: bool = False
+    """A Kustomization waits for what it has applied to become healthy."""
     windowed: bool = False
     """A closed sync window excuses it."""
+    excused: bool = False
+    """The object is not allowed to deploy just now, so its clock does not run."""
+    syncing: bool = False
+    """An Argo CD operation is under way."""
+    between_corrections: bool = False
+    """An object reads this while its controller and another writer undo each other's changes."""
+    retried_as: str = ""
+    """The reason to give to a fresh Argo CD operation that follows this one with no success."""
+    fails_as: str = ""
+    """The reason that it shares with the same failure before or after its retries are used up."""
 
     @property
     def failure(self) -> bool:
         return not (self.pause or self.wait or self.in_flight)
 
 
-_FAILURE, _PAUSE, _WAIT = Traits(), Traits(pause=True), Traits(wait=True)
-_IN_FLIGHT, _WINDOWED = Traits(in_flight=True, vague=True), Traits(windowed=True)
-_OF_SOURCE, _LACKS_SOURCE = Traits(wait=True, of_source=True), Traits(wait=True, lacks_source=True)
+_FAILURE, _PAUSE, _ROUTINE = Traits(), Traits(pause=True), Traits(routine=True)
+_IN_FLIGHT = Traits(in_flight=True, routine=True)
+_LACKS_SOURCE = Traits(wait=True, lacks_source=True)
+_RELEASE_FAILED = Traits(fails_as="UpgradeFailed")
 
 OWN_REASONS = {
-    "Deleting": _FAILURE,
-    "NeverReconciled": _FAILURE,
+    "Deleting": _ROUTINE,
+    "NeverReconciled": _ROUTINE,
     # Argo CD
     "AutoSyncOff": _PAUSE,
     "ReconcileSkipped": _PAUSE,
-    "SyncWindow": _WAIT,
-    "RollingSync": Traits(wait=True, windowed=True),
-    "SyncRunning": Traits(in_flight=True, vague=True, windowed=True),
+    "SyncWindow": Traits(wait=True, routine=True, excused=True),
+    "RollingSync": Traits(wait=True, routine=True, windowed=True),
+    "SyncRunning": Traits(
+        in_flight=True, routine=True, windowed=True, syncing=True, between_corrections=True
+    ),
     "Hydrating": _IN_FLIGHT,
-    "OutOfSync": _WINDOWED,
-    "SelfHealOff": _WINDOWED,
-    "SelfHealLoop": _WINDOWED,
-    "SyncRetrying": _FAILURE,
-    "SyncFailed": _FAILURE,
+    "OutOfSync": Traits(routine=True, windowed=True, between_corrections=True),
+    "SelfHealOff": Traits(routine=True, windowed=True),
+    "SelfHealLoop": Traits(
+        routine=True, windowed=True, between_corrections=True, retried_as="SelfHealLoop"
+    ),
+    "SyncRetrying": Traits(syncing=True, retried_as="SyncRetrying", fails_as="SyncFailed"),
+    "SyncFailed": Traits(retried_as="SyncRetrying"),
     "SyncError": _FAILURE,
     "NeedsPruning": _FAILURE,
     "AwaitingConfirmation": _FAILURE,
@@ -55,13 +74,13 @@ OWN_REASONS = {
     # Flux
     "Suspended": _PAUSE,
     "SourceSuspended": Traits(pause=True, wait=True, of_source=True),
-    "SourceFailing": _OF_SOURCE,
-    "BehindSource": Traits(wait=True, vague=True, of_source=True),
-    "Reconciling": _IN_FLIGHT,
+    "SourceFailing": Traits(wait=True, of_source=True),
+    "BehindSource": Traits(wait=True, routine=True, of_source=True),
+    "Reconciling": Traits(in_flight=True, routine=True, between_corrections=True),
     "RevisionNotApplied": _IN_FLIGHT,
     "SpecNotObserved": _IN_FLIGHT,
-    "RequestNotHandled": _FAILURE,
-    "DriftDetected": _FAILURE,
+    "RequestNotHandled": Traits(routine=True, stays_ready=True),
+    "DriftDetected": Traits(stays_ready=True, between_corrections=True),
     "DriftLoop": _FAILURE,
     # Extra kinds
     "AwaitingApproval": _FAILURE,
@@ -77,14 +96,25 @@ OWN_REASONS = {
 """Those that the rules give. The controllers have any number more."""
 
 REASONS = OWN_REASONS | {
-    LACKS_DEPENDENCY: Traits(wait=True, vague=True),
-    "ChartPullError": _WAIT,
+    "DependencyNotReady": Traits(wait=True, routine=True, lacks_dependency=True),
+    "ChartPullError": Traits(wait=True),
     "ArtifactFailed": _LACKS_SOURCE,
     "SourceNotReady": _LACKS_SOURCE,
     "SourceUnavailable": _LACKS_SOURCE,
     "NoSourceArtifact": _LACKS_SOURCE,
+    "HealthCheckFailed": Traits(awaits_health=True),
+    "Progressing": _ROUTINE,
+    "InstallFailed": _RELEASE_FAILED,
+    "TestFailed": _RELEASE_FAILED,
+    "RetriesExceeded": _RELEASE_FAILED,
+    "MissingRollbackTarget": _RELEASE_FAILED,
 }
 
 
 def traits(reason: str | None) -> Traits:
     return REASONS.get(reason or "", _FAILURE)
+
+
+def failure_reason(reason: str | None) -> str:
+    """Whether a controller has used up its retries yet says nothing of how an object fails."""
+    return traits(reason).fails_as or reason or ""

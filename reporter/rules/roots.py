@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from msgspec.structs import replace
 
 from reporter.rules.findings import Cause, Finding, Key, Root, State
-from reporter.rules.reasons import LACKS_DEPENDENCY, UNHEALTHY, traits
+from reporter.rules.reasons import traits
 from reporter.rules.scans import Scan
 
 _URGENCY = {State.BLOCKED: 0, State.STALE: 0, State.PENDING: 1}
@@ -90,7 +90,7 @@ def _nearest_cause(
         return Cause.MISSING_SOURCE
     if upstream := [key for key in (*links.sources, *links.dependencies) if key in unconverged]:
         return min(upstream, key=lambda key: _URGENCY[unconverged[key].verdict.state])
-    if reason == LACKS_DEPENDENCY and any(map(is_missing, links.dependencies)):
+    if traits(reason).lacks_dependency and any(map(is_missing, links.dependencies)):
         return Cause.MISSING_DEPENDENCY
     return None
 
@@ -101,13 +101,17 @@ def _failing_children(unconverged: Objects) -> dict[Key, Key]:
     for key, child in unconverged.items():
         names = (child.labels.get(f"{_OWNER_LABEL}/{part}", "") for part in ("namespace", "name"))
         owner = unconverged.get(Key("Kustomization", *names))
-        if owner and owner.key != key and owner.verdict.reason == UNHEALTHY and _is_unready(child):
+        if (
+            owner
+            and owner.key != key
+            and traits(owner.verdict.reason).awaits_health
+            and _is_unready(child)
+        ):
             children[owner.key] = min(key, children.get(owner.key, key))
     return children
 
 
 def _is_unready(child: Finding) -> bool:
     """With other reasons it can well be Ready, or soon be, and explains no failed health check."""
-    reason = child.verdict.reason
-    may_be_ready = traits(reason).pause or traits(reason).in_flight or traits(reason).of_source
-    return not (may_be_ready or reason in ("DriftDetected", "RequestNotHandled"))
+    own = traits(child.verdict.reason)
+    return not (own.pause or own.in_flight or own.of_source or own.stays_ready)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from typing import Self
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -9,7 +10,6 @@ from msgspec.structs import replace
 from reporter.rules.findings import (
     Absence,
     Counts,
-    Description,
     Finding,
     Key,
     ListStatus,
@@ -106,14 +106,8 @@ class Scan(Struct, frozen=True):
     error: str | None = None
     """Discovery failed, so nothing is known."""
     absence: Absence = "certain"
-    incidents: dict[Key, Description] = {}
-    """From tracking."""
     deep: bool = False
     frozen_after: float = 0
-    stopped: dict[str, str] = {}
-    """From tracking: by controller that has stopped renewing statuses, the words for that."""
-    unchecked: tuple[str, ...] = ()
-    """From tracking: upstream kinds that no run has had the right to list. Not under `kinds`."""
 
     def findings(self) -> Iterator[Finding]:
         for result in self.kinds.values():
@@ -129,7 +123,7 @@ class Scan(Struct, frozen=True):
         result = self.kinds.get(key.kind)
         return result is not None and result.status != "ok" and not result.covers(key.namespace)
 
-    def revised(self, revisions: Mapping[Key, Finding]) -> "Scan":
+    def revised(self, revisions: Mapping[Key, Finding]) -> Self:
         """A copy in which these findings stand in for those of the same objects."""
         if not revisions:
             return self

@@ -20,7 +20,6 @@ from reporter.notify.outbox import BlindEvent, Event, ObjectEvent, Outbox
 from reporter.notify.routes import Route
 from reporter.render.messages import MAX_ROWS
 from reporter.render.styles import SLACK
-from reporter.rules.findings import STUCK
 from reporter.rules.reading.redact import fingerprint
 from reporter.rules.times import DAY
 from reporter.sinks import slack_api, slack_blocks
@@ -137,7 +136,7 @@ class SlackSink(HttpSink):
         in_channel: list[ObjectEvent | BlindEvent] = []
         replies: dict[str, list[ObjectEvent | BlindEvent]] = defaultdict(list)
         objects = [event for event in outbox.alerts if isinstance(event, ObjectEvent)]
-        announced = {event.key for event in objects if event.type in STUCK}
+        announced = {event.key for event in objects if event.is_announcement}
         for event in outbox.alerts:
             # With newer news of the same object, a recovery stays beside it, to keep the order.
             if isinstance(event, ObjectEvent) and event.thread and event.key not in announced:

@@ -10,12 +10,13 @@ from typing import Any
 import msgspec
 
 from reporter.errors import ReporterError
-from reporter.state import format_1
-from reporter.tracking.stored import FORMAT, StoredState
+from reporter.notify.stored import FORMAT, StoredState
+from reporter.state import format_1, format_2
 
 MAX_JSON_BYTES = 512 * 1024**2
 _READERS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"\xfd7": lzma.open}
 _XZ_FILTERS = [{"id": lzma.FILTER_LZMA2, "preset": 6, "dict_size": 1024**2, "pb": 0}]
+_MIGRATIONS = {1: format_1.migrated, 2: format_2.migrated}
 _DAMAGE = ValueError, LookupError, TypeError, RecursionError, OSError, EOFError
 
 
@@ -47,8 +48,11 @@ def decode(data: bytes) -> StoredState:
                 f"it has format {found}, and this release reads up to {FORMAT}; "
                 "upgrade drift-reporter, or discard it with `state reset --force`"
             )
-        if found == 1:
-            return msgspec.convert(format_1.migrated(msgspec.json.decode(plain)), StoredState)
-        return msgspec.json.decode(plain, type=StoredState)
+        if found == FORMAT:
+            return msgspec.json.decode(plain, type=StoredState)
+        older = msgspec.json.decode(plain)
+        while older["format"] < FORMAT:
+            older = _MIGRATIONS[older["format"]](older)
+        return msgspec.convert(older, StoredState)
     except (*_DAMAGE, zlib.error, lzma.LZMAError):
         raise UnreadableError from None

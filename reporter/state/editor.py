@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from reporter.errors import ReporterError, TransientError
 from reporter.logs import log
 from reporter.notify.closing import shed
+from reporter.notify.stored import StoredState
 from reporter.state import codec
 from reporter.state.store import Blob, ConflictError, StateStore
-from reporter.tracking.stored import StoredState
 from reporter.transport.deadline import Deadline
 
 # A run's first write leaves room spare, since its later ones add threads to what was sent.

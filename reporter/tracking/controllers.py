@@ -42,7 +42,9 @@ def stopped_after(frozen_after: float) -> float:
     return frozen_after if frozen_after > USUAL_FROZEN_AFTER else min(frozen_after, STOPPED_AFTER)
 
 
-def watch_controllers(scan: Scan, before: Mapping[str, Pulse]) -> tuple[Scan, dict[str, Pulse]]:
+def watch_controllers(
+    scan: Scan, before: Mapping[str, Pulse]
+) -> tuple[Scan, dict[str, Pulse], dict[str, str]]:
     """The scan with `stopped` and with frozen objects unknown, and each controller's pulse."""
     limit, pulses, stopped = stopped_after(scan.frozen_after), {}, {}
     frozen: list[Finding] = []
@@ -62,7 +64,7 @@ def watch_controllers(scan: Scan, before: Mapping[str, Pulse]) -> tuple[Scan, di
                 f"{format_age(scan.time - pulse.due)} overdue, so their statuses are frozen"
             )
         frozen += _frozen(result, pulse, scan, limit if has_stopped else 0)
-    return replace(scan.revised({one.key: one for one in frozen}), stopped=stopped), pulses
+    return scan.revised({one.key: one for one in frozen}), pulses, stopped
 
 
 def _has_stopped(pulse: Pulse, limit: float) -> bool:

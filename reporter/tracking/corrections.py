@@ -3,25 +3,23 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reporter.rules.findings import Finding, State, Verdict
+from reporter.rules.findings import Age, Finding, State, Verdict
 from reporter.rules.kinds.argo import HEALS_OF_A_LOOP
+from reporter.rules.reasons import traits
 from reporter.rules.times import format_age, is_past
-
-# What an object reads between two corrections, or during one.
-_SIGNS = ("OutOfSync", "SyncRunning", "SelfHealLoop", "Reconciling", "DriftDetected")
 
 
 class Corrections(Struct, frozen=True, gc=False):
-    """Those of one object since its last deploy, with no quiet threshold between them."""
+    """The corrections of one object since its last deploy, each within a threshold of the last."""
 
     first: int
     last: int
     until: int
-    """One threshold after the last. With no more by then, they are forgotten."""
+    """One threshold after the last correction. If no other has come by then, all are forgotten."""
     count: int = 0
-    """How many have followed the first."""
+    """How many corrections have followed the first."""
     counter: int = 0
-    """The controller's own count at the last."""
+    """The controller's own count of self-heals, as it stood at the last correction."""
     reason: str = "SelfHealLoop"
 
 
@@ -43,17 +41,25 @@ def as_loop(finding: Finding, corrections: Corrections, seen_differing: int | No
     """`seen_differing` is the last sighting of the object's open episode, if it has one."""
     verdict, span = finding.verdict, corrections.last - corrections.first
     is_green = verdict.state is State.SYNCED
-    if not (is_green or verdict.reason in _SIGNS):
+    if not (is_green or traits(verdict.reason).between_corrections):
         return verdict
     if corrections.count >= HEALS_OF_A_LOOP and is_past(span, finding.threshold):
         times = max(corrections.counter, corrections.count + 1)
-        detail = f"put right {times} times, and changed back for {format_age(span)}"
-        detail = "Synced for the moment, but " * is_green + detail
-        stale = replace(verdict, state=State.STALE, reason=corrections.reason, detail=detail)
-        return replace(stale, since=corrections.first, doubtful=False, deployed=0)
+        wording = f"something else keeps changing it: corrected {times} times in {{}}"
+        detail = wording.format(format_age(span))
+        return replace(
+            verdict,
+            state=State.STALE,
+            reason=corrections.reason,
+            detail=detail,
+            since=corrections.first,
+            age=Age(detail, wording),
+            doubtful=False,
+            deployed=0,
+        )
     # One needless self-heal often follows an ordinary sync, so a first one shows nothing.
     has_recurred = corrections.count or corrections.counter > 1
     if is_green and has_recurred and seen_differing and corrections.last >= seen_differing:
-        detail = "Synced for the moment, but it keeps being changed back"
+        detail = "something else keeps changing it"
         return replace(verdict, state=State.PENDING, reason=corrections.reason, detail=detail)
     return verdict

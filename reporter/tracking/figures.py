@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from reporter.rules.findings import Destination
 from reporter.tracking.history import Gap, Record
 from reporter.tracking.silences import pattern_covers
-from reporter.tracking.stored import StoredState
+from reporter.tracking.tracked import Tracked
 
 LABEL = "label:"
 GROUPS: dict[str, Callable[[Record], str | None]] = {
@@ -39,11 +39,11 @@ class Entry(NamedTuple):
     """None if it is open, was deleted, or ended at some unknown time in a gap."""
 
 
-def entries_of(stored: StoredState, period: Period, pattern: str) -> list[Entry]:
+def entries_of(stored: Tracked, period: Period, pattern: str) -> list[Entry]:
     """The episodes that were stuck at some time in the period, as they stood at its end."""
     history, entries = stored.history, []
     known_gaps = history.gaps_within(0, period.end)
-    still_open = history.records_of(stored.open_episodes().values())
+    still_open = history.records_of(one for one in stored.episodes if not one.closed)
     for record in (*history.ended_after(period.start), *still_open):
         place = Destination(record.destination or "", record.destination_namespace)
         if record.stuck > period.end or not pattern_covers(pattern, record.key, place):

@@ -12,12 +12,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reporter.rules.findings import STUCK, Key, State
-from reporter.rules.times import HOUR
 from reporter.tracking.episodes import Episode
+from reporter.tracking.schedule import SHORTEST_ABSENCE, were_runs_missed
 
 BATCH_SIZE = 500
-SHORTEST_GAP = HOUR
-LONGEST_INTERVAL = 36 * HOUR
 
 
 class Record(Struct, array_like=True, frozen=True, gc=False):
@@ -83,7 +81,7 @@ class History(Struct, frozen=True, omit_defaults=True):
 
     def gaps_within(self, start: int, end: int) -> list[Gap]:
         """A kind's gap is stored from its first run, but a brief one does not count."""
-        lasting = (gap for gap in self.gaps if gap.end - gap.start > SHORTEST_GAP)
+        lasting = (gap for gap in self.gaps if gap.end - gap.start > SHORTEST_ABSENCE)
         return [gap for gap in lasting if gap.end > start and gap.start < end]
 
     def records_of(self, episodes: Iterable[Episode]) -> list[Record]:
@@ -110,10 +108,8 @@ class History(Struct, frozen=True, omit_defaults=True):
         """
         if not (self.since and 0 < last_scan < now):
             return self
-        longest = min(max(3 * interval, SHORTEST_GAP), LONGEST_INTERVAL)
-        was_absent = now - last_scan > (longest if interval else LONGEST_INTERVAL)
         starts = {gap.kind: gap.start for gap in self.gaps if gap.end == last_scan}
-        kinds = [""] if was_absent else list(unread)
+        kinds = [""] if were_runs_missed(now - last_scan, interval) else list(unread)
         earlier = (
             gap for gap in self.gaps_within(0, now) if gap.end != last_scan or gap.kind not in kinds
         )

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 
 from cron.window import Window
 from reporter.rules.findings import INCIDENT, Destination, Key
-from reporter.tracking.alerts import Stored
+from reporter.tracking.episodes import Stored
 
 
 class Ack(Stored, frozen=True):

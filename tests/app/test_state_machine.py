@@ -16,12 +16,12 @@ from reporter.config.settings import Settings, SinkSettings
 from reporter.documents.text import Text
 from reporter.errors import ReporterError, TransientError
 from reporter.notify.routes import Match
+from reporter.notify.stored import StoredState
 from reporter.rules.times import DAY, HOUR, MINUTE
 from reporter.sinks.base import Parcel, Sink
 from reporter.state import codec
 from reporter.state.in_memory import InMemoryStore
 from reporter.tracking.silences import Ack, Silence
-from reporter.tracking.stored import StoredState
 from tests.support.objects import NOW, failing, kustomization, suspended, waiting
 
 NAMES = ["a", "b"]
@@ -93,6 +93,7 @@ class Delivery(RuleBasedStateMachine):
         self.acks = {}
         self.last_told = {}
         self.last_quiet = {}
+        self.named_in_chat = set()
 
     def receive(self, sink, event):
         if self.health[sink] == "down":
@@ -104,10 +105,10 @@ class Delivery(RuleBasedStateMachine):
         if event.type == "reminder":
             assert sink == NAGGING
             return self.reply(sink)
-        if event.stands_for_root and event.type != "resolved":
-            assert (sink, event.key.name) == (CHAT, "b")
-            assert self.states["b"] == "pending", "a stuck root speaks for itself"
         if event.stands_for_root:
+            assert (sink, event.key.name) == (CHAT, "b")
+        if sink == CHAT:
+            self.named_in_chat |= {key.name for key in (event.key, *event.waiting)}
             return self.reply(sink)
         self.received[sink].append(event)
         return self.reply(sink)
@@ -214,23 +215,24 @@ class Delivery(RuleBasedStateMachine):
                 self.transitions.append((name, opened, state))
 
     def effective_state(self, name, kind):
-        """Pending turns stale at three sightings over an hour, since its last fresh start."""
-        clock = self.clocks.setdefault(name, {"gaps": None, "freed": 0, "last": None, "let go": 0})
+        """Pending turns stale after an hour of runs, counted from its last fresh start."""
+        clock = self.clocks.setdefault(name, {"age": None, "freed": 0, "last": None, "let go": 0})
         freed = clock["last"] == "waiting" and kind != "waiting" and not clock["freed"]
-        if unblocked := clock["last"] == "blocked" and kind != "blocked":
+        if restarts := freed or (clock["last"] == "blocked" and kind != "blocked"):
             clock["let go"] = self.now
-        if restarts := freed or unblocked or clock["gaps"] is None:
-            clock["gaps"] = []
+        if restarts or clock["age"] is None:
+            clock["age"] = 0
         else:
-            usual = self.runs[-2] - self.runs[-3] if self.runs[2:] else 0
-            clock["gaps"].append(min(self.now - self.runs[-2], max(2 * usual, HOUR / 4)))
+            gap, usual = self.now - self.runs[-2], self.runs[-2] - self.runs[-3:][0]
+            was_absent = gap > 36 * HOUR or (usual and gap > max(3 * usual, HOUR))
+            clock["age"] += 0 if was_absent else gap
+        if STATES[kind] == "stale":
+            clock["age"] = max(clock["age"], self.now - clock["let go"])
         clock |= {"freed": clock["freed"] or freed, "last": kind}
-        is_overdue = len(clock["gaps"]) >= 2 and sum(clock["gaps"]) > HOUR
-        is_old = STATES[kind] == "stale" and self.now - clock["let go"] > HOUR
         stays_stale = self.states.get(name) == "stale" and not restarts
         if kind == "blocked":
             return kind
-        return "stale" if is_old or is_overdue or stays_stale else "pending"
+        return "stale" if clock["age"] > HOUR or stays_stale else "pending"
 
     @invariant()
     def repeats_carry_the_same_id_and_need_an_excuse(self):
@@ -277,9 +279,7 @@ class Delivery(RuleBasedStateMachine):
             assert {(n, at, self.states[n]) for n, at in really_open} <= got
         # Every silence and acknowledgement is over, so whatever is stuck has been told lately.
         assert all(self.now - self.last_told[one] < REMIND_EVERY for one in self.model.items())
-        told = {(e.key.name, e.opened) for e in self.received[CHAT] if e.type != "resolved"}
-        is_grouped = self.objects.get("a") == "waiting" and "b" in self.model
-        assert {one for one in self.model.items() if one[0] == "b" or not is_grouped} <= told
+        assert self.model.keys() <= self.named_in_chat
         self.objects = {}
         for after in (5 * MINUTE, 2 * DAY):
             self.run(after)

@@ -5,7 +5,16 @@ import pytest
 from reporter.rules.times import DAY, HOUR, MINUTE, format_time
 from tests.support.command import in_process
 from tests.support.estates import report, unreachable_apps
-from tests.support.objects import NOW, app, failing, kustomization, source, suspended, waiting
+from tests.support.objects import (
+    NOW,
+    app,
+    failing,
+    kustomization,
+    merged,
+    source,
+    suspended,
+    waiting,
+)
 from tests.support.receiver import answer
 
 
@@ -105,16 +114,19 @@ def test_nothing_is_well_while_an_object_is_unknown_and_it_is_named(world, tmp_p
     assert "! eu: 1 synced, 1 unknown; unknown: argocd/mystery" in lines
 
 
-def test_nothing_is_well_during_an_incident_that_has_made_nothing_stuck_yet(world, tmp_path):
-    config = {"deep": True, "drift_age": "9d"}
-    world.config |= config
-    world.put(*unreachable_apps(4))
-    world.run_for(15 * MINUTE)
+def test_nothing_is_well_while_an_incident_has_only_pending_members_left(world):
+    world.config["deep"] = True
+    first, *others = unreachable_apps(4)
+    patient = {"metadata": {"annotations": {"drift-reporter/drift-age": "9d"}}}
+    world.put(first, *(merged(one, patient) for one in others))
+    world.run()
+    world.remove(first["metadata"]["name"])
+    world.run()
     found = digest(world)
     assert (found["verdict"], found["allWell"]) == ("1 incident", False)
     assert f"Incident {found['incidents'][0]}" in text(world)
-    report(tmp_path, "eu", *unreachable_apps(4), **config)
-    found = fleet(tmp_path, "json").json()
+    now = format_time(world.now)
+    found = in_process("fleet", "--state", world.state, "--now", now, "-o", "json").json()
     assert (found["verdict"], found["allWell"]) == ("1 cluster, 1 in an incident", False)
 
 
@@ -249,5 +261,5 @@ def test_a_digest_of_a_part_counts_its_own_members_and_lists_no_other_silence(wo
     world.run()
     world.call("silence", "pay/*", "--for", "1h")
     text = world.call("digest", "-o", "text", "-n", "shop").out
-    assert ": 1 of 5 objects" in text
+    assert ": 1 Kustomization affected" in text
     assert "pay" not in text

@@ -9,6 +9,7 @@ from reporter.notify.digest_schedule import queue_digests, skip_idle_digests, up
 from reporter.notify.routes import Match, Policy, Route
 from reporter.notify.rows import rows_of
 from reporter.notify.run import Run
+from reporter.notify.stored import Habits, Lost
 from reporter.render.summaries import digest_view
 from reporter.rules.findings import Description, State
 from reporter.rules.kinds import KINDS
@@ -16,7 +17,6 @@ from reporter.rules.reasons import FROZEN
 from reporter.rules.scans import KindResult
 from reporter.rules.times import DAY, HOUR, parse_time
 from reporter.tracking.silences import Silence
-from reporter.tracking.stored import Habits, Lost
 from tests.support.episodes import episode, finding, record, route, scan, state
 from tests.support.objects import NOW
 

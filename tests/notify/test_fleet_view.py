@@ -6,11 +6,11 @@ from msgspec.structs import replace
 from reporter.notify.fleet import Cluster, cluster_of, narrowed, survey
 from reporter.notify.routes import Match, Policy
 from reporter.notify.rows import by_root
+from reporter.notify.stored import KindSummary
 from reporter.render.summaries import fleet_view
 from reporter.rules.findings import State
 from reporter.rules.kinds import KINDS
 from reporter.rules.times import DAY, MINUTE, parse_time
-from reporter.tracking.stored import KindSummary
 from tests.support.episodes import episode, record, route, state
 from tests.support.objects import NOW
 

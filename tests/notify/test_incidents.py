@@ -4,33 +4,19 @@ from reporter.cluster.file_source import FileSource
 from reporter.errors import ReporterError
 from reporter.rules.times import DAY, HOUR, MINUTE, format_time
 from tests.support.command import in_process
+from tests.support.failures import (
+    BAD_YAML,
+    NO_BRANCH,
+    NO_PATH,
+    REPO_SERVER_DOWN,
+    UNREACHABLE,
+    failed_sync,
+    on,
+)
 from tests.support.objects import NOW, app, blocked_app, project, source
 from tests.support.receiver import PagerDuty
 
-UNREACHABLE = (
-    'Failed to load live state: failed to get cluster info for "https://CANARY": error '
-    'synchronizing cache state : failed to get server version: Get "https://CANARY/version": '
-    "dial tcp 10.0.0.1:443: connect: connection refused"
-)
-GENERATING = (
-    "Failed to load target state: failed to generate manifest for source 1 of 1: rpc error: "
-)
-NO_PATH = GENERATING + "code = Unknown desc = CANARY: app path does not exist"
-NO_BRANCH = GENERATING + "code = Unknown desc = unable to resolve 'CANARY' to a commit SHA"
-BAD_YAML = GENERATING + 'code = FailedPrecondition desc = Failed to unmarshal "CANARY.yaml": x'
 NAMES = [f"app-{n}" for n in range(5)]
-
-
-def on(cluster, name, message=None, since=NOW, **change):
-    spec = {"destination": {"name": None, "server": f"https://CANARY-{cluster}", "namespace": "a"}}
-    if message is None:
-        return app(name, spec=spec, **change)
-    error = {
-        "type": "ComparisonError",
-        "message": message,
-        "lastTransitionTime": format_time(since),
-    }
-    return app(name, "Unknown", spec=spec, status={"conditions": [error]}, **change)
 
 
 @pytest.fixture(autouse=True)
@@ -65,10 +51,14 @@ def test_a_quarter_of_a_hub_loses_its_cluster(world, hook, slack, pager):
     [page] = pager.take()
     assert page["payload"]["summary"].startswith(
         "prod-eu: one incident in edge-north (SharedDestination, ClusterUnreachable): "
-        "125 objects of one destination fail alike. Look with: argocd app get argocd/app-"
+        "125 apps affected for 1h. Look with: argocd app get argocd/app-"
     )
     [text] = slack.texts()
-    assert (text.count("✗"), "125 affected" in text, "in *edge-north*" in text) == (1, True, True)
+    assert (
+        text.count("✗"),
+        "and 105 more, which `drift-reporter status Incident//SharedD" in text,
+        "in *edge-north*" in text,
+    ) == (1, True, True)
     events = [event["data"] for event in hook.take()]
     assert sorted(one["name"] for one in events) == sorted(lost)
     assert {one["cause"] for one in events} == {"(shared destination)"}
@@ -87,14 +77,15 @@ def test_a_quarter_of_a_hub_loses_its_cluster(world, hook, slack, pager):
     )
 
 
-def test_a_member_that_does_not_follow_leaves_and_is_announced_for_itself(world, pager):
+def test_the_page_is_open_until_the_last_member_has_recovered(world, pager):
     lose(world, NAMES, since=NOW - DAY)
     world.run()
     recover(world, NAMES[1:])
-    world.run_for(HOUR)
+    world.run_for(3 * HOUR)
     assert actions(pager) == [("trigger", "SharedDestination")]
+    recover(world, NAMES)
     world.run()
-    assert sorted(actions(pager)) == [("resolve", "SharedDestination"), ("trigger", "app")]
+    assert actions(pager) == [("resolve", "SharedDestination")]
 
 
 def test_a_blip_pages_nobody_though_a_member_has_long_been_stuck(world, pager):
@@ -109,13 +100,16 @@ def test_a_blip_pages_nobody_though_a_member_has_long_been_stuck(world, pager):
     assert actions(pager) == []
 
 
-def test_late_members_and_those_only_seen_retrying_make_no_page(world, pager):
+def test_a_latecomer_joins_and_chat_is_told_in_the_thread(world, pager, bot):
+    world.config["sinks"][3]["name"] = "bot"
     lose(world, NAMES[:3], since=NOW - DAY)
     world.run()
-    lose(world, NAMES[3:4], since=NOW - DAY)
-    world.put(on("edge", NAMES[4], phase="Running", at=NOW - DAY))
+    lose(world, NAMES[3:])
     world.run_for(2 * HOUR)
     assert actions(pager) == [("trigger", "SharedDestination")]
+    first, joined = bot.take()
+    assert ("thread_ts" in first, joined["thread_ts"]) == (False, bot.timestamps[0])
+    assert "argocd/app-3, argocd/app-4" in joined["text"] and "app-0" not in joined["text"]
 
 
 @pytest.mark.parametrize(
@@ -168,15 +162,14 @@ def test_only_the_sinks_of_its_members_hear_of_it(world, slack, pager):
     assert (slack.texts(), actions(pager)) == ([], [("trigger", "SharedDestination")])
 
 
-def test_a_failure_after_two_outages_is_not_flapping(world, slack):
-    for step in (lambda *both: lose(*both, since=NOW - DAY), recover) * 2:
+def test_a_flapping_member_is_still_told_when_it_fails_in_a_new_way(world, pager):
+    for step in (lambda *both: lose(*both, since=NOW - DAY), recover) * 3:
         step(world, NAMES)
         world.run()
-    failed = app("app-0", "OutOfSync", phase="Failed")
-    for step in (failed, app("app-0"), failed):
-        world.put(step)
-        world.run()
-    assert ["flapping" in text for text in slack.texts()] == [False] * 4
+    pager.take()
+    world.put(app("app-0", "OutOfSync", phase="Failed"))
+    world.run()
+    assert actions(pager) == [("trigger", "app")]
 
 
 def test_the_host_is_compared_without_its_credentials_and_never_printed(world, slack):
@@ -190,14 +183,10 @@ def test_the_host_is_compared_without_its_credentials_and_never_printed(world, s
     world.put(source("elsewhere", spec={"url": "https://other.example/a"}))
     world.run()
     [text] = slack.texts()
-    assert "3 objects of one host fail alike" in text
+    assert "SharedHost" in text and "3 objects affected" in text
     assert "canary" not in text.lower()
 
 
-REPO_SERVER_DOWN = GENERATING + (
-    'code = Unavailable desc = connection error: desc = "transport: Error while dialing: '
-    'dial tcp 10.0.0.2:8081: connect: connection refused"'
-)
 CORE = [f"core-{n}" for n in range(9)]
 
 
@@ -219,20 +208,8 @@ def refuse_list(monkeypatch, kind, error):
     monkeypatch.setattr(FileSource, "read", refusing)
 
 
-def test_it_stays_one_page_while_three_members_fail(world, pager):
-    names = [f"app-{n}" for n in range(12)]
-    lose(world, names, since=NOW - DAY)
-    world.run()
-    recover(world, names[3:])
-    world.run_for(3 * HOUR)
-    assert actions(pager) == [("trigger", "SharedDestination")]
-    recover(world, names[2:])
-    world.run_for(75 * MINUTE)
-    assert sorted(actions(pager)) == [("resolve", "SharedDestination"), *[("trigger", "app")] * 2]
-
-
 @pytest.mark.usefixtures("paged")
-@pytest.mark.parametrize(("message", "after"), [(None, 0), (NO_PATH, HOUR)])
+@pytest.mark.parametrize(("message", "after"), [(None, 0), (NO_PATH, HOUR + 5 * MINUTE)])
 def test_a_members_own_failure_is_not_hidden_while_it_lasts(world, pager, message, after):
     failed = on("edge", "app-0", sync="OutOfSync", phase="Failed")
     world.put(on("edge", "app-0", message) if message else failed)
@@ -255,15 +232,15 @@ def test_only_a_failed_list_of_its_members_keeps_it_open(
 
 
 @pytest.mark.usefixtures("paged")
-def test_a_second_outage_on_top_does_not_close_the_first(world, pager):
+def test_members_move_to_a_second_outage_that_comes_on_top(world, pager):
     world.put(*(on("edge", name, REPO_SERVER_DOWN, world.now) for name in NAMES))
     world.put(*(on("core", name, REPO_SERVER_DOWN, world.now) for name in CORE))
     world.run_for(75 * MINUTE)
-    assert actions(pager) == [("trigger", "RepoServerDown")]
+    assert actions(pager) == [("trigger", "RepoServerDown"), ("resolve", "SharedDestination")]
     world.put(*(on("core", name) for name in CORE))
     lose(world, NAMES)
     world.run_for(75 * MINUTE)
-    assert actions(pager) == [("resolve", "RepoServerDown")]
+    assert actions(pager) == [("trigger", "SharedDestination"), ("resolve", "RepoServerDown")]
 
 
 def test_an_incident_that_comes_and_goes_hides_nothing(world, pager):
@@ -330,39 +307,35 @@ def test_what_joins_an_incident_that_was_only_recorded_is_one_page(world, servin
     assert actions(late) == [("trigger", "SharedDestination")]
 
 
-def failed(name, at=NOW):
-    return on("core", name, sync="OutOfSync", phase="Failed", at=at)
-
-
 @pytest.mark.parametrize("deep", [False, True])
 def test_a_minority_that_fails_in_a_way_with_no_name_is_one_incident(world, slack, pager, deep):
     world.config["deep"] = deep
     world.put(
-        *(on("core", f"fine-{n}") for n in range(40)), *(failed(f"new-{n}") for n in range(12))
+        *(on("core", f"fine-{n}") for n in range(40)), *(failed_sync(f"new-{n}") for n in range(12))
     )
     world.run()
     [text] = slack.texts()
-    assert ("12 objects began to fail alike" in text, text.count("✗")) == (True, 1)
+    assert ("12 apps affected" in text, text.count("✗")) == (True, 1)
     assert actions(pager) == [("trigger", "SyncFailed")]
 
 
 @pytest.mark.parametrize("deep", [False, True])
-def test_a_slow_outage_is_at_most_three_pages(world, pager, deep):
+def test_failures_that_trickle_in_become_an_incident_at_the_third(world, pager, deep):
     world.put(*(on("core", f"fine-{n}") for n in range(40)))
     world.config["deep"] = deep
-    for n in range(12):
-        world.put(failed(f"new-{n}", world.now))
+    for n in range(7):
+        world.put(failed_sync(f"new-{n}", world.now))
         world.run()
     assert actions(pager) == [("trigger", "new"), ("trigger", "new"), ("trigger", "SyncFailed")]
 
 
 def test_what_fails_alike_much_later_is_news_of_its_own(world, pager):
     world.config["deep"] = False
-    world.put(*(failed(f"first-{n}") for n in range(3)))
+    world.put(*(failed_sync(f"first-{n}") for n in range(3)))
     world.run_for(2 * HOUR)
-    world.put(failed("lone"))
+    world.put(failed_sync("lone"))
     world.run_for(2 * HOUR)
-    world.put(*(failed(f"second-{n}") for n in range(3)))
+    world.put(*(failed_sync(f"second-{n}") for n in range(3)))
     world.run()
     assert [name for _, name in pager.actions()] == ["SyncFailed", "lone", "SyncFailed-2"]
 
@@ -370,7 +343,7 @@ def test_what_fails_alike_much_later_is_news_of_its_own(world, pager):
 def test_unrelated_failures_during_an_outage_get_their_own_pages(world, pager):
     lose(world, NAMES, since=NOW - DAY)
     world.put(on("core", "path", NO_PATH, NOW - DAY), on("core", "odd", "CANARY", NOW - DAY))
-    world.put(on("far", "far", UNREACHABLE, NOW - DAY), failed("sync"))
+    world.put(on("far", "far", UNREACHABLE, NOW - DAY), failed_sync("sync"))
     world.run()
     names = sorted(name for _, name in actions(pager))
     assert names == ["SharedDestination", "far", "odd", "path", "sync"]
@@ -416,7 +389,7 @@ def test_members_that_pass_to_the_next_incident_do_not_page_one_by_one(world, pa
         world.put(on("edge", name, REPO_SERVER_DOWN, world.now))
         world.run()
     world.run_for(3 * HOUR)
-    assert (actions(pager), len(pager.open)) == ([], 1)
+    assert actions(pager) == [("trigger", "RepoServerDown"), ("resolve", "SharedDestination")]
     recover(world, NAMES)
     world.run()
     assert pager.open == {}
@@ -474,16 +447,9 @@ def test_its_page_is_resolved_though_the_state_was_lost(world, pager):
     assert pager.open == {}
 
 
-def test_a_new_outage_is_told_though_an_older_page_has_its_name(world, pager, slack):
-    first, second = ([f"{word}-{n}" for n in range(7)] for word in ("app", "other"))
-    world.put(*(on("edge", name) for name in first), *(on("core", name) for name in second))
-    world.run()
-    world.put(*(on("edge", name, "CANARY", world.now) for name in first))
-    world.run_for(2 * HOUR)
-    # They compare again, and now their syncs fail. The first page stays open for them.
-    world.put(*(on("edge", n, sync="OutOfSync", phase="Failed", at=world.now) for n in first))
-    world.run_for(4 * HOUR)
-    assert (len(pager.take()), len(slack.take())) == (1, 1)
-    world.put(*(on("core", name, "CANARY", world.now) for name in second))
-    world.run_for(4 * HOUR)
-    assert (len(pager.take()), len(slack.take())) == (1, 1)
+def test_a_new_outage_is_told_though_an_older_page_has_its_name(world, pager):
+    world.config["deep"] = False
+    for word in ("first", "second"):
+        world.put(*(on("edge", f"{word}-{n}", "CANARY", world.now) for n in range(3)))
+        world.run_for(2 * HOUR)
+    assert pager.actions() == [("trigger", "ComparisonError"), ("trigger", "ComparisonError-2")]

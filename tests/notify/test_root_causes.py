@@ -19,14 +19,15 @@ def test_people_hear_of_the_root_and_machines_of_everything(world, hook, slack, 
     [text] = slack.texts()
     assert text.count("✗") == 1
     assert "GitRepository *flux/repo* is *stale*" in text
-    assert "5 waiting on it: flux/k0, flux/k1, flux/k2, …" in text
+    assert "5 waiting on it: flux/k0, flux/k1, flux/k2, flux/k3, flux/k4" in text
     assert pager.actions() == [("trigger", "repo")]
     causes = {event["data"]["name"]: event["data"]["cause"] for event in hook.take()}
     assert causes == {"repo": None} | {f"k{n}": "GitRepository/flux/repo" for n in range(5)}
 
     world.put(kustomization("late"))
     world.run()
-    assert (slack.texts(), pager.actions(), hook.news()) == ([], [], [("stale", "late")])
+    assert (pager.actions(), hook.news()) == ([], [("stale", "late")])
+    assert ["flux/late" in text and "k0" not in text for text in slack.texts()] == [True]
     assert world.standing("late")["slack"] == "grouped"
     digest = world.call("digest", "--dry-run").out
     assert (digest.count("✗"), "6 waiting on it" in digest) == (1, True)
@@ -48,7 +49,7 @@ def test_a_sink_that_takes_dependants_but_not_their_root_is_told_once(world, sla
     assert pager.actions() == [("trigger", "repo")]
     world.put(kustomization("late"))
     world.run()
-    assert (slack.texts(), pager.actions()) == ([], [])
+    assert (["flux/late" in text for text in slack.texts()], pager.actions()) == ([True], [])
 
 
 def test_a_dependant_that_does_not_follow_its_root_is_announced_in_the_end(world, slack):
@@ -166,7 +167,7 @@ def test_a_retry_loop_that_begins_when_the_source_recovers_is_announced(world, p
     world.run()
     world.put(source())
     world.run_for(2 * HOUR, lambda: world.put(kustomization("k0", "Unknown", at=world.now)))
-    assert pager.actions() == [("trigger", "repo"), ("resolve", "repo"), ("trigger", "k0")]
+    assert pager.actions() == [("trigger", "repo"), ("trigger", "k0"), ("resolve", "repo")]
 
 
 def test_a_loop_that_sometimes_waits_is_still_announced(world, pager):
@@ -210,9 +211,10 @@ def test_dependants_get_their_grace_from_the_run_that_sees_the_root_recovered(wo
     world.run(after=HOUR)
     world.put(kustomization("base"))
     world.run(after=HOUR)
-    assert pager.actions() == [("trigger", "base"), ("resolve", "base")]
     world.run(after=HOUR)
-    assert pager.actions() == [("trigger", "DependencyNotReady")]
+    assert pager.actions() == [("trigger", "base")]
+    world.run()
+    assert pager.actions() == [("trigger", "DependencyNotReady"), ("resolve", "base")]
 
 
 def test_what_only_waited_twice_is_not_flapping_when_it_fails_itself(world, hook):

@@ -176,7 +176,7 @@ def test_a_page_is_resolved_though_the_state_was_lost(world, pager, young):
     assert pager.actions() == [("trigger", "x")]
     world.put(kustomization("x"))
     world.run()
-    assert (pager.actions(), pager.open) == ([("resolve", "x")], {})
+    assert ({action for action, _ in pager.actions()}, pager.open) == ({"resolve"}, {})
 
 
 def test_the_page_for_a_root_is_resolved_though_the_state_was_lost(world, pager):

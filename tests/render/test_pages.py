@@ -61,9 +61,10 @@ def estate(world):
     world.config |= {"deep": True, "link": "https://ui.example.com/{{ cluster }}/{{ name }}"}
     world.put(app("fine"), source(), failing("base"), waiting("web", "base"), suspended(HOSTILE))
     world.run()
-    world.put(blocked_app("billing"), app("deploying", "OutOfSync", at=NOW + 9 * DAY))
+    world.put(blocked_app("billing"))
     world.run(after=9 * DAY)
     world.now += 20 * HOUR
+    world.put(app("deploying", "OutOfSync", at=world.now))
 
 
 @pytest.fixture
@@ -158,7 +159,7 @@ def test_roots_count_as_messages_do_and_lead_to_their_rows(world, show, command)
     world.put(source(), failing("base"), *(waiting(f"w{n}", "base") for n in range(11)))
     world.put(suspended("paused", **depends), merged(failing("own"), depends), *unreachable_apps(4))
     messages = world.run().out + world.run().out + world.run().out
-    assert ("11 waiting on it" in messages, "4 affected" in messages) == (True, True)
+    assert ("11 waiting on it" in messages, "4 apps affected" in messages) == (True, True)
     assert "11 waiting on it" in world.call("digest", "-o", "text").out
 
     page = show(command)

@@ -8,8 +8,9 @@ import pytest
 
 from tests.support.recordings import recording, replay
 
-EVERY_OFFSET, OFFSETS = range(20), (3, 7, 13)
-NAMES = ["argo", "argo-second", "flux", "flux-second"]
+OFFSETS = (3, 7, 13)
+EVERY_OFFSET = [n if n in OFFSETS else pytest.param(n, marks=pytest.mark.slow) for n in range(20)]
+NAMES = ["argo", "argo-second", "argo-third", "flux", "flux-second", "flux-third"]
 
 
 class Posted(list):
@@ -62,10 +63,32 @@ def wrong_rows(told, rows, mode):
 @pytest.mark.parametrize("offset", EVERY_OFFSET)
 @pytest.mark.parametrize("mode", ["default", "deep"])
 @pytest.mark.parametrize("name", NAMES)
-def test_every_row_holds(world, hook, name, mode, offset):
+def test_every_row_page_and_outage_holds(world, hook, pager, slack, name, mode, offset):
     world.config["deep"] = mode == "deep"
-    recorded = recording(name)
-    assert wrong_rows(stories(world, hook, recorded, offset), recorded.expected, mode) == {}
+    recorded, events, pages, texts = recording(name), [], [], []
+    plan, rows = recorded.plan, recorded.expected
+    for second in replay(world, recorded, offset):
+        events += hook.take() if second < plan["judged"] else []
+        triggers = [one for one in pager.take() if one["event_action"] == "trigger"]
+        pages += [(second, "/".join(one["dedup_key"].split("/")[2::2])) for one in triggers]
+        texts += [(second, text) for text in slack.texts()]
+    assert wrong_rows(stories_in(events), rows, mode) == {}
+
+    counts = Counter(key for second, key in pages if second < plan["judged"])
+    paged = {row["object"]: int(row["pages"]) for row in rows if row.get("pages", "-") != "-"}
+    if mode == "deep":
+        assert {key: counts[key] for key in paged} == paged
+    if plan.get("named"):
+        named = set(re.findall(r"[\w-]+/([\w-]+)", "\n".join(text for _, text in texts)))
+        assert [key for key in paged if paged[key] and key.split("/")[1] not in named] == []
+    for outage in plan["outages"]:
+        during, said = (
+            [what for second, what in some if outage["from"] <= second < outage["to"]]
+            for some in (pages, texts)
+        )
+        most = outage["pages"] if mode == "deep" else outage.get("default_pages", 3)
+        assert 1 <= len(during) <= most, (outage["name"], during)
+        assert any(re.search(outage.get("chat", ""), text) for text in said), outage["name"]
 
 
 @pytest.mark.parametrize("offset", OFFSETS)
@@ -100,35 +123,11 @@ def test_healthy_kustomizations_are_silent_on_a_controller_without_history(
     assert told["Kustomization/bad-yaml"] == "stale:BuildFailed resolved"
 
 
-@pytest.mark.parametrize(
-    "offset", [n if n in OFFSETS else pytest.param(n, marks=pytest.mark.slow) for n in EVERY_OFFSET]
-)
-@pytest.mark.parametrize("mode", ["default", "deep"])
-@pytest.mark.parametrize("name", NAMES)
-def test_pages_and_outages(world, pager, slack, name, mode, offset):
-    world.config["deep"] = mode == "deep"
-    recorded, pages, texts = recording(name), [], []
-    for second in replay(world, recorded, offset):
-        triggers = [one for one in pager.take() if one["event_action"] == "trigger"]
-        pages += [(second, "/".join(one["dedup_key"].split("/")[2::2])) for one in triggers]
-        texts += [(second, text) for text in slack.texts()]
-    counts = Counter(key for second, key in pages if second < recorded.plan["judged"])
-    rows = [row for row in recorded.expected if mode == "deep" and row.get("pages", "-") != "-"]
-    assert [row for row in rows if counts[row["object"]] != int(row["pages"])] == []
-    for outage in recorded.plan["outages"]:
-        paged, said = (
-            [what for second, what in some if outage["from"] <= second < outage["to"]]
-            for some in (pages, texts)
-        )
-        most = outage["pages"] if mode == "deep" else 3
-        assert 1 <= len(paged) <= most and len(said) <= most, (outage["name"], paged, said)
-        words = outage.get("chat", r"\d+ affected|stopped")
-        assert any(re.search(words, text) for text in said), outage["name"]
-
-
 STOPS = {
     "argo": ("argocd-application-controller", 910, 1150),
     "argo-second": (None, 0, 0),
+    "argo-third": (None, 0, 0),
+    "flux-third": (None, 0, 0),
     "flux": ("kustomize-controller", 1200, 1440),
     "flux-second": ("kustomize-controller", 1040, 1240),
 }

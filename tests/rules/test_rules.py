@@ -11,6 +11,7 @@ from tests.support.objects import (
     blocked_app,
     condition,
     kustomization,
+    merged,
     release,
     suspended,
 )
@@ -285,14 +286,17 @@ def test_only_deep_can_tell_that_a_failed_sync_was_mended(world, subject, is_blo
     assert ("x" in world.scan("--deep")) is is_blocked
 
 
-def test_an_app_that_is_emptied_on_purpose_recovers(world, hook):
+def test_a_failed_app_that_then_renders_nothing_has_not_recovered(world, hook):
     world.config["deep"] = True
-    world.put(blocked_app("x"))
-    world.run()
-    world.put(app("x", status={"resources": None, "sourceType": "Helm"}))
-    world.run()
-    assert hook.news() == [("blocked", "x"), ("resolved", "x")]
+    emptied = app("x", status={"resources": None, "sourceType": "Helm"})
+    for step in (app("x", "OutOfSync", phase="Failed"), emptied):
+        world.put(step)
+        world.run()
+    assert hook.news() == [("blocked", "x")]
     assert world.scan()["x"]["reason"] == "NoResources"
+    world.put(merged(emptied, {"spec": {"syncPolicy": {"automated": {"allowEmpty": True}}}}))
+    world.run()
+    assert hook.news() == [("resolved", "x")]
 
 
 def test_one_needless_self_heal_after_each_deploy_is_no_loop(world, hook):

@@ -99,7 +99,7 @@ def test_pagerduty_triggers_and_resolves_on_one_key_even_after_a_rename(world, p
     for step in (failing("x"), stalled("x")):
         world.put(step)
         world.run()
-    assert [one["payload"]["severity"] for one in pager.take()] == ["error", "error"]
+    assert [one["payload"]["severity"] for one in pager.take()] == ["error"]
     assert list(pager.open) == ["drift-reporter/prod-eu/Kustomization/flux/x"]
     world.call("state", "rename", "europe")
     world.config["cluster"] = "europe"

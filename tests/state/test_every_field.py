@@ -35,7 +35,28 @@ def holds(whole, part):
     return whole == part
 
 
-def test_format_2_opens_whole():
-    sample = (DATA / "state-format-2.gz").read_bytes()
+def without(value, names):
+    if isinstance(value, dict):
+        return {name: without(one, names) for name, one in value.items() if name not in names}
+    return [without(one, names) for one in value] if isinstance(value, list) else value
+
+
+def before_and_after(name):
+    sample = (DATA / name).read_bytes()
     written = codec.encode(codec.decode(sample), 2**20)
-    assert holds(*(json.loads(gzip.decompress(one), parse_int=float) for one in (written, sample)))
+    return [json.loads(gzip.decompress(one), parse_int=float) for one in (sample, written)]
+
+
+def test_format_2_opens_whole():
+    before, after = before_and_after("state-format-2.gz")
+    renamed = {"format", "group", "waits", "bundle", "withheld", "diagnosis"}
+    # These served rules for the clock, for incidents and for controllers that no longer exist.
+    unused = {"sightings", "earliest", "wording", "place", "reconciler", "count", "peak", "way"}
+    unused |= {"pulses"}
+    assert holds(after, without(before, renamed | unused))
+    for old, new in zip(before["episodes"], after["episodes"], strict=True):
+        assert old.get("group") == (new.get("incident") or new.get("waits_on"))
+        assert (old["failure"].get("diagnosis") or None) == new["failure"].get("diagnosis")
+        for sink, told in old["told"].items():
+            is_member = told.get("withheld") in ("bundled", "grouped")
+            assert new["told"][sink].get("member_of") == (old["group"] if is_member else None)

@@ -70,7 +70,7 @@ def test_deleted_state_is_a_first_run(announced, hook):
 
 @pytest.mark.parametrize(
     ("change", "words"),
-    [({"format": 3, "episodes": 5}, "format 3"), ({"cluster": "other"}, "state rename")],
+    [({"format": 4, "episodes": 5}, "format 4"), ({"cluster": "other"}, "state rename")],
 )
 def test_a_newer_or_foreign_state_is_refused_untouched(announced, hook, change, words):
     rewrite(announced, **change)
@@ -86,7 +86,7 @@ def test_rename_keeps_the_episodes_and_reset_forgets_them(announced, hook):
     assert "1 open episode" in announced.call("state", "rename").out
     announced.run()
     assert hook.news() == []
-    rewrite(announced, format=3)
+    rewrite(announced, format=4)
     announced.call("state", "reset", code=1)
     announced.call("state", "reset", "--force")
     assert "no run has stored" in announced.call("status").out

@@ -2,7 +2,9 @@
 
 from msgspec.structs import replace
 
+from reporter.notify.alerts import Alert
 from reporter.notify.routes import Route
+from reporter.notify.stored import SinkRecord, StoredState
 from reporter.rules.findings import (
     Description,
     Finding,
@@ -12,10 +14,9 @@ from reporter.rules.findings import (
 )
 from reporter.rules.kinds import KINDS
 from reporter.rules.reasons import traits
-from reporter.rules.scans import KindResult, Scan, Scope
+from reporter.rules.scans import KindResult, Scope
 from reporter.rules.times import DAY, HOUR
-from reporter.tracking.episodes import Episode
-from reporter.tracking.stored import SinkRecord, StoredState
+from reporter.tracking.tracked import TrackedScan
 from tests.support.objects import NOW
 
 RUN = 9
@@ -27,7 +28,7 @@ def key(name="x"):
 
 def episode(state="stale", reason="BuildFailed", *, name="x", cause=None, **fields):
     """Opened a day ago, unless `fields` say otherwise."""
-    old = Episode(
+    old = Alert(
         key=key(name),
         opened=NOW - DAY,
         opened_run=2,
@@ -36,8 +37,7 @@ def episode(state="stale", reason="BuildFailed", *, name="x", cause=None, **fiel
         changed=NOW - DAY,
         changed_run=2,
         audience=("s",),
-        waits=bool(cause) and traits(reason).wait,
-        group=key(cause) if cause and traits(reason).wait else None,
+        waits_on=key(cause) if cause and traits(reason).wait else None,
     )
     return replace(old, **fields)
 
@@ -54,7 +54,7 @@ def finding(state="pending", reason="BuildFailed", *, name="x", threshold=HOUR, 
 def scan(*findings, status="ok", listed=("",), selector="", **fields):
     result = KindResult(KINDS["Kustomization"], "v1", status, None, list(findings))
     kinds = {"Kustomization": replace(result, listed=set(listed))}
-    return Scan(NOW, HOUR, Scope(selector=selector), kinds, **fields)
+    return TrackedScan(NOW, HOUR, Scope(selector=selector), kinds, **fields)
 
 
 def route(events="stale blocked resolved", **fields):

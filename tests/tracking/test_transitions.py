@@ -75,8 +75,8 @@ def test_a_loop_with_fresh_timestamps_is_announced_once_after_the_threshold(
         world.put(loop(NOW + n * 5 * MINUTE, n))
         world.run()
     events = hook.take()
-    assert [(e["type"], e["data"]["detail"][-7:]) for e in events] == [
-        ("drift.stale", " for 1h")
+    assert [(e["type"], e["data"]["detail"][-3:]) for e in events] == [
+        ("drift.stale", " 1h")
     ] * own_clock
     assert all(e["timestamp"][11:16] in ("13:05", "13:10") for e in events)
 
@@ -106,17 +106,17 @@ def test_time_without_runs_is_not_time_seen_differing(world, hook):
     world.run()
     world.run()
     world.run(after=3 * DAY)
-    world.run_for(40 * MINUTE)
+    world.run_for(55 * MINUTE)
     assert hook.news() == []
     world.run()
     assert hook.news() == [("stale", "x")]
 
 
-@pytest.mark.parametrize("interval", [HOUR, HOUR + MINUTE, DAY])
-def test_a_slow_schedule_reaches_stale_at_the_third_sighting(world, hook, interval):
+@pytest.mark.parametrize("interval", [HOUR + MINUTE, DAY])
+def test_the_gaps_of_a_slow_schedule_are_not_missed_runs(world, hook, interval):
     world.run()
     world.put(UNDATED)
-    for expected in ([], [], [("stale", "x")]):
+    for expected in ([], [("stale", "x")]):
         world.run(after=interval)
         assert hook.news() == expected
 
@@ -143,14 +143,14 @@ TENTATIVE = {
 
 @pytest.mark.parametrize("subject", TENTATIVE.values(), ids=TENTATIVE)
 class TestAVerdictThatMayBeANewCommit:
-    def test_is_held_once(self, world, hook, subject):
+    def test_is_no_news_at_its_first_sighting(self, world, hook, subject):
         world.run()
         world.put(subject)
         world.now += 2 * HOUR
-        assert "held until the next run" in world.run().out
-        assert (hook.news(), world.standing("x")) == ([], {"hook": "held"})
-        world.run()
-        assert [event["data"]["previous"] for event in hook.take()] == ["synced"]
+        assert "1 pending" in world.run().out
+        assert hook.news() == []
+        world.run_for(65 * MINUTE)
+        assert len(hook.news()) == 1
 
     def test_is_not_held_on_a_first_run(self, world, hook, subject):
         world.put(subject)
@@ -163,6 +163,15 @@ class TestAVerdictThatMayBeANewCommit:
         world.put(subject)
         world.run()
         assert len(hook.news()) == 1
+
+
+def test_a_doubtful_block_is_held_for_one_run(world, hook):
+    world.run()
+    world.put(TENTATIVE["failed at another revision"])
+    assert "held until the next run" in world.run().out
+    assert (hook.news(), world.standing("x")) == ([], {"hook": "held"})
+    world.run()
+    assert [event["data"]["previous"] for event in hook.take()] == ["synced"]
 
 
 STALLED = release("x", condition("Stalled", "True", "RetriesExceeded"))

@@ -6,7 +6,7 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from reporter.rules.context import Context, Rule, deleting, first_match, never_reconciled
-from reporter.rules.findings import UNREPORTED, State, Verdict, key_of
+from reporter.rules.findings import UNREPORTED, Age, State, Verdict, key_of
 from reporter.rules.kinds.application import Application, Resources
 from reporter.rules.reading.allowed import NOTHING, as_text, unseal
 from reporter.rules.reading.redact import safe_reason, safe_revision
@@ -34,6 +34,8 @@ def judge(app: Application, context: Context) -> Verdict:
     # Whatever one project holds must not cost any app its own verdict.
     with suppress(Exception):
         verdict = _behind_a_window(verdict, app, context) or verdict
+    if traits(verdict.reason).pause or traits(verdict.reason).excused:
+        verdict = first_match(_OUTRANKING_A_CHOICE, app, context) or verdict
     if app.is_synced:
         return _with_evidence(replace(verdict, detail=f"Synced, but {verdict.detail}"), app)
     differs = " ".join(filter(None, ["OutOfSync", safe_revision(*app.status.sync.all())]))
@@ -76,6 +78,11 @@ def _error(app: Application, context: Context) -> Verdict | None:
     return context.aged(reason, f"{reason} for {{}}", parse_time(oldest.last_transition_time))
 
 
+def _error_of_its_own(app: Application, context: Context) -> Verdict | None:
+    """A SyncError is left over from auto-sync, and nothing clears it while that is held back."""
+    return _error(app, context) if any(one.type != "SyncError" for one in app.errors) else None
+
+
 def _unhealthy(app: Application, context: Context) -> Verdict | None:
     health = app.status.health
     if not (context.health and health.status in ("Degraded", "Progressing")):
@@ -110,7 +117,8 @@ def _failed(app: Application, context: Context) -> Verdict | None:
         return None
     finished = parse_time(app.last.finished_at)
     detail = context.phrase("sync failed {} ago", finished, "sync failed, age unknown")
-    return Verdict(State.BLOCKED, "SyncFailed", detail, doubtful=app.is_superseded())
+    age, doubtful = Age(detail, "sync failing for {}"), app.is_superseded()
+    return Verdict(State.BLOCKED, "SyncFailed", detail, since=finished, age=age, doubtful=doubtful)
 
 
 def _hooks_unfinished(app: Application, context: Context) -> Verdict | None:
@@ -181,9 +189,12 @@ def _rolling(app: Application, context: Context) -> Verdict | None:
         return replace(_not_automatic(app, context) or UNREPORTED, undecided=True)
     if owner is None or (moved := owner.links.rollout_moved) is None:
         return None
-    wording = "waiting for its rolling sync" + ", which last moved {} ago" * bool(moved)
-    verdict = context.aged("RollingSync", wording, moved or None, doubtful=True)
-    return replace(verdict, deployed=moved, detail=verdict.detail if moved else wording)
+    words = "waiting for its rolling sync"
+    if not moved:
+        return Verdict(State.PENDING, "RollingSync", words)
+    wording, by_clock = words + ", which last moved {} ago", words + " for {}"
+    verdict = context.aged("RollingSync", wording, moved, doubtful=True, by_clock=by_clock)
+    return replace(verdict, deployed=moved)
 
 
 def _not_automatic(app: Application, context: Context) -> Verdict | None:
@@ -209,6 +220,7 @@ def _needs_pruning(app: Application, context: Context) -> Verdict | None:
 def _out_of_sync(app: Application, context: Context) -> Verdict:
     """The last sync is all that dates it, though the difference may be from a minute ago."""
     reason, detail = "OutOfSync", _last_synced(app, context)
+    age = Age(detail, "differing for {}")
     if app.has_synced_this_revision():
         heal = app.last_self_heal()
         if not (app.automated and app.automated.self_heal):
@@ -216,8 +228,9 @@ def _out_of_sync(app: Application, context: Context) -> Verdict:
         # A quiet time does not reset the counter, so only a recent heal shows a loop.
         elif heal and heal.counter >= HEALS_OF_A_LOOP and context.now - heal.at < HEAL_BACKOFF:
             reason, detail = "SelfHealLoop", f"self-healed {heal.counter} times"
+            age = Age(detail, detail + " in {}")
     verdict = context.aged(reason, "", parse_time(app.last.finished_at), doubtful=True)
-    return replace(verdict, detail=detail)
+    return replace(verdict, detail=detail, age=age)
 
 
 def _behind_a_window(verdict: Verdict, app: Application, context: Context) -> Verdict | None:
@@ -227,7 +240,7 @@ def _behind_a_window(verdict: Verdict, app: Application, context: Context) -> Ve
         return replace(verdict, undecided=True) if "AppProject" in context.failed_lists else None
     target = unseal(app.spec.destination, Target, Target())
     windows = selected(project.links.windows, str(app.metadata.name), target)
-    if verdict.reason == "SyncRunning":
+    if traits(verdict.reason).syncing:
         windows = stalling(windows, is_manual=not app.last.operation.initiated_by.automated)
         overdue = min(context.now, (verdict.since or context.now) + int(context.threshold))
         if app.last.phase != "Running" or not closed_until(windows, overdue):
@@ -239,6 +252,8 @@ def _behind_a_window(verdict: Verdict, app: Application, context: Context) -> Ve
 
 
 _BEFORE_COMPARING: tuple[Rule[Application], ...] = (deleting, _skipped, _not_compared)
+_OUTRANKING_A_CHOICE: tuple[Rule[Application], ...] = (_error_of_its_own, _unhealthy)
+"""Syncing by hand, or only within a window, must not hide that something is broken."""
 _IF_SYNCED: tuple[Rule[Application], ...] = (
     _unhealthy,
     _hooks_unfinished,

@@ -1,7 +1,7 @@
 """The opt-in fields of `show`. This is the only code that opens a controller's messages."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -36,6 +36,7 @@ _VERSION = re.compile(
 
 class _Trouble(NamedTuple):
     diagnosis: str | None = None
+    """Empty if the messages name no cause that we know. None if there are no messages."""
     resources: tuple[Resource, ...] = ()
 
 
@@ -52,12 +53,12 @@ def explain(
     words = showing.words
     may_open = deep or "diagnosis" in words or "resources" in words
     # A pause is its own reason, whatever the status said before it.
-    is_paused = reason in ("Suspended", "ReconcileSkipped")
+    is_paused = traits(reason).pause and _is_stopped(subject)
     trouble = _trouble(subject) if may_open and not is_paused else _Trouble()
     named = printable(trouble.resources) if "resources" in words else []
     return changed(
         NO_EXTRAS,
-        diagnosis=trouble.diagnosis if "diagnosis" in words else None,
+        diagnosis=(trouble.diagnosis or None) if "diagnosis" in words else None,
         resources=tuple(named[:MAX_RESOURCES]),
         resource_count=len(named),
         destination=destination(subject, showing),
@@ -66,20 +67,29 @@ def explain(
     ), trouble.diagnosis
 
 
+def _is_stopped(subject: Object) -> bool:
+    """An app that is synced by hand is still compared, so its status is still current."""
+    return not isinstance(subject, Application) or subject.is_skipped
+
+
 def _trouble(subject: Object) -> _Trouble:
     match subject:
         case Application():
             return _argo_trouble(subject)
         case ApplicationSet():
-            return _Trouble(diagnose(ARGO, _messages(subject, {"ErrorOccurred": "True"})))
+            return _Trouble(_diagnosed(ARGO, _messages(subject, {"ErrorOccurred": "True"})))
         case Kustomization() | HelmRelease() | Source():
             ready, failing = subject.condition("Ready"), {"Ready": "False"}
             if ready.is_("Unknown") or (ready.reason or "").startswith(("Rollback", "Uninstall")):
                 failing |= {"Released": "False", "TestSuccess": "False", "FetchFailed": "True"}
             naming = _messages(subject, failing | {"Drifted": "True"})
             resources = tuple(one for message in naming for one in named_resources(message))
-            return _Trouble(diagnose(FLUX, _messages(subject, failing)), resources)
+            return _Trouble(_diagnosed(FLUX, _messages(subject, failing)), resources)
     return _Trouble()
+
+
+def _diagnosed(reconciler: str, messages: Sequence[str]) -> str | None:
+    return (diagnose(reconciler, messages) or "") if any(messages) else None
 
 
 def _messages(subject: Conditioned, statuses: Mapping[str, str]) -> list[str]:
@@ -90,7 +100,7 @@ def _messages(subject: Conditioned, statuses: Mapping[str, str]) -> list[str]:
 def _argo_trouble(app: Application) -> _Trouble:
     # While an app cannot be compared, its last operation and its resources are old news.
     if comparing := [one for one in app.errors if one.type != "SyncError"]:
-        return _Trouble(diagnose(ARGO, [unseal_text(one.message) for one in comparing]))
+        return _Trouble(_diagnosed(ARGO, [unseal_text(one.message) for one in comparing]))
     messages, failed = [unseal_text(one.message) for one in app.errors], {}
     if app.last.phase != "Succeeded":
         tasks = unseal(app.last.sync_result, Resources, (), at="resources")
@@ -98,7 +108,9 @@ def _argo_trouble(app: Application) -> _Trouble:
         messages += [*failed.values(), unseal_text(app.last.message)]
     is_compared = app.status.sync.status == "OutOfSync"
     listed = unseal(app.status.resources, Resources, ()) if is_compared else ()
-    return _Trouble(diagnose(ARGO, messages), (*failed, *(one.id for one in listed if one.differs)))
+    return _Trouble(
+        _diagnosed(ARGO, messages), (*failed, *(one.id for one in listed if one.differs))
+    )
 
 
 def task_message(task: ResourceStatus) -> str:

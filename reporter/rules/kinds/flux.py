@@ -18,6 +18,7 @@ from reporter.rules.times import parse_duration, parse_time
 _REMEDIES = ("RollbackSucceeded", "UninstallSucceeded")
 # A release stalls for an instant when a newer chart is already waiting.
 BRIEF_STALL_SECONDS = 10
+_FAILING = "failing for {}"
 
 
 class Reference(Allowed, frozen=True):
@@ -42,12 +43,12 @@ class Status(ConditionedStatus, frozen=True):
     last_handled_reconcile_at: Scalar = None
 
 
-class Failure(Struct, frozen=True):
+class FailureSign(Struct, frozen=True):
     """What a kind knows beyond Ready, whose reason and time change at every retry."""
 
     reason: str | None
     since: int | None
-    wording: str = "failing for {}"
+    wording: str = _FAILING
     doubtful: bool = False
 
 
@@ -64,7 +65,7 @@ class FluxObject(Conditioned, frozen=True):
         """Words for an attempted revision that is not the applied one."""
         return ""
 
-    def failure(self, context: Context) -> Failure | None:
+    def failure(self, context: Context) -> FailureSign | None:
         return None
 
     def timeout(self, context: Context) -> float:
@@ -98,7 +99,7 @@ def stalled(flux: FluxObject, context: Context) -> Verdict | None:
     if not (stall := flux.condition("Stalled")).is_("True"):
         return None
     reason, since = safe_reason(stall.reason), stall.since()
-    verdict = context.aged(reason, "stalled {}", since)
+    verdict = context.aged(reason, "stalled {}", since, by_clock=_FAILING)
     verdict = replace(verdict, detail=f"{verdict.detail}: {reason}")
     # A chart version that is not published yet is found by itself, at the next fetch of the index.
     if reason == "InvalidChartReference" and verdict.state is State.PENDING:
@@ -111,15 +112,18 @@ def failing(flux: FluxObject, context: Context) -> Verdict | None:
     ready = flux.condition("Ready")
     if not (ready.is_("False") or ready.is_("Unknown")):
         return None
-    known = flux.failure(context) or Failure(None, None)
+    known = flux.failure(context) or FailureSign(None, None)
     if ready.is_("Unknown") and not known.reason:
         return None
     hides_failure = ready.is_("Unknown") or ready.reason in _REMEDIES
     reason = safe_reason((hides_failure and known.reason) or ready.reason)
     verdict = context.aged(reason, "not ready {}", ready.since())
-    if known.since is not None and known.since < (ready.since() or float("inf")):
-        doubtful = known.doubtful and verdict.state is State.PENDING
-        verdict = context.aged(reason, known.wording, known.since, doubtful=doubtful)
+    is_earlier = known.since is not None and known.since < (ready.since() or float("inf"))
+    # A doubtful date adds nothing to what Ready's own time already shows to be stale.
+    if is_earlier and not (known.doubtful and verdict.state is State.STALE):
+        verdict = context.aged(
+            reason, known.wording, known.since, doubtful=known.doubtful, by_clock=_FAILING
+        )
     return replace(verdict, detail=f"{verdict.detail}: {reason}", mid_pass=ready.is_("Unknown"))
 
 
@@ -153,12 +157,14 @@ def not_picked_up(flux: FluxObject, context: Context) -> Verdict | None:
 def source_is_stuck(flux: FluxObject, context: Context) -> Verdict | None:
     """A source that cannot fetch keeps its old artifact, on which its consumers stay Ready."""
     for source in filter(None, map(context.upstream.get, context.links.sources)):
-        if source.verdict.state in STUCK and flux.condition("Ready").is_("True"):
+        state = source.verdict.state
+        if state is State.PENDING and source.key in context.were_stale:
+            state = State.STALE
+        if state in STUCK and flux.condition("Ready").is_("True"):
             paused = traits(source.verdict.reason).pause
             reason = "SourceSuspended" if paused else "SourceFailing"
             detail = f"Ready, but its source is {'suspended' if paused else 'failing'}"
-            # The source has had its threshold, so the consumer gets none of its own.
-            return Verdict(source.verdict.state, reason, detail, _shown(context), since=0)
+            return Verdict(state, reason, detail, _shown(context), inherited=True)
     return None
 
 

@@ -5,10 +5,10 @@ from msgspec.structs import replace
 from reporter.rules.context import Context
 from reporter.rules.findings import Heartbeat, Links, State, Verdict
 from reporter.rules.kinds import flux
-from reporter.rules.kinds.flux import Failure, FluxObject, Reference
+from reporter.rules.kinds.flux import FailureSign, FluxObject, Reference
 from reporter.rules.reading.allowed import NOTHING, Allowed, Scalar, Sealed, Word, as_text, unseal
 from reporter.rules.reading.redact import fingerprint, safe_revision
-from reporter.rules.reasons import LACKS_DEPENDENCY
+from reporter.rules.reasons import traits
 from reporter.rules.times import parse_time
 
 SUCCEEDED = "ReconciliationSucceeded"
@@ -64,21 +64,21 @@ class Kustomization(FluxObject, frozen=True):
         words = f"applied {safe_revision(applied)}" if applied else "never applied"
         return f"attempted {safe_revision(attempted)}, {words}"
 
-    def failure(self, context: Context) -> Failure | None:
+    def failure(self, context: Context) -> FailureSign | None:
         success, ready = self.last_success(), self.condition("Ready")
         history = sorted(self.status.history, key=lambda one: one.last)
         if failed := [one for one in history if one.last > success and one.last_reconciled_status]:
             reason, began = failed[-1].last_reconciled_status, min(one.first for one in failed)
             if began > success:
-                return Failure(reason, began)
+                return FailureSign(reason, began)
             # Entries are reused, so the first time in one can be that of an earlier outage.
-            return Failure(reason, success, "last succeeded {} ago", doubtful=True)
-        if not success or not ready.is_("False") or ready.reason == LACKS_DEPENDENCY:
+            return FailureSign(reason, success, "last succeeded {} ago", doubtful=True)
+        if not success or not ready.is_("False") or traits(ready.reason).lacks_dependency:
             return None
         # A failed build leaves no entry. It began within an interval of the last success.
         interval = int(flux.seconds(self.spec.interval, context))
         wording = "failing for at least {}" if interval else "last succeeded {} ago"
-        return Failure(None, success + interval, wording, doubtful=True)
+        return FailureSign(None, success + interval, wording, doubtful=True)
 
     def timeout(self, context: Context) -> float:
         interval = flux.seconds(self.spec.interval, context)

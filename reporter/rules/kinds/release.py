@@ -6,7 +6,7 @@ from reporter.rules.context import Context
 from reporter.rules.findings import Correction, Links, State, Verdict
 from reporter.rules.kinds import flux
 from reporter.rules.kinds.conditions import Condition
-from reporter.rules.kinds.flux import Failure, FluxObject, Reference
+from reporter.rules.kinds.flux import FailureSign, FluxObject, Reference
 from reporter.rules.reading.allowed import NOTHING, Allowed, Scalar, Sealed, Word, as_text
 from reporter.rules.reasons import traits
 
@@ -58,9 +58,11 @@ class HelmRelease(FluxObject, frozen=True):
             ignored = self.spec.test.ignore_failures
         return Condition() if ignored else self.condition("TestSuccess")
 
-    def failure(self, context: Context) -> Failure | None:
+    def failure(self, context: Context) -> FailureSign | None:
         results = self.condition("Released"), self.tested()
-        return next((Failure(one.reason, one.since()) for one in results if one.is_("False")), None)
+        return next(
+            (FailureSign(one.reason, one.since()) for one in results if one.is_("False")), None
+        )
 
     def timeout(self, context: Context) -> float:
         general = flux.seconds(self.spec.timeout, context)
@@ -84,7 +86,7 @@ def judge(release: HelmRelease, context: Context) -> Verdict:
         verdict = replace(verdict, deployed=deployed, correction=correction)
     if verdict.state is not State.SYNCED and _has_given_up(release, verdict):
         detail = f"{verdict.detail}; no retries are left"
-        return Verdict(State.BLOCKED, "RetriesExceeded", detail, verdict.revision)
+        return replace(verdict, state=State.BLOCKED, reason="RetriesExceeded", detail=detail)
     return verdict
 
 
@@ -94,7 +96,7 @@ def _has_given_up(release: HelmRelease, verdict: Verdict) -> bool:
         return False
     spec, status = release.spec, release.status
     counted = (spec.install, status.install_failures), (spec.upgrade, status.upgrade_failures)
-    is_failing = traits(verdict.reason).failure and verdict.reason != "Deleting"
+    is_failing = traits(verdict.reason).failure and not traits(verdict.reason).routine
     is_spent = any(0 <= action.remediation.retries < failures for action, failures in counted)
     return is_failing and is_spent and release.condition("Ready").is_("False")
 

@@ -3,7 +3,7 @@
 from reporter.rules.context import Context
 from reporter.rules.findings import SYNCED, Links, Verdict
 from reporter.rules.kinds import flux
-from reporter.rules.kinds.flux import Failure, FluxObject, Reference
+from reporter.rules.kinds.flux import FailureSign, FluxObject, Reference
 from reporter.rules.reading import shares
 from reporter.rules.reading.allowed import NOTHING, Allowed, Scalar, Sealed, Word, as_text
 from reporter.rules.reading.redact import safe_revision
@@ -33,9 +33,9 @@ class Source(FluxObject, frozen=True):
     def revision(self) -> str | None:
         return safe_revision(self.status.artifact.revision)
 
-    def failure(self, context: Context) -> Failure | None:
+    def failure(self, context: Context) -> FailureSign | None:
         if (fetch := self.condition("FetchFailed")).is_("True"):
-            return Failure(fetch.reason, fetch.since(), "fetch failing for {}")
+            return FailureSign(fetch.reason, fetch.since(), "fetch failing for {}")
         return None
 
     def is_static(self, context: Context) -> bool:

@@ -33,10 +33,10 @@ class Terraform(flux.FluxObject, frozen=True):
     def revision(self) -> str | None:
         return safe_revision(self.status.last_attempted_revision)
 
-    def failure(self, context: Context) -> flux.Failure | None:
+    def failure(self, context: Context) -> flux.FailureSign | None:
         # Every pass resets Ready's time, so drift of days would look minutes old.
         success = parse_time(self.status.last_successful_reconcile_at)
-        return flux.Failure(None, success, "last succeeded {} ago", doubtful=True)
+        return flux.FailureSign(None, success, "last succeeded {} ago", doubtful=True)
 
 
 def judge(terraform: Terraform, context: Context) -> Verdict:

@@ -6,20 +6,16 @@ A field may be added, with a default. Anything else needs a new format number an
 from collections.abc import Callable
 from typing import Any, Literal
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from cron.window import Window
+from reporter.notify.alerts import Alert, BlindSpot, Bundle
 from reporter.rules.findings import STUCK, Counts, Key, ListStatus
-from reporter.rules.incidents import Incident
-from reporter.tracking.alerts import Alert, Stored
-from reporter.tracking.controllers import Pulse
-from reporter.tracking.corrections import Corrections
-from reporter.tracking.episodes import Episode
-from reporter.tracking.history import History
+from reporter.tracking.episodes import Stored
 from reporter.tracking.silences import Ack, Silence
+from reporter.tracking.tracked import Tracked
 
-FORMAT = 2
+FORMAT = 3
 
 Trend = dict[str, int]
 """By local date, the most objects that needed a person at once."""
@@ -31,6 +27,13 @@ class Lost(Stored, frozen=True):
     flapping: int = 0
     rejected: int = 0
     expired: int = 0
+
+
+class PossiblePage(Stored, frozen=True):
+    """A page that may have been open before the first run, and the objects that it would be for."""
+
+    key: Key
+    members: tuple[Key, ...]
 
 
 class SinkRecord(Stored, frozen=True):
@@ -62,7 +65,8 @@ class SinkRecord(Stored, frozen=True):
     digest_counts: dict[str, Counts] | None = None
     """By kind, the counts in its last digest, against which the next shows changes."""
     trend: Trend = {}
-    """Of its own objects, if it does not take all."""
+    """Counts only the sink's own objects. It is empty for a sink that takes them all."""
+    possible_pages: list[PossiblePage] = []
 
 
 class KindSummary(Stored, frozen=True):
@@ -106,40 +110,17 @@ class Habits(Stored, frozen=True):
 NO_HABITS = Habits()
 
 
-class Memory(Stored, frozen=True):
-    """What tracking keeps from run to run, beside the episodes."""
-
-    corrections: dict[str, Corrections] = {}
-    """By object."""
-    pulses: dict[str, Pulse] = {}
-    """By controller."""
-    incidents: list[Incident] = []
-
-
-class StoredState(Struct, frozen=True, kw_only=True):
+class StoredState(Tracked, frozen=True, kw_only=True):
     format: int = FORMAT
-    cluster: str
     former_names: list[tuple[str, int]] = []
     """The cluster's, each with the last run that was made under it."""
     write: str = ""
     """Random for each write, so that a writer can recognise its own."""
     claim: Claim | None = None
-    run: int = 0
-    """How many runs have been recorded."""
     last_run: int = 0
-    gap: int = 0
-    """Seconds between the last two runs."""
-    last_scan: int = 0
-    """The time of the last run that could read the cluster."""
     last_error: str | None = None
     after_loss: bool = False
     """An unreadable state came before this one, so no sink may start silently."""
-    scope: str = ""
-    """A hash of the last scan's namespaces, selector and kinds."""
-    readable: dict[str, list[str]] = {}
-    """By kind, the namespaces in which some run could list it."""
-    never_read: list[str] = []
-    """Kinds that have been installed, and unreadable, since the first run."""
     kinds: list[KindSummary] = []
     """The last scan's counts."""
     unchecked: tuple[str, ...] = ()
@@ -148,25 +129,21 @@ class StoredState(Struct, frozen=True, kw_only=True):
     sinks: dict[str, SinkRecord] = {}
     silences: list[Silence] = []
     acks: dict[str, Ack] = {}
-    """By object or incident, for as long as that is open. An ended one remembers its reactions."""
-    episodes: list[Episode] = []
-    """Oldest first, which is what keeps each object's events in order."""
-    bundles: list[Alert] = []
-    """Each is one sink's alert for the episodes that it heard of under one root."""
-    blind_spots: list[Alert] = []
+    """By object, for as long as its episode is open. One that has ended keeps its reactions."""
+    episodes: list[Alert] = []
+    bundles: list[Bundle] = []
+    blind_spots: list[BlindSpot] = []
     habits: dict[str, Habits] = {}
     """By object."""
-    memory: Memory = Memory()
-    history: History = History()
 
     @property
     def alerts(self) -> list[Alert]:
         return [*self.blind_spots, *self.bundles, *self.episodes]
 
-    def open_episodes(self) -> dict[Key, Episode]:
+    def open_episodes(self) -> dict[Key, Alert]:
         return {episode.key: episode for episode in self.episodes if not episode.closed}
 
-    def stuck_objects(self) -> list[Episode]:
+    def stuck_objects(self) -> list[Alert]:
         return [one for one in self.episodes if not one.closed and one.state in STUCK]
 
     def name_at(self, run: int) -> str:

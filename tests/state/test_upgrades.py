@@ -1,4 +1,4 @@
-"""Frozen states of format 1, which every release must open whole. Never regenerate them."""
+"""Frozen states of older formats, which every release must open whole. Never regenerate them."""
 
 import pytest
 
@@ -57,24 +57,42 @@ def open_sample(world, pager, name, hours):
     world.now = NOW + int(hours * HOUR)
 
 
-@pytest.mark.parametrize("release", ["d9e19d9", "ed5c4a6"])
+@pytest.mark.parametrize("release", ["d9e19d9", "ed5c4a6", "1c3bbe7"])
 def test_an_upgrade_repeats_nothing_and_resolves_what_a_release_paged(world, sinks, release):
     hook, bot, pager = sinks
     open_sample(world, pager, release, 2.2)
     world.put(*upgrade.green(), *upgrade.broken(), kustomization("mended"))
     status = world.call("status").out
     assert "silence silenced  until 2026-07-01" in status
-    assert ("acknowledged by ops" in status) == (release == "ed5c4a6")
+    assert ("acknowledged by ops" in status) == (release != "d9e19d9")
+    assert status.count("acknowledged by lead") == (5 if release == "1c3bbe7" else 0)
     world.run_for(3 * HOUR)
     assert (hook.requests, bot.requests, pager.requests) == ([], [], [])
-    assert "Incident SharedDestination" in world.call("digest", "-o", "text").out
+    # The first release knew no incidents, and paged each app.
+    assert ("SharedDestination" in world.call("digest", "-o", "text").out) == (release != "d9e19d9")
 
     world.put(*upgrade.green())
     world.run()
-    assert (pager.open, [kind for kind, _ in hook.news()]) == ({}, ["resolved"] * 10)
+    # The newest sample was given its silence only after the alert.
+    told = 11 if release == "1c3bbe7" else 10
+    assert (pager.open, [kind for kind, _ in hook.news()]) == ({}, ["resolved"] * told)
     assert all("thread_ts" in message for message in bot.take()) and bot.requests
     history = world.call("history", "-o", "json").out
-    assert ("mended" in history) == (release == "ed5c4a6")
+    assert ("mended" in history) == (release != "d9e19d9")
+
+
+def test_a_dependants_page_that_stood_in_for_its_root_outlasts_that_dependant(world, sinks):
+    _, _, pager = sinks
+    world.config["sinks"][3]["match"] = {"names": ["web", "api"]}
+    open_sample(world, pager, "ed5c4a6-stand-in", 2.2)
+    world.put(*upgrade.green(), *upgrade.broken(), kustomization("mended"))
+    world.run()
+    world.remove("web")
+    world.run_for(2 * HOUR)
+    assert (pager.actions(), len(pager.open)) == ([], 1)
+    world.put(*upgrade.green())
+    world.run()
+    assert (pager.actions(), pager.open) == ([("resolve", "web")], {})
 
 
 def test_a_stopped_controller_that_a_release_paged_is_not_told_again(world, sinks):
