@@ -12,6 +12,15 @@ rules:
     resources:
       [gitrepositories, ocirepositories, buckets, helmrepositories, helmcharts, externalartifacts]
     verbs: [list]
+  - apiGroups: [source.extensions.fluxcd.io]
+    resources: [artifactgenerators]
+    verbs: [list]
+  - apiGroups: [image.toolkit.fluxcd.io]
+    resources: [imagerepositories, imagepolicies, imageupdateautomations]
+    verbs: [list]
+  - apiGroups: [fluxcd.controlplane.io]
+    resources: [fluxinstances, resourcesets, resourcesetinputproviders]
+    verbs: [list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

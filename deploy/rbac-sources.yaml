@@ -1,4 +1,4 @@
-# The rest of what a run lists by default: Flux's sources, and ApplicationSets.
+# The rest of what a run lists by default: ApplicationSets, Flux's sources and its add-ons' kinds.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -10,6 +10,15 @@ rules:
   - apiGroups: [source.toolkit.fluxcd.io]
     resources:
       [gitrepositories, ocirepositories, buckets, helmrepositories, helmcharts, externalartifacts]
+    verbs: [list]
+  - apiGroups: [source.extensions.fluxcd.io]
+    resources: [artifactgenerators]
+    verbs: [list]
+  - apiGroups: [image.toolkit.fluxcd.io]
+    resources: [imagerepositories, imagepolicies, imageupdateautomations]
+    verbs: [list]
+  - apiGroups: [fluxcd.controlplane.io]
+    resources: [fluxinstances, resourcesets, resourcesetinputproviders]
     verbs: [list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -130,7 +130,7 @@ class Checklist:
             if result.status == "ok":
                 found = plural(sum(result.counts().values()), "object")
                 self._say(OK, f"{found} in {result.api_version}", topic)
-            elif result.kind.is_upstream and not (result.error or scan.deep):
+            elif result.kind.is_optional and not (result.error or scan.deep):
                 self._echo(f"{NOTE} {name} is not checked, as it is {fix}")
             else:
                 self._fail(ReporterError(result.error or f"{name} is {fix}"), topic)

@@ -15,7 +15,7 @@ from reporter.notify.routes import Policy
 from reporter.rules.context import Context
 from reporter.rules.copies import changed
 from reporter.rules.findings import Finding, Key, State
-from reporter.rules.kinds import FLUX, KINDS, LAST_STAGE, Kind, wanted_kinds
+from reporter.rules.kinds import FLUX, LAST_STAGE, USUAL_NAMES, Kind, wanted_kinds
 from reporter.rules.kinds.extra_kinds import unwatched
 from reporter.rules.reading.decoder import Decoder
 from reporter.rules.reading.showing import Showing
@@ -183,11 +183,11 @@ def warn_of_gaps(scan: Scan, source: Source) -> None:
             log.warning("the input holds no Argo CD or Flux object to judge")
     for name, result in scan.kinds.items():
         # The headline says that an upstream kind was not checked, and a run says if it once was.
-        if result.status == "forbidden" and (scan.deep or not result.kind.is_upstream):
+        if result.status == "forbidden" and (scan.deep or not result.kind.is_optional):
             log.warning("listing %s is forbidden; apply %s", name, result.kind.rbac_file)
     if not source.is_live:
         for line in unwatched(source.present, (one.kind for one in scan.kinds.values())):
             log.warning("%s", line)
     elif not scan.error:
-        for name in sorted(set(scan.scope.kinds) - {*scan.kinds, *KINDS}):
+        for name in sorted(set(scan.scope.kinds) - {*scan.kinds, *USUAL_NAMES}):
             log.warning("%s is in extra_kinds, but the cluster has no such kind", name)

@@ -107,7 +107,7 @@ def report_lines(scan: Scan, max_rows: int) -> Iterator[tuple[str, State | None]
 
 def _is_empty_extra(result: KindResult) -> bool:
     """Most clusters have none of several upstream kinds."""
-    return result.kind.is_upstream and result.status == "ok" and not any(result.counts().values())
+    return result.kind.is_optional and result.status == "ok" and not any(result.counts().values())
 
 
 def remark_lines(result: KindResult) -> Iterator[str]:

@@ -92,7 +92,7 @@ def _without_unchecked(scan: Scan, stored: StoredState) -> Scan:
     unchecked = tuple(
         name
         for name, result in scan.kinds.items()
-        if result.kind.is_upstream
+        if result.kind.is_optional
         and result.status == "forbidden"
         and not (result.listed or name in stored.readable or scan.deep)
     )

@@ -15,6 +15,7 @@ from tests.support.api_proxy import ApiProxy
 from tests.support.command import in_process
 from tests.support.control_plane import ControlPlane, crd_of
 from tests.support.extra_objects import (
+    ADD_ONS,
     BUILT_INS,
     DOCUMENTED,
     SHAPES,
@@ -26,7 +27,8 @@ from tests.support.extra_objects import (
 )
 from tests.support.objects import NOW, blocked_app, kustomization
 from tests.support.receiver import Receiver, answer
-from tests.support.tools import wait_until
+from tests.support.reporter_account import ReporterAccount
+from tests.support.tools import ROOT, wait_until
 
 BUCKET = next(one for one in DOCUMENTED if one["kind"] == "Bucket")
 S3_BUCKET = "Bucket.s3.aws.upbound.io"
@@ -38,16 +40,14 @@ ARTIFACT = {
     "status": {"conditions": [FAILED]},
 }
 ESTATE = [
-    *(extra(kind, kind.lower(), FAILED) for kind in (*BUILT_INS[:3], "GitRepo")),
+    *(extra(kind, kind.lower(), FAILED) for kind in (*ADD_ONS, "GitRepo")),
     extra("Terraform", "unchanged", old("Ready", "True", "TerraformPlannedNoChanges")),
     planned("planned"),
     drifted("drifted"),
     broken_bucket("logs"),
 ]
 ALERTS = {
-    ("ResourceSet", "resourceset", "stale", "Broken"),
-    ("FluxInstance", "fluxinstance", "stale", "Broken"),
-    ("ImageUpdateAutomation", "imageupdateautomation", "stale", "Broken"),
+    *((kind, kind.lower(), "stale", "Broken") for kind in ADD_ONS),
     ("Terraform", "planned", "blocked", "AwaitingApproval"),
     ("Terraform", "drifted", "stale", "DriftDetected"),
     ("ExternalArtifact", "built", "stale", "Broken"),
@@ -58,7 +58,7 @@ ALERTS = {
 @pytest.fixture(scope="module")
 def plane(tmp_path_factory):
     with ControlPlane(tmp_path_factory.mktemp("extra-kinds")) as plane:
-        plane.install_crds(["Kustomization", "ExternalArtifact"])
+        plane.install_crds(["Kustomization", "HelmRelease", "ExternalArtifact"])
         crds = [
             crd_of(kind, *SHAPES[kind][:2], "Cluster" if kind == "Bucket" else "Namespaced")
             for kind in {one["kind"] for one in ESTATE}
@@ -135,9 +135,44 @@ def deep(plane):
 
 def test_check_points_out_what_is_not_watched(deep):
     text = deep.call("check").out
-    for name in (*BUILT_INS, "Fleet", "Crossplane"):
+    for name in ("Terraform", "Fleet", "Crossplane"):
         assert f"{name} is there but not watched" in text
-    assert "Carvel" not in text
+    assert text.count("not watched") == 3
+
+
+def test_the_chart_watches_the_add_ons_with_no_option(plane):
+    report = Release(plane, "plain").call("scan", "-o", "json").json()
+    stuck = {one["kind"] for one in report["kinds"] if one["counts"]["stale"]}
+    assert (stuck, report["notChecked"]) == ({*ADD_ONS, "ExternalArtifact"}, [])
+
+
+def test_the_add_ons_are_not_checked_until_an_rbac_file_grants_them(plane):
+    account = ReporterAccount(plane)
+
+    def call(*arguments, code=0):
+        result = in_process(*arguments, "--kubeconfig", account.kubeconfig)
+        assert result.code == code, result
+        return result
+
+    def not_checked():
+        return set(call("scan", "-o", "json").json()["notChecked"])
+
+    assert not_checked() == {*ADD_ONS, "ExternalArtifact"}
+    scan = call("scan")
+    assert "not checked" in scan.out.splitlines()[1]
+    assert "forbidden" not in scan.out + scan.err
+    fix = "ImagePolicy is not checked, as it is forbidden in all namespaces; apply deploy/rbac-sou"
+    assert fix in call("check").out
+    for name in ("sources", "deep"):
+        plane.kubectl("apply", "-f", ROOT / f"deploy/rbac-{name}.yaml")
+        wait_until(lambda: not not_checked())
+        plane.kubectl("delete", "-f", ROOT / f"deploy/rbac-{name}.yaml")
+        wait_until(not_checked)
+
+
+def test_an_absent_add_on_is_not_warned_of_under_its_longer_name(live):
+    live.config["extra_kinds"] = [{"group": "config.openshift.io", "kind": "ImagePolicy"}]
+    assert "image.toolkit.fluxcd.io" not in live.call("scan").err
 
 
 @pytest.mark.parametrize("is_old", [False, True], ids=["aggregated", "before aggregated discovery"])

@@ -11,12 +11,14 @@ from tests.deploy.pods import admitted_pod
 from tests.deploy.rendering import CHART
 from tests.support.command import finish
 from tests.support.control_plane import RESOURCES, ControlPlane
+from tests.support.extra_objects import ADD_ONS, SHAPES
 from tests.support.objects import app, blocked_app, source, suspended
 from tests.support.receiver import SlackWebhook
 from tests.support.tools import ROOT, free_port, wait_until
 
 DEPLOY = ROOT / "deploy"
 DEEP_LISTS = {("list", plural) for _, plural in RESOURCES.values()}
+DEEP_LISTS |= {("list", SHAPES[kind][1]) for kind in ADD_ONS}
 LISTS = DEEP_LISTS - {("list", "appprojects")}
 OWN_STATE = {(verb, "configmaps", "drift-reporter-state") for verb in ("get", "update")}
 

@@ -227,7 +227,8 @@ def test_known_kinds_in_a_dump_are_pointed_out_until_they_are_watched(world):
     assert "not watched" not in world.call("check").out + world.call("scan").err
     del world.config["extra_kinds"]
     for text in (world.call("check").out, world.call("scan").err):
-        for name in (*BUILT_INS, "Fleet", "Crossplane", "Carvel", "Config Sync"):
+        assert text.count("not watched") == 5
+        for name in ("Terraform", "Fleet", "Crossplane", "Carvel", "Config Sync"):
             assert f"{name} is there but not watched" in text
 
 

@@ -11,6 +11,8 @@ from tests.support.tools import ROOT
 _EXAMPLES = re.findall(r"^```yaml\n(.*?)^```", (ROOT / "docs/kinds.md").read_text(), re.M | re.S)
 DOCUMENTED = yaml.safe_load(_EXAMPLES[-1])["extra_kinds"]
 BUILT_INS = ["ResourceSet", "FluxInstance", "ImageUpdateAutomation", "Terraform"]
+ADD_ONS = ["ArtifactGenerator", "ImageRepository", "ImagePolicy", "ResourceSetInputProvider"]
+ADD_ONS += BUILT_INS[:3]
 PLAN = f"plan-CANARY-{NEW[:10]}"
 DIGEST = "sha256:" + "ab12" * 16
 
@@ -21,6 +23,30 @@ _FLEET_STATUS = {"commit": NEW, "summary": _PATCHED, "display": {"message": "CAN
 _STAGE = {"stdout": "CANARY-out", "stderr": "CANARY-err", "error": "CANARY-error"}
 # By kind: its API version, its plural, a spec and a status.
 SHAPES = {
+    "ArtifactGenerator": (
+        "source.extensions.fluxcd.io/v1beta1",
+        "artifactgenerators",
+        {"sources": [{"alias": "CANARY"}], "artifacts": [{"copy": [{"from": "@CANARY/**"}]}]},
+        {"observedSourcesDigest": DIGEST, "inventory": [{"filename": "CANARY-file"}]},
+    ),
+    "ImageRepository": (
+        "image.toolkit.fluxcd.io/v1",
+        "imagerepositories",
+        {"image": "CANARY-image", "interval": "5m"},
+        {"canonicalImageName": "CANARY-image", "lastScanResult": {"latestTags": ["CANARY-tag"]}},
+    ),
+    "ImagePolicy": (
+        "image.toolkit.fluxcd.io/v1",
+        "imagepolicies",
+        {"imageRepositoryRef": {"name": "images"}, "policy": {"semver": {"range": "CANARY"}}},
+        {"latestRef": {"name": "CANARY-image", "tag": "CANARY-tag"}},
+    ),
+    "ResourceSetInputProvider": (
+        "fluxcd.controlplane.io/v1",
+        "resourcesetinputproviders",
+        {"type": "GitHubPullRequest", "url": REPO, "defaultValues": _SECRET},
+        {"lastExportedRevision": DIGEST, "exportedInputs": [_SECRET]},
+    ),
     "ResourceSet": (
         "fluxcd.controlplane.io/v1",
         "resourcesets",

@@ -8,6 +8,15 @@ sources:
   - apiGroups: [source.toolkit.fluxcd.io]
     resources: [gitrepositories, ocirepositories, buckets, helmrepositories, helmcharts, externalartifacts]
     verbs: [list]
+  - apiGroups: [source.extensions.fluxcd.io]
+    resources: [artifactgenerators]
+    verbs: [list]
+  - apiGroups: [image.toolkit.fluxcd.io]
+    resources: [imagerepositories, imagepolicies, imageupdateautomations]
+    verbs: [list]
+  - apiGroups: [fluxcd.controlplane.io]
+    resources: [fluxinstances, resourcesets, resourcesetinputproviders]
+    verbs: [list]
 {{- if .Values.deep }}
 deep:
   - {apiGroups: [argoproj.io], resources: [appprojects], verbs: [list]}

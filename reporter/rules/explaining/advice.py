@@ -39,6 +39,8 @@ FLUX_TYPES = {
     "Bucket": "source bucket",
     "HelmRepository": "source helm",
     "HelmChart": "source chart",
+    "ImageRepository": "image repository",
+    "ImagePolicy": "image policy",
     "ImageUpdateAutomation": "image update",
 }
 

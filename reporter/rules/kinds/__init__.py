@@ -2,18 +2,35 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from reporter.rules.context import Context
 from reporter.rules.findings import NO_LINKS, SYNCED, Key, Links, Verdict
-from reporter.rules.kinds import application, argo, flux, kustomization, owners, release, sources
+from reporter.rules.kinds import (
+    add_ons,
+    application,
+    argo,
+    declared,
+    flux,
+    kustomization,
+    owners,
+    release,
+    sources,
+)
+from reporter.rules.kinds.declarations import Declaration
 from reporter.rules.reading.allowed import Object
 
 ARGO = "Argo CD"
 FLUX = "Flux"
 LAST_STAGE = 2
 _PLAIN_ARGUMENT = re.compile(r"(\w[-\w.:]*)?", re.ASCII)
+_RECONCILERS = {
+    add_ons.OPERATOR: "Flux Operator",
+    add_ons.IMAGES: "Flux image automation",
+    "infra.contrib.fluxcd.io": "Tofu Controller",
+}
 
 Judge = Callable[[Any, Context], Verdict]
 
@@ -45,6 +62,8 @@ class Kind:
     needs_deep: bool = False
     explains_apps: bool = False
     """All of them are needed, whatever the selector."""
+    is_add_on: bool = False
+    """It is of one of Flux's optional controllers, and `extra_kinds` does not list it."""
     is_extra: bool = False
     """It is from `extra_kinds`, and discovery gives its plural and its scope."""
     namespaced: bool = True
@@ -55,8 +74,13 @@ class Kind:
 
     @property
     def is_upstream(self) -> bool:
-        """Others rest on it. The reporter works without the right to list it."""
+        """Others rest on it."""
         return self.stage < LAST_STAGE
+
+    @property
+    def is_optional(self) -> bool:
+        """The reporter works without the right to list it."""
+        return self.is_upstream or self.is_add_on
 
     @property
     def resource(self) -> str:
@@ -68,7 +92,7 @@ class Kind:
         if self.is_extra:
             role = "role" if self.namespaced else "ClusterRole"
             return f"a {role} that grants list on {self.resource} (docs/kinds.md)"
-        needed = "deep" if self.needs_deep else "sources" if self.is_upstream else "gitops"
+        needed = "deep" if self.needs_deep else "sources" if self.is_optional else "gitops"
         return f"deploy/rbac-{needed}.yaml"
 
     def command_for(self, key: Key) -> str:
@@ -92,6 +116,24 @@ Kinds = Mapping[str, Kind]
 def _source(name: str, plural: str, word: str, judge: Judge = flux.judge, stage: int = 0) -> Kind:
     group, command = "source.toolkit.fluxcd.io", f"flux get sources {word} {{name}}{{in_namespace}}"
     return Kind(name, FLUX, group, plural, command, sources.Source, judge, sources.links, stage)
+
+
+def declared_kind(declaration: Declaration) -> Kind:
+    resource = f"{declaration.kind}.{declaration.group}".lower()
+    return Kind(
+        declaration.kind,
+        _RECONCILERS.get(declaration.group, declaration.group),
+        declaration.group,
+        declaration.plural or "",
+        declaration.command or f"kubectl describe {resource} {{name}}{{in_namespace}}",
+        declared.fields_of(declaration),
+        partial(declared.judge, declaration),
+        namespaced=declaration.scope != "Cluster",
+    )
+
+
+def _add_on(declaration: Declaration) -> Kind:
+    return replace(declared_kind(declaration), is_add_on=True)
 
 
 _TABLE = [
@@ -156,10 +198,20 @@ _TABLE = [
     _source("Bucket", "buckets", "bucket"),
     _source("HelmRepository", "helmrepositories", "helm", sources.judge_helm_repository),
     _source("HelmChart", "helmcharts", "chart", stage=1),
-    _source("ExternalArtifact", "externalartifacts", "external", sources.judge_external),
+    _source("ExternalArtifact", "externalartifacts", "external", sources.judge_external, stage=1),
+    # It counts as a source, since the ExternalArtifacts that it makes stay Ready when it fails.
+    replace(_add_on(add_ons.ARTIFACT_GENERATOR), reconciler=FLUX, stage=0),
+    _add_on(add_ons.IMAGE_REPOSITORY),
+    replace(_add_on(add_ons.IMAGE_POLICY), links=add_ons.policy_links),
+    _add_on(add_ons.IMAGE_UPDATE_AUTOMATION),
+    _add_on(add_ons.FLUX_INSTANCE),
+    _add_on(add_ons.RESOURCE_SET),
+    _add_on(add_ons.INPUT_PROVIDER),
 ]
 KINDS: Kinds = {kind.name: kind for kind in _TABLE}
 """Those that need no `extra_kinds`."""
+USUAL_NAMES = {name for kind in _TABLE for name in (kind.name, str(kind.group_kind))}
+"""An add-on has the longer name where a declared kind has taken the short one."""
 
 
 def wanted_kinds(kinds: Kinds, named: Sequence[str], *, deep: bool) -> list[Kind]:
@@ -169,7 +221,8 @@ def wanted_kinds(kinds: Kinds, named: Sequence[str], *, deep: bool) -> list[Kind
         named = [*named, *(kind.name for kind in kinds.values() if kind.is_extra)]
     available = [kind for kind in kinds.values() if deep or not kind.needs_deep]
     chosen = [kind for kind in available if not named or kind.name in named]
-    if any(kind.is_upstream for kind in chosen):
+    # An ArtifactGenerator has sources of its own, so naming it does not leave them out.
+    if any(kind.is_upstream and not kind.is_add_on for kind in chosen):
         return chosen
     reconcilers = {kind.reconciler for kind in chosen}
     return [k for k in available if k in chosen or (k.is_upstream and k.reconciler in reconcilers)]
