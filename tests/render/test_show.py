@@ -1,4 +1,3 @@
-import csv
 import html
 import re
 import shlex
@@ -8,6 +7,7 @@ import pytest
 from reporter.rules.explaining.advice import next_step
 from reporter.rules.times import DAY, HOUR
 from tests.support.command import in_process
+from tests.support.diagnoses import ROWS, right_words
 from tests.support.objects import NOW, app, blocked_app, condition, failing, release
 from tests.support.tools import ROOT
 
@@ -16,9 +16,7 @@ EVERYTHING = "diagnosis,resources,destination,versions"
 FIELDS = {"diagnosis", "resources", "resourceCount", "destination", "version"}
 
 
-@pytest.mark.parametrize(
-    "file", ["argo.json", "flux.json", "argo-reported.json", "flux-reported.json"]
-)
+@pytest.mark.parametrize("file", sorted({row["file"] for row in ROWS}))
 def test_every_real_failure_gets_its_diagnosis_and_resource(file):
     flags = ["--deep", "--drift-age", "0", "--show", EVERYTHING, "-ojson"]
     result = in_process("scan", "--from-file", FOLDER / file, *flags)
@@ -32,9 +30,8 @@ def test_every_real_failure_gets_its_diagnosis_and_resource(file):
         for kind in kinds
         for one in kind["objects"]
     }
-    rows = csv.DictReader((FOLDER / "expected.tsv").read_text().splitlines(), delimiter="\t")
-    for row in (row for row in rows if row["file"] == file):
-        right = [(word, row["resource"]) for word in row["diagnosis"].split("|")]
+    for row in (row for row in ROWS if row["file"] == file):
+        right = [(word, row["resource"]) for word in right_words(row)]
         assert found[row["object"]] in right, row["object"]
 
 

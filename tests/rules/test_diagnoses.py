@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from reporter.rules.explaining.advice import next_step
 from reporter.rules.explaining.diagnoses import DIAGNOSES, MAX_CHARS, SHARED_FAULTS, diagnose
 from reporter.rules.explaining.diagnosis_patterns import PATTERNS
 from reporter.rules.explaining.named_resources import named_resources
@@ -21,6 +22,7 @@ from tests.support.diagnoses import (
     plant,
     reconciler_of,
     result_message,
+    right_words,
 )
 
 QUOTING = [one for one in VARIANTS if "<<" in one[2]]
@@ -29,7 +31,7 @@ DENIAL = 'admission webhook "w" denied the request: no'
 
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: row["object"])
 def test_each_real_failure_gets_its_diagnosis(row):
-    assert diagnose(reconciler_of(row), messages_of(row)) in row["diagnosis"].split("|")
+    assert diagnose(reconciler_of(row), messages_of(row)) in right_words(row)
 
 
 @pytest.mark.parametrize("one", RECORDED, ids=lambda one: str(one["diagnosis"]))
@@ -90,7 +92,7 @@ def test_what_a_container_wrote_is_not_diagnosed(result, diagnosis):
 
 def test_every_stage_is_reached_and_every_diagnosis_has_an_example():
     assert {row[0] for rows in PATTERNS.values() for row in rows} >= set(PATTERNS)
-    shown = {word for row in ROWS for word in row["diagnosis"].split("|")}
+    shown = {word for row in ROWS for word in right_words(row)}
     shown |= {one["diagnosis"] for one in RECORDED} | {one[1] for one in VARIANTS}
     assert shown - {None} == set(DIAGNOSES) >= set(SHARED_FAULTS)
 
@@ -152,3 +154,11 @@ re._compile = pathlib.Path.read_bytes = None
 from reporter.rules.explaining import advice, diagnoses, named_resources
 """
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+def test_a_chart_in_a_registry_is_told_to_change_its_repositorys_type():
+    message = (
+        "chart pull error: failed to download chart for remote reference:"
+        ' Get "oci://h.example/web:1.0.0": unsupported protocol scheme "oci"'
+    )
+    assert "type: oci" in next_step(diagnose("Flux", [message]), "ChartPullError", "HelmChart")

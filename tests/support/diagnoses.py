@@ -20,6 +20,10 @@ def reconciler_of(row):
     return "Flux" if row["file"].startswith("flux") else "Argo CD"
 
 
+def right_words(row):
+    return [word or None for word in row["diagnosis"].split("|")]
+
+
 def status_of(row):
     for item in json.loads((DATA / row["file"]).read_text())["items"]:
         if "{kind}/{namespace}/{name}".format_map(item | item["metadata"]) == row["object"]:
@@ -41,7 +45,7 @@ def messages_of(row):
     if reconciler_of(row) == "Flux":
         return [one["message"] for one in conditions if one["type"] == "Ready"]
     return [
-        *(one["message"] for one in conditions if one["type"].endswith("Error")),
+        *(one["message"] for one in conditions if "Error" in one["type"]),
         *map(result_message, sync_results(status)),
         status.get("operationState", {}).get("message", ""),
     ]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cache
 from itertools import islice
 
-from reporter.rules.explaining.diagnosis_patterns import FALLBACKS, PATTERNS
+from reporter.rules.explaining.diagnosis_patterns import FALLBACKS, PASSED_OVER, PATTERNS
 
 _OUTCOMES = {row[0] for rows in PATTERNS.values() for row in rows if row[0]}
 DIAGNOSES = tuple(sorted({*_OUTCOMES, *FALLBACKS.values()} - PATTERNS.keys()))
@@ -30,9 +30,12 @@ SHARED_FAULTS: dict[str, str] = {
 MAX_MESSAGES = 16
 # An immutable Job's whole pod template is quoted before the words that tell.
 MAX_CHARS = 16_384
-MAX_LINKS = 32
+MAX_LINKS = 48
 
 _FIRST_STAGE = {"Argo CD": "argo", "Flux": "flux"}
+
+_Link = tuple[str | None, int]
+"""What a link leads to, and where it ends."""
 
 
 def diagnose(reconciler: str, messages: Iterable[str]) -> str | None:
@@ -44,15 +47,31 @@ def diagnose(reconciler: str, messages: Iterable[str]) -> str | None:
 
 
 def _read(text: str, stage: str) -> str | None:
-    fallback = None
+    # Several stages can try one link. After skipping it, the first of them reads the next.
+    fallback, first_to_try = None, stage
     for _ in range(MAX_LINKS):
         fallback = FALLBACKS.get(stage, fallback)
-        links = ((to, link.end()) for to, one in _compiled(stage) if (link := one.match(text)))
-        outcome, end = next(links, (None, 0))
+        link = _known_link(text, stage)
+        if link is None and fallback is None:
+            link = _skipped_link(text, first_to_try)
+        outcome, end = link or (None, 0)
         if outcome is None or outcome not in PATTERNS:
             return outcome or fallback
         stage, text = outcome, text[end:].lstrip()
+        if end:
+            first_to_try = stage
     return fallback
+
+
+def _known_link(text: str, stage: str) -> _Link | None:
+    links = ((to, link.end()) for to, one in _compiled(stage) if (link := one.match(text)))
+    return next(links, None)
+
+
+def _skipped_link(text: str, stage: str) -> _Link | None:
+    if stage in PASSED_OVER and (link := re.match(PASSED_OVER[stage], text)):
+        return stage, link.end()
+    return None
 
 
 @cache

@@ -4,11 +4,12 @@ A Go error is a chain, `outer: inner: cause`, and users' text sits inside its qu
 So a message is read from the left, one link at a time, and is never searched. At each stage the
 first row with a pattern that matches right there wins. It leads to a diagnosis (capitalised), to
 the stage that reads the next link (lower case) or to None. An empty pattern passes on what is left.
+A link that no row knows ends the reading, unless `PASSED_OVER` lets it be skipped.
 
 To stay linear, no pattern may have two open-ended parts that can match the same text.
 
 The wordings are those of Argo CD 2 and 3, Flux 2, Helm 3 and 4 and the API server, and of what
-they fetch with: git, curl, ssh, go-git, oras, containerd, go-containerregistry and minio.
+they fetch with: git, curl, ssh, go-git, libgit2, oras, containerd, go-containerregistry and minio.
 """
 
 # Argo CD marks these two in a resource's fields, and has no wording of its own for them.
@@ -53,10 +54,29 @@ _CHART_TOO_LARGE = rf"decompressed chart (?:file {QUOTED} )?is larger than|size 
 FALLBACKS = {"diff": "DiffFailed", "hook": "HookFailed"}
 """What is sure once a stage is reached, if the rest of the message tells no more."""
 
+# Most links only say what was being attempted, and every release words some of them anew.
+_ATTEMPT = (
+    r"(?:[Ff]ailed to|[Uu]nable to|[Cc]ould not|[Cc]annot|[Ee]rror (?:while |during |in )?\w+ing) "
+    rf'(?:{QUOTED}|[^:"\n]|:(?! )){{0,300}}: '
+)
+# These causes mean something only if we know what was attempted.
+_VAGUE = r"(?:unexpected )?EOF|context |i/o timeout|timed out |client rate limiter|open |l?stat "
+_OF_ANY_SERVER = (
+    rf"{_REQUEST}|{_NO_ANSWER}|{_BAD_CERTIFICATE}|Unauthorized|the server |getting credentials"
+)
+_OF_A_KNOWN_SERVER = rf"{_ATTEMPT}(?!{_VAGUE})"
+_OF_AN_UNKNOWN_SERVER = rf"{_ATTEMPT}(?!{_VAGUE}|{_OF_ANY_SERVER})"
+
+PASSED_OVER = {
+    **dict.fromkeys(("repo-server", "refs", "host", "chart", "cluster"), _OF_A_KNOWN_SERVER),
+    **dict.fromkeys(("argo", "flux", "wait", "helm", "reference", "api"), _OF_AN_UNKNOWN_SERVER),
+}
+"""By stage, the unknown links that may be skipped. Only the first stages know who was called."""
+
 # fmt: off
 PATTERNS: dict[str, list[tuple[str | None, *tuple[str, ...]]]] = {
     "argo": [
-        ("HookFailed", r"\(a hook failed\)$"),
+        ("HookFailed", r"\(a hook failed\)$|P\w+Delete hook\(s\) failed"),
         ("WorkloadNotReady", r"\(a resource degraded during the sync\)$",
          r"waiting for healthy state of (?:apps/\w+|batch/Job|argoproj\.io/Rollout|/Pod)/"),
         # These say what Argo CD was doing, and not yet whose fault it is.
@@ -73,7 +93,14 @@ PATTERNS: dict[str, list[tuple[str | None, *tuple[str, ...]]]] = {
          r"error (?:generating params from git|getting directories from repo):",
          r"error (?:retrieving Git \w+|getting child parameters):",
          r"failed to get params for \w+ generator in the \w+ generator:",
-         r"child generator returned an error on parameter generation:"),
+         r"child generator returned an error on parameter generation:",
+         r"repository not accessible:(?= rpc error)"),
+        # The ApplicationSet controller calls Git hosts itself, and once ran git too.
+        ("repo-server", r"(?=`git )"),
+        ("host", r"error listing (?:repos|pull requests for \S+):",
+         r"Error during fetching commitSHA:|repository not accessible:"),
+        ("reference", r"error fetching secret \S+:"),
+        ("kubectl", r"kubectl failed exit status \d+:"),
         ("rpc", r"rpc error: code ="),
         ("cluster", rf"failed to get cluster (?:version for cluster|info for) {QUOTED}:",
          r"error synchronizing cache state ?:|failed to initialize sync context:",
@@ -81,7 +108,8 @@ PATTERNS: dict[str, list[tuple[str | None, *tuple[str, ...]]]] = {
         ("diff", r"Failed to compare desired state to live state:",
          r"(?=failed to calculate diff:|error calculating [a-z ]*diff:)"),
         ("RepoServerUnreachable", r"failed to connect to repo server:"),
-        ("RenderFailed", r"failed to unmarshal manifests for source \d+ of \d+:"),
+        ("RenderFailed", r"failed to unmarshal manifests for source \d+ of \d+:",
+         rf"unable to parse file: {_BAD_YAML}"),
         ("EmptyRender", rf"Skipping sync attempt to {_REVISIONS}: auto-sync will wipe out"),
         ("ClusterNotFound", r"there are no clusters with this name:",
          rf"cluster (?:{QUOTED} not found|{TICKED} has not been configured)"),
@@ -118,7 +146,8 @@ PATTERNS: dict[str, list[tuple[str | None, *tuple[str, ...]]]] = {
     ],
     "repo-server": [
         ("PluginFailed", rf"CMP processing failed for application {QUOTED}:",
-         r"plugin sidecar failed\. |[Cc]onfig management plugin |`(?:\S*/)?(?:ba)?sh -c "),
+         r"plugin sidecar failed\. |[Cc]onfig management plugin |`(?:\S*/)?(?:ba)?sh -c ",
+         r"could(?:n't| not) find (?:cmp-server )?plugin |error [a-z ]{1,24} cmp(?:-server)?:"),
         # The one wording that starts with the user's text.
         ("PathNotFound", rf"{_LINK}{_NO_PATH}"),
         ("repo-server", r"rpc error: code = \w+ desc =|Manifest generation error \(cached\):",
@@ -143,6 +172,9 @@ PATTERNS: dict[str, list[tuple[str | None, *tuple[str, ...]]]] = {
         ("dependencies", rf"`helm2? dependency [^`]*` failed {_EXITED}"),
         ("template", rf"`helm2? template .*?` failed {_EXITED}"),
         ("RenderFailed", rf"`\S+ (?:build|edit) .*?` failed {_EXITED}"),
+        # Argo CD runs no other program by itself.
+        ("PluginFailed",
+         r"`(?!(?:[^\s`]*/)?(?:git|helm2?|kustomize|ks|gpg)\b)[^`]*` failed exit status "),
         ("RenderTimeout", r"`[^`]*` failed timeout after |context deadline exceeded"),
         ("RevisionNotFound", r"[Uu]nable to resolve '[^\n]*' to a commit SHA",
          rf"(?:invalid revision {TICKED}: )?improper constraint:",
@@ -171,18 +203,21 @@ PATTERNS: dict[str, list[tuple[str | None, *tuple[str, ...]]]] = {
     "git": [
         ("git", r"(?:remote:|[Ww]arning:|hint:|From |Cloning into |Submodule )[^\n]*\n"),
         ("SourceAuth", r"fatal: (?:Authentication failed|could not read (?:Username|Password))",
-         r'(?:\S+: )?Permission denied(?: \(|, please)|Load key "'),
+         r'(?:\S+: )?Permission denied(?: \(|, please)|Load key "',
+         r"ERROR: (?:Permission to \S+ denied|The \S+ organization has enabled or enforced SAML)"),
         ("UnknownHostKey", r"Host key verification failed|No \S+ host key is known for ",
          r"@+\s+@ +WARNING: (?:REMOTE HOST IDENTIFICATION|POSSIBLE DNS SPOOFING)"),
         ("RepositoryNotFound", r"fatal: repository '\S+ not found|ERROR: Repository not found",
-         rf"fatal: {TICKED} does not appear to be a git repository"),
+         rf"fatal: {TICKED} does not appear to be a git repository",
+         r"ERROR: The project you were looking for could not be found"),
         ("RevisionNotFound", r"fatal: (?:[Cc]ouldn't find remote ref |reference is not a tree)",
          r"fatal: (?:remote error: upload-pack: not our ref|unable to read tree) ",
          rf"error: (?:pathspec {TICKED} did not match|Server does not allow request for unadv)"),
         ("SourceUnreachable", r"(?:kex|ssh)_exchange_identification:|error: RPC failed; curl ",
          r"ssh: (?:connect to host|Could not resolve hostname) |fatal: early EOF",
          r"Connection (?:closed by|reset by|timed out|to \S+ closed by)",
-         r"fetch-pack: unexpected disconnect|fatal: [Tt]he remote end hung up"),
+         r"fetch-pack: unexpected disconnect|fatal: [Tt]he remote end hung up",
+         r"fatal: unable to (?:connect to|look up) |Timeout, server \S+ not responding"),
         ("status", r"error: RPC failed; HTTP"),
         ("curl", rf"fatal: unable to access {TICKED}:"),
     ],
@@ -196,12 +231,14 @@ PATTERNS: dict[str, list[tuple[str | None, *tuple[str, ...]]]] = {
     ],
     "flux": [
         ("flux", r"(?:HelmChart|OCIRepository|ExternalArtifact) '\S+ is not ready:",
-         r"reconciliation failed:"),
+         r"reconciliation failed:|unknown build error:"),
         # A failed test or uninstall reads like a failed rollout, and its reason says it better.
         (None, r"Helm test "),
         ("helm", rf"(?=Helm uninstall ){HELM_ACTION}|Could not determine release state:"),
         ("wait", HELM_ACTION, r"[Hh]ealth check failed after \S+[:,]", rf"(?={WAIT})"),
-        ("download", r"failed to download (?:archive|artifact)(?:, error)?:|Could not load chart:"),
+        ("WorkloadNotReady", r"Health check (?:failed|timed out) for "),
+        ("download", r"failed to download (?:archive|artifact)(?: from \S+)?(?:, error)?:",
+         r'Could not load chart:|(?=(?i:get) "?http://source-controller\b)'),
         ("PathNotFound", r"kustomization path not found:"),
         ("RenderFailed", r"kustomize (?:build|create) failed:|accumulating resources:",
          r"failed to decode Kubernetes ",
@@ -209,7 +246,8 @@ PATTERNS: dict[str, list[tuple[str | None, *tuple[str, ...]]]] = {
          r"error decrypting (?:env )?sources: (?:[a-z ]{1,24} kustomization file|lstat |open )"),
         ("DecryptionFailed", r"decryption failed for '|error decrypting (?:env )?sources:",
          r"[A-Z]\w*/\S+ is SOPS encryp?ted, configuring decryption",
-         rf"failed to import {TICKED} data from \w+ decryption Secret"),
+         rf"failed to import {TICKED} data from \w+ decryption Secret",
+         r"failed to decrypt |cannot get sops data key"),
         ("substitution", rf"(?:post build|var substitution) failed for {TICKED}:"),
         ("Forbidden", r"can't access '\S+ cross-namespace references have been"),
         ("MissingReference", rf"Source {TICKED} not found|could not find (?:Secret|ConfigMap) '",
@@ -224,26 +262,42 @@ PATTERNS: dict[str, list[tuple[str | None, *tuple[str, ...]]]] = {
         ("credentials", r"failed to configure authentication options:",
          r"failed to get credentials?(?: from \S+)?:"),
         ("cluster", r"failed to build kube client:"),
+        ("SourceAuth", r"failed to login to OCI registry$"),
+        ("WrongRepositoryType", r"(?:invalid Helm repository URL: )?'oci' URL scheme cannot be "),
         ("host", r"failed to (?:checkout and determine revision|fetch Helm repository index):",
          r"failed to (?:determine artifact digest|login to OCI registry|download \w+ index):",
-         r"(?=failed to fetch http|unable to clone )",
+         r"(?=failed to fetch http|unable to (?:clone|list remote|fetch-connect))|git clone error:",
          rf"failed to (?:pull artifact from|determine the artifact tag for) {TICKED}:",
          rf"failed to confirm existence of {TICKED} bucket:",
          rf"(?:indexation of objects|fetch) from bucket {TICKED} failed:"),
         ("RepositoryNotFound", rf"bucket {TICKED} (?:not found|does not exist)"),
         ("TooLarge", r"failed to load Helm repository from index YAML: (?:failed to load index: )?"
          r"\S+ exceeds the maximum"),
-        ("chart", r"invalid chart reference:|chart pull error:|dependency build error:"),
+        ("chart", r"invalid chart reference:|chart pull error:|dependency build error:",
+         r"(?=no chart (?:name|version) found|failed to (?:get|download) chart [a-z ]*for remote)"),
         ("InvalidValues", r"values files merge error:"),
         ("VerificationFailed", r"signature verification of (?:commit|tag) '",
          r"cannot verify signature of tag '|failed to verify the signature using provider '",
          r"chart verification error:"),
         ("MissingNamespace", r"[A-Z]\w*/\S+ namespace not specified[:,]"),
+        # Flux once hid every reply about a Secret behind these words, whatever its reason.
+        (None, r"Secret/\S+ dry-run failed(?:, reason: | \()(?!Invalid|BadRequest)\w+"
+         r"(?:, error|\)): data values must"),
         ("api", r"[A-Z]\w*/\S+ (?:(?:dry-run|apply) failed|not found), (?:reason: \w+, )?error:",
          rf"(?:delete failed, errors: )?[A-Z]\w*/{_LINK}"
          r" (?:(?:dry-run|apply|delete) failed(?: \(\w+\))?|not found):",
-         r"(?:validation|apply) failed:"),
+         r"Secret/\S+ invalid, error:"),
+        ("kubectl", r"(?:validation|apply|garbage collection) failed:"),
         ("reference", r""),
+    ],
+    # Early releases of both reconcilers ran kubectl, and passed on all that it printed.
+    "kubectl": [
+        ("kubectl", r"(?:[\w.-]+/\S+ (?:created|configured|unchanged)\b[^\n]*\n)+",
+         r"(?:Warning: [^\n]*\n)+|error:"),
+        ("cluster", r"Unable to connect to the server:"),
+        ("ClusterUnreachable", r"The connection to the server \S+ was refused"),
+        ("ClusterAuth", r"You must be logged in to the server"),
+        ("api", r""),
     ],
     # A bare timeout is the wait for workloads: a request that times out names its URL.
     "wait": [
@@ -288,6 +342,8 @@ PATTERNS: dict[str, list[tuple[str | None, *tuple[str, ...]]]] = {
     ],
     # What a Git, Helm, OCI or bucket host answered, if it did.
     "host": [
+        ("WrongRepositoryType", r'unsupported protocol scheme "oci"',
+         r'looks like "oci://[^"]*" is not a valid chart repository[a-z ]*: object required'),
         ("host", _REQUEST, r"unexpected client error:|ssh: handshake failed:",
          rf"unable to (?:clone|list remote for|fetch-connect to remote)(?: {TICKED})?(?:, error)?:",
          r"failed to (?:cache index to temporary file|get tags|list tags|do request|authorize):",
@@ -295,27 +351,34 @@ PATTERNS: dict[str, list[tuple[str | None, *tuple[str, ...]]]] = {
          rf"error making HTTP request:|authenticating to {QUOTED}:|multiple errors returned:",
          rf"looks like {QUOTED} is not a valid chart repository or cannot be reached:",
          r"could not (?:refresh installation id \S+ token|get access_tokens from [\w ]+):"),
-        ("SourceUnreachable", _NO_ANSWER),
-        ("UntrustedCertificate", _BAD_CERTIFICATE),
-        ("UnknownHostKey", r"knownhosts: key (?:is unknown|mismatch|is revoked)"),
+        ("SourceUnreachable", _NO_ANSWER, r"failed to (?:resolve address for|connect to) \S+:"),
+        ("UntrustedCertificate", _BAD_CERTIFICATE, r"the SSL certificate is invalid"),
+        ("UnknownHostKey", r"knownhosts: key (?:is unknown|mismatch|is revoked)",
+         r"ssh: host key mismatch|hostkey could not be verified|no entries in known_hosts match",
+         r"unable to find any valid known_hosts file"),
         ("SourceAuth", r"authentication required|authorization failed|invalid auth method",
          r"ssh: (?:unable to authenticate|no key found|this private key is passphrase)",
          r"error creating SSH agent:|(?i:unauthorized|denied)\b|pull access denied",
          r'basic credential not found|no basic auth|received non 2xx response status "40[134]',
-         r"Access Denied|The (?:AWS )?Access Key Id you provided|The request signature we calc"),
+         r"Access Denied|The (?:AWS )?Access Key Id you provided|The request signature we calc",
+         r"too many redirects or authentication replays|callback returned unsupported credentials",
+         r"[Ff]ailed to authenticate SSH session|remote authentication required"),
         ("RepositoryNotFound", r"repository not found|NAME_UNKNOWN\b|The specified bucket does not",
+         r"unknown error: ERROR: Repository not found",
          r"(?:failed to fetch \S+ |failed to get index): 404\b"),
         ("RevisionNotFound", r"couldn't find remote ref |no match found for semver:",
-         r"reference not found|remote repository is empty|MANIFEST_UNKNOWN\b",
-         rf"unable to resolve (?:commit object for|tag) {TICKED}: (?:object|reference) not found",
+         rf"reference (?:{TICKED} )?not found|remote repository is empty|MANIFEST_UNKNOWN\b",
+         rf"(?:unable|failed) to resolve (?:commit object for|tag) {TICKED}: \w+ not found",
          r"unable to resolve ref '\S+ to a specific commit|[^\s/]+/\S+: not found"),
         ("RateLimited", r"(?i:toomanyrequests)\b"),
         ("status", r"(?:failed to fetch \S+ |failed to get index):|received non 2xx [a-z ]+\"",
          rf"unexpected requesting {QUOTED} status code:|login attempt to \S+ failed with status:",
          r"unexpected status(?: from \w+ request to \S+| code https?://\S+)?:",
-         r"(?:unexpected|response) status code|pulling from host \S+ failed [^:]+:", r""),
+         r"(?:unexpected|response) (?:http )?status code:?|pulling from host \S+ failed [^:]+:",
+         r""),
     ],
     "status": [
+        ("RateLimited", r"403 (?:API rate limit|You have exceeded a secondary rate limit)"),
         ("SourceAuth", r"40[13]\b"),
         ("RepositoryNotFound", r"404: name unknown"),
         ("RateLimited", r"429\b"),
@@ -324,8 +387,8 @@ PATTERNS: dict[str, list[tuple[str | None, *tuple[str, ...]]]] = {
     "helm": [
         ("RenderFailed", r"(?:execution|parse|render) error (?:at|in) [(\"]|template: ",
          r"\S+:\d+:\d+\s+executing |YAML parse error on |error while running post render ",
-         r"chart requires kubeVersion:"),
-        ("InvalidValues", _BAD_VALUES),
+         r"chart requires kubeVersion:|found in Chart\.yaml, but missing in charts/"),
+        ("InvalidValues", _BAD_VALUES, r"type mismatch on \S+:"),
         ("ReleaseLocked", r"another operation \(install/upgrade/rollback\) is in progress"),
         ("NoDeployedRelease", rf"{QUOTED} has no deployed releases"),
         ("hook", HELM_HOOK),
@@ -395,7 +458,12 @@ PATTERNS: dict[str, list[tuple[str | None, *tuple[str, ...]]]] = {
         ("InvalidManifest", r"\[?(?:ValidationError\(|apiVersion not set|kind not set)",
          rf"failed to create typed patch object|unable to decode {QUOTED}:",
          r"\.\S+: field not declared in schema",
-         rf"\w+ in version {QUOTED} cannot be handled as a "),
+         rf"\w+ in version {QUOTED} cannot be handled as a ",
+         r"\[?(?:unknown object type |invalid type for )|strict decoding error:",
+         r"(?:errors:\s+)?\.\S+: (?:expected \w+|duplicate entries for key)",
+         r"data values must be of type string|resource name may not be empty"),
+        ("ImmutableField", r"secret is immutable"),
+        ("RenderFailed", rf"error parsing \S*: {_BAD_YAML}"),
         ("OwnedElsewhere", r"Apply failed with \d+ conflicts?:"),
         ("TooLarge", r"Request entity too large:|etcdserver: request is too large",
          r"rpc error: code = ResourceExhausted desc = trying to send message larger"),
@@ -404,7 +472,9 @@ PATTERNS: dict[str, list[tuple[str | None, *tuple[str, ...]]]] = {
         ("Forbidden", rf"User {QUOTED} cannot |cannot set blockOwnerDeletion ",
          rf"user {QUOTED} \(groups=[^\n]*\) is attempting to grant RBAC"),
         ("PolicyDenied", r"ValidatingAdmissionPolicy '|violates PodSecurity ",
-         r"unable to validate against any (?:security context constraint|pod security policy)"),
+         r"unable to validate against any (?:security context constraint|pod security policy)",
+         r"PodSecurityPolicy: unable to "),
+        ("ImmutableField", r"only dynamically provisioned pvc can be resized"),
         ("QuotaExceeded", r"exceeded quota:"),
         ("MissingNamespace", r"unable to create new content in namespace \S+ because it is being"),
     ],
@@ -414,6 +484,7 @@ PATTERNS: dict[str, list[tuple[str | None, *tuple[str, ...]]]] = {
         ("ImmutableField",
          rf"{_FIELD}{_VALUE}(?:[\w.]+ is immutable|may not change once set|cannot change roleRef"
          r"|updates to (?:statefulset spec|\w+ are forbidden)|pod updates may not change"
+         r"|(?:[\w.]+ ){0,3}(?:may not|can ?not) be (?:changed|modified|updated)"
          r"|field can not be less than (?:previous|status))"),
         ("InvalidManifest", r""),
     ],

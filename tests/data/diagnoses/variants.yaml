@@ -22,6 +22,7 @@ replies:
     - 'admission webhook "gate.example" denied the request: <<>>'
     - "deployments.apps \"web\" is forbidden: ValidatingAdmissionPolicy 'p' denied request: <<>>"
     - 'pods "web" is forbidden: violates PodSecurity "restricted:latest": <<>>'
+    - 'pods "web" is forbidden: PodSecurityPolicy: unable to admit pod: <<>>'
   Forbidden:
     - 'deployments.apps "web" is forbidden: User "<<q>>" cannot patch resource "deployments" in API group "apps" in the namespace "lab"'
     - 'roles.rbac.authorization.k8s.io "r" is forbidden: user "u" (groups=["g"]) is attempting to grant RBAC permissions not currently held: <<>>'
@@ -34,11 +35,16 @@ replies:
     - ".spec.size: field not declared in schema"
     - 'Deployment in version "v1" cannot be handled as a Deployment: <<>>'
     - 'error validating "": error validating data: [apiVersion not set, kind not set]'
+    - 'error validating data: unknown object type "nil" in Secret.data.<<>>'
+    - ".spec.replicas: expected numeric (int or float), got <<>>"
+    - "resource name may not be empty"
   ImmutableField:
     - "StorageClass.storage.k8s.io \"fast\" is invalid: parameters: Forbidden: updates to parameters are forbidden."
     - 'Job.batch "web" is invalid: [spec.selector: Required value, spec.template: Invalid value: core.PodTemplateSpec{Name:"<<q>>", Labels:nil}: field is immutable]'
     - "StatefulSet.apps \"db\" is invalid: spec: Forbidden: updates to statefulset spec for fields other than 'replicas' are forbidden"
     - 'RoleBinding.rbac.authorization.k8s.io "r" is invalid: roleRef: Invalid value: {"Name":"<<q>>"}: cannot change roleRef'
+    - 'persistentvolumeclaims "db" is forbidden: only dynamically provisioned pvc can be resized'
+    - 'Widget.x.example "a" is invalid: spec.size: Invalid value: "<<q>>": size cannot be changed'
   TooLarge:
     - "etcdserver: request is too large"
     - 'ConfigMap "big" is invalid: []: Too long: may not be more than 1048576 bytes'
@@ -68,6 +74,9 @@ replies:
     - 'pods "web" is forbidden: maximum cpu usage per Container is 1: <<>>'
     - 'an error on the server ("<<q>>") has prevented the request from succeeding'
     - "Internal error occurred: etcd said <<>>"
+    - 'failed to try something new: Get "https://h.example/<<q>>": {refused}'
+    - "failed to try something new: Unauthorized"
+    - "failed to try something new: the server could not find the requested resource"
 
 Argo CD:
   SourceAuth:
@@ -81,6 +90,10 @@ Argo CD:
     - "{repo} {pull} looks like \"https://h.example\" is not a valid chart repository or cannot be reached: failed to fetch https://h.example/index.yaml : 401 <<>>"
     - '{repo} failed to resolve revision "1": cannot get digest for revision 1: HEAD "https://h.example/v2": GET "https://h.example/token": response status code 403: <<>>'
     - "rpc error: code = Unknown desc = authentication required"
+    - "error listing repos: error listing pull requests for a/b: GET https://h.example/pulls: 401 <<>>"
+    - "Error during fetching commitSHA: authentication required"
+    - "{repo} {fetch} ERROR: Permission to a/b.git denied to <<>>"
+    - '{repo} failed to get git client for repo https://h.example/a: error trying "<<q>>": authentication required'
   SourceUnreachable:
     - "{repo} {fetch} ssh: Could not resolve hostname h.example: <<>>"
     - "{repo} {fetch} error: RPC failed; HTTP 504 curl 22 <<>>"
@@ -90,12 +103,15 @@ Argo CD:
     - "{repo} {fetch} fatal: unable to access 'https://h.example/shop/': The requested URL returned error: 502"
     - "{repo} {fetch} fatal: unable to access 'https://h.example/shop/': Could not resolve host: h.example"
     - '{repo} error loading repo index: error making HTTP request: Get "https://h.example/<<q>>": {refused}'
+    - "{repo} {fetch} fatal: unable to connect to h.example:\n<<>>"
+    - '{repo} failed to try something new: Get "https://h.example": {refused}'
   UnknownHostKey:
     - "{repo} failed to list refs: ssh: handshake failed: knownhosts: key is unknown"
     - "{repo} {fetch} No ED25519 host key is known for h.example and you have requested strict checking."
   RepositoryNotFound:
     - "{repo} failed to list refs: repository not found: <<>>"
     - "{repo} {fetch} ERROR: Repository not found.\nfatal: <<>>"
+    - "{repo} {fetch} ERROR: The project you were looking for could not be found"
   RevisionNotFound:
     - "{repo} Failed to checkout FETCH_HEAD: `git checkout --force 1234567` failed exit status 128: fatal: reference is not a tree: 1234567"
     - "{repo} invalid revision 'HEAD': improper constraint: <<>>"
@@ -114,17 +130,22 @@ Argo CD:
     - "{repo} {template} execution error at (web/templates/a.yaml:1:3): <<>>"
     - "{repo} Manifest generation error (cached): `kustomize build <path to cached source>/a` failed exit status 1: Error: <<>>"
     - '{repo} Failed to evaluate jsonnet "a.jsonnet": RUNTIME ERROR: <<>>'
+    - "error generating params from git: unable to process file 'a.yaml': unable to parse file: error converting YAML to JSON: <<>>"
   InvalidValues:
     - "{repo} {template} values don't meet the specifications of the schema(s) in the following chart(s):\n<<>>"
     - "{repo} `helm template .` failed exit status 1: coalesce.go:1: warning: a\nError: values don't meet the specifications of the schema<<>>"
   PluginFailed:
     - "{repo} `sh -c <<>>` failed exit status 1: no"
     - 'Failed to load target state: failed to generate manifest for source 1 of 1: rpc error: code = Unavailable desc = CMP processing failed for application "a": <<>>'
+    - "{repo} `vault-plugin generate ./` failed exit status 1: Error: <<>>"
+    - "{repo} couldn't find cmp-server plugin with name a"
   RepoServerUnreachable:
     - "{rpc} Unavailable desc = transport is closing"
     - "{rpc} DeadlineExceeded desc = latest balancer error: <<>>"
     - "Failed to load target state: failed to compare revisions for source 1 of 1: rpc error: code = Unavailable desc = name resolver error: produced zero addresses"
-  ClusterAuth: ["{live} the server has asked for the client to provide credentials"]
+  ClusterAuth:
+    - "{live} the server has asked for the client to provide credentials"
+    - "kubectl failed exit status 1: error: You must be logged in to the server (Unauthorized)"
   ClusterNotFound:
     - "unable to find destination server: there are no clusters with this name: <<>>"
     - 'error getting cluster by server "https://k.example": rpc error: code = NotFound desc = cluster "https://k.example" not found'
@@ -145,6 +166,7 @@ Argo CD:
     - "{repo} failed to list refs: WRONGPASS <<>>"
     - "{repo} read tcp 192.0.2.1:4000->192.0.2.2:6379: i/o timeout"
     - "{repo} redis: all sentinels specified in configuration are unreachable"
+    - "{repo} error getting something new from the cache: dial tcp 192.0.2.1:6379: i/o timeout"
   DiffFailed:
     - "Failed to compare desired state to live state: something new: <<>>"
     - "error calculating structured merge diff: <<>>"
@@ -154,14 +176,30 @@ Argo CD:
     - "{rpc} ResourceExhausted desc = grpc: received message larger than max (9 vs. 8)"
   ClusterUnreachable:
     - "Failed to load target state: failed to get cluster version for cluster \"https://k.example\": failed to get cluster info for \"https://k.example\": error synchronizing cache state : failed to load open api schema while syncing cluster cache: error getting openapi resources: Get \"https://k.example/openapi/v2\": {refused}"
+  RateLimited:
+    - "error listing repos: error listing repositories for a: GET https://h.example/repos: 403 API rate limit exceeded <<>>"
+  MissingReference:
+    - 'error fetching Secret token: error fetching secret argocd/a: Secret "a" not found'
+  HookFailed:
+    - "error executing pre-delete hooks: PreDelete hook(s) failed: <<>>"
+  WrongRepositoryType:
+    - '{repo} {pull} Get "oci://h.example/web": unsupported protocol scheme "oci"'
+    - '{repo} {pull} looks like "oci://h.example" is not a valid chart repository or cannot be reached: object required'
   null:
     - "{repo} failed to list refs: EOF"
     - "failed to load initial state of resource PodMetrics.metrics.k8s.io: the server is currently unable to handle the request"
     - "{repo} `helm dependency build` failed signal: killed"
     - "{live} the server could not find the requested resource"
     - "{repo} failed to list refs: unknown error: remote: <<>>"
+    - "{repo} failed to unpack something: unexpected EOF"
+    - "{repo} error acquiring a lock: context deadline exceeded"
+    - "{repo} `git clean -ffdx` failed exit status 1: no"
+    - "{repo} `/usr/bin/kustomize version` failed exit status 1: no"
+    - 'configmaps "pruned" not found'
 
 Flux:
+  PolicyDenied:
+    - '{helm} failed to try something new: admission webhook "w" denied the request: <<>>'
   SourceAuth:
     - "failed to confirm existence of 'b' bucket: Access Denied."
     - "{chart} failed to get 'oci://h.example/web:1': pull access denied, <<>>"
@@ -169,6 +207,9 @@ Flux:
     - "{clone} authentication required: <<>>"
     - "{digest} UNAUTHORIZED: <<>>"
     - "HelmChart 'a/b' is not ready: {chart} failed to authorize: failed to fetch anonymous token: unexpected status: 403 <<>>"
+    - "unable to clone 'https://h.example/a', error: too many redirects or authentication replays"
+    - "{clone} callback returned unsupported credentials type"
+    - "unknown build error: failed to login to OCI registry: login attempt to https://h.example/v2/ failed with status: 401 <<>>"
   SourceUnreachable:
     - "{chart} failed to get 'oci://h.example/web:1': failed to do request: Head \"https://h.example\": {refused}"
     - 'failed to download repository index: Get "https://h.example/<<q>>": {refused}'
@@ -177,14 +218,20 @@ Flux:
     - "{digest} unexpected status code 502 Bad Gateway: <<>>"
     - '{chart} Get "https://h.example/<<q>>": EOF'
     - "failed to confirm existence of 'b' bucket: Get \"https://h.example/b\": {refused}"
+    - 'unknown build error: failed to login to OCI registry: Get "https://h.example/v2/": {refused}'
+    - "unable to fetch-connect to remote 'ssh://h.example/a': failed to resolve address for h.example: <<>>"
   UntrustedCertificate: ['{index} Get "https://h.example/<<q>>": x509: certificate has expired']
-  UnknownHostKey: ["{clone} ssh: handshake failed: knownhosts: key mismatch"]
+  UnknownHostKey:
+    - "{clone} ssh: handshake failed: knownhosts: key mismatch"
+    - "{clone} ssh: handshake failed: hostkey could not be verified"
   RateLimited: ["{digest} TOOMANYREQUESTS: <<>>", "{index} failed to fetch https://h.example : 429 <<>>"]
   RepositoryNotFound: ["{digest} NAME_UNKNOWN: <<>>", "{clone} repository not found: <<>>"]
   RevisionNotFound:
     - "failed to checkout and determine revision: unable to resolve commit object for '1234567': object not found"
     - "{clone} couldn't find remote ref \"<<q>>\""
     - "failed to determine the artifact tag for 'oci://h.example/a': no match found for semver: <<>>"
+    - "failed to checkout and determine revision: failed to resolve commit object for '1234567': object not found"
+    - "{clone} reference 'refs/remotes/origin/a' not found"
   PathNotFound:
     - "kustomization path not found: stat /tmp/k/<<>>: no such file or directory"
     - "invalid chart reference: stat /tmp/a/charts/web: no such file or directory"
@@ -192,6 +239,7 @@ Flux:
     - "dependency build error: failed to add remote dependency 'db': no chart version found for db-9"
     - "{chart} failed to get 'oci://h.example/web:9': failed to perform \"FetchReference\" on source: h.example/web:9: not found"
     - "{chart} failed to fetch https://h.example/web-9.tgz : 404 Not Found"
+    - "no chart version found for web-9.9.9"
   VerificationFailed: ["signature verification of commit '1234567' failed: <<>>"]
   RenderFailed:
     - "error decrypting sources: no kustomization file found"
@@ -199,6 +247,8 @@ Flux:
     - "{helm} execution error at (web/templates/a.yaml:1:3): <<>>"
     - "{helm} web/templates/a.yaml:3:14\n  executing \"web/templates/a.yaml\" at <.Values.a.b>:\n    <<>>"
     - "post build failed for 'a/b': envsubst error: YAMLToJSON: <<>>"
+    - "{helm} found in Chart.yaml, but missing in charts/ directory: <<>>"
+    - "{helm} unable to build kubernetes objects from release manifest: error parsing : error converting YAML to JSON: <<>>"
   MissingReference:
     - "cannot get sops decryption Secret 'a/b': secrets \"b\" not found"
     - "failed to configure authentication options: failed to get secret 'a/b': secrets \"b\" not found"
@@ -212,6 +262,7 @@ Flux:
   DecryptionFailed:
     - "Secret/lab/db is SOPS encrypted, configuring decryption is required for this secret to be reconciled"
     - "error decrypting env sources: cannot get sops data key: <<>>"
+    - "failed to decrypt secret 'a': <<>>"
   MissingNamespace: ["ConfigMap/a namespace not specified: the server could not find the requested resource"]
   ReleaseLocked: ["{helm} another operation (install/upgrade/rollback) is in progress"]
   OwnedElsewhere:
@@ -224,12 +275,25 @@ Flux:
     - "{helm} resource Deployment/lab/web not ready. status: InProgress, message: <<>>"
     - "Helm install failed: timed out waiting for the condition\n\nLast Helm logs:\n\n<<>>"
     - "Helm rollback to previous release a/b.v1 with chart b@1 failed: release b failed: context deadline exceeded"
+    - "Health check timed out for Deployment '<<>>'"
   NoDeployedRelease:
     - "Helm upgrade failed: \"<<q>>\" has no deployed releases"
   InvalidValues:
     - "could not resolve ConfigMap chart values reference 'a/b' with key 'k': error converting YAML to JSON: <<>>"
   TooLarge:
     - "Could not load chart: decompressed chart file \"<<q>>\" is larger than the maximum file size 5242880"
+  WrongRepositoryType:
+    - '{chart} Get "oci://h.example/<<q>>": unsupported protocol scheme "oci"'
+    - "invalid Helm repository URL: 'oci' URL scheme cannot be used with 'default' HelmRepository type"
+  SourceControllerUnreachable:
+    - 'Get "http://source-controller.flux-system/a.tgz": {refused}'
+    - 'failed to download artifact from http://h.example/a.tar.gz, error: Get "http://h.example/a.tar.gz": {refused}'
+  InvalidManifest:
+    - "validation failed: namespace/a configured (dry run)\nservice/b created (server dry run)\nerror: error validating \"a.yaml\": error validating data: ValidationError(Service.spec): <<>>"
+  ImmutableField:
+    - "Secret/lab/a invalid, error: secret is immutable"
+  ClusterUnreachable:
+    - "apply failed: Unable to connect to the server: {refused}"
   null:
     - "{helm} failed to create resource: context deadline exceeded"
     - "Could not determine release state: context deadline exceeded"
@@ -237,3 +301,6 @@ Flux:
     - "{digest} unexpected status code 400 Bad Request: <<>>"
     - "failed to download archive: file not found"
     - "ConfigMap/lab/a metadata.managedFields cleanup failed: <<>>"
+    - "Secret/lab/a dry-run failed, reason: Forbidden, error: data values must be of type string"
+    - "{helm} failed to try something new: timed out waiting for the condition"
+    - 'failed to try something new: Get "https://h.example": {refused}'
