@@ -16,6 +16,7 @@ from reporter.notify.outbox import Outbox
 from reporter.render.styles import FOREIGN_CHAT
 from reporter.sinks.base import CHAT_EVENTS, Parcel, Sink
 from reporter.transport.deadline import Deadline
+from reporter.transport.no_proxy import respell_for_libraries
 from reporter.transport.retry import raise_if_transient
 
 MESSAGE_CHARS = 10_000
@@ -49,6 +50,7 @@ class AppriseSink(Sink):
     def _apprise(self) -> Any:
         import apprise  # An optional extra.
 
+        respell_for_libraries()
         asset = apprise.AppriseAsset(
             app_id="drift-reporter", http_redirects=False, async_mode=False
         )

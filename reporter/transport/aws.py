@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from reporter.errors import ReporterError, TransientError, missing_extra
 from reporter.transport.deadline import Deadline
+from reporter.transport.no_proxy import respell_for_libraries
 from reporter.transport.retry import raise_if_transient, with_retries
 
 T = TypeVar("T")
@@ -41,6 +42,7 @@ class Service:
         from botocore.config import Config
         from botocore.exceptions import BotoCoreError, NoRegionError
 
+        respell_for_libraries()
         self._name = f"AWS {name}"
         self._timeout = timeout
         config = Config(

@@ -8,8 +8,9 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 import urllib3
-from kubernetes.client.rest import should_bypass_proxies
 from urllib3.contrib.socks import SOCKSProxyManager
+
+from reporter.transport.no_proxy import is_exempt
 
 PROXY_FORMS = "an http://, https:// or socks5:// URL"
 
@@ -40,10 +41,8 @@ def url_credentials(url: str) -> str | None:
 
 
 def proxy_from_environment(url: str, *, but_loopback: bool = False) -> str | None:
-    proxies = urllib.request.getproxies_environment()
-    direct = proxies.get("no", "") + (",localhost,127.0.0.0/8,::1" if but_loopback else "")
-    proxy = proxies.get(urlsplit(url).scheme)
-    if not proxy or should_bypass_proxies(origin(url), direct):
+    proxy = urllib.request.getproxies_environment().get(urlsplit(url).scheme)
+    if not proxy or is_exempt(url, with_loopback=but_loopback):
         return None
     return proxy if "://" in proxy else f"http://{proxy}"
 
