@@ -15,6 +15,8 @@ _TOP_LEVEL_KEY = re.compile(rb'^(?:- )?([\w.-]+):(?! +\S+ +[^#\s])|\A[\s\[{]*"([
 _KIND = re.compile(rb"^kind: *(\w+)\r?\n", re.M)
 # What an export begins with, or the JSON error that Argo CD gives in its place.
 _EXPORT_KEY = re.compile(rb"apiVersion|kind|items|metadata|spec|status|error|code|level|time")
+_JSON_START = re.compile(rb"\s*(?:[\[{]|/[/*])")
+_STRING_OR_COMMENT = re.compile(rb'"(?:[^"\\]|\\.)*+"?|(?<![^\s,\[{])(/[/*])')
 _WITHOUT_STATUS = ("AppProject", "ApplicationSet", "HelmRepository")
 
 
@@ -27,10 +29,18 @@ def is_foreign(text: Text, groups: Iterable[str]) -> bool:
     ours = rf"""apiVersion"?: *["']?({"|".join(map(re.escape, groups))})/"""
     if re.search(ours.encode(), text.utf8):
         return False
+    if _is_json_with_comments(text):
+        return True
     if kind := _KIND.search(text.utf8):
         return not kind[1].endswith((b"List", b"Status"))
     keys = (b"".join(found) for found in _TOP_LEVEL_KEY.findall(text.utf8))
     return not all(map(_EXPORT_KEY.fullmatch, keys))
+
+
+def _is_json_with_comments(text: Text) -> bool:
+    """Editors' and compilers' settings have them. No program writes one into an export."""
+    tokens = _STRING_OR_COMMENT.finditer(text.utf8)
+    return bool(_JSON_START.match(text.utf8)) and any(token[1] for token in tokens)
 
 
 def looks_cut(text: Text, last: dict[str, Any], *, is_ours: bool) -> bool:

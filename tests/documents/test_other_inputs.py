@@ -93,7 +93,33 @@ def test_a_foreign_file_neither_stops_a_run_nor_holds_back_a_recovery(
     assert hook.news() == [("resolved", "billing")]
 
 
+COMMENTED = {
+    "before the first key": '{\n  // CANARY\n  "strict": true,\n}\n',
+    "before the first brace": '// CANARY: a\n{"strict": true}\n',
+    "a block": '/* CANARY\n */\n{\n  "strict": true\n}\n',
+    "in a list": '[\n  // CANARY\n  {"key": "ctrl+k"}\n]\n',
+    "after a key that exports have too": '{\n  "metadata": {}, // CANARY\n  "strict": true\n}\n',
+}
+
+
+@pytest.mark.parametrize("content", COMMENTED.values(), ids=COMMENTED)
+def test_json_with_comments_is_skipped_only_where_it_was_found(world, content):
+    folder = world.folder / "input"
+    folder.mkdir()
+    (folder / "export.json").write_text(json.dumps(blocked_app("billing")))
+    (folder / "settings.json").write_text(content)
+    world.source_flags = ["--from-file", folder]
+    result = world.call("scan")
+    assert "argocd/billing" in result.out
+    assert "skipped, since it is no export" in result.err
+    assert "settings.json" in result.err
+    world.call("scan", "--from-file", folder / "settings.json", code=2)
+
+
 FAILED = {
+    "cut, with slashes in a string": '{"items": [{"metadata": {"name": "a // b", "c": "d /* e',
+    "a log line with a URL": "[error] cannot reach https://argocd.example\n",
+    "an export with a comment": "// prod\n" + json.dumps(blocked_app("billing")),
     "empty": "",
     "no connection": "Unable to connect to the server: dial tcp: i/o timeout\n",
     "logged out": "error: You must be logged in to the server (Unauthorized)\n",
