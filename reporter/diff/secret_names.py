@@ -1,11 +1,12 @@
 """Which values of a document are secrets, going by what they are called."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
 from reporter.diff.paths import Path
+from reporter.diff.secret_flags import password_indexes
 
 # These match a name's words in lower case, joined by "_".
 _SECRET = re.compile(
@@ -58,16 +59,32 @@ def could_be_secret(value: Any) -> bool:
     return not _NO_SECRET.fullmatch(str(value))
 
 
-def scalars(value: Any, path: Path = (), secret: bool = False) -> Iterator[tuple[Path, Any, bool]]:
-    """Each scalar with its path, and whether it is a secret."""
+def scalars(
+    value: Any, path: Path = (), secret: bool = False, program: Sequence[Any] = ()
+) -> Iterator[tuple[Path, Any, bool]]:
+    """Each scalar with its path, and whether it is a secret. `program` is what takes a list."""
     if isinstance(value, dict):
         for key, child in value.items():
-            yield from scalars(child, (*path, key), _holds_a_secret(value, key, inherited=secret))
+            is_secret = _holds_a_secret(value, key, inherited=secret)
+            yield from scalars(child, (*path, key), is_secret, _program(value, key))
     elif isinstance(value, list):
+        words = ["" if isinstance(one, dict | list) else one for one in (*program, *value)]
+        passwords = {index - len(program) for index in password_indexes(words)}
         for index, (before, item) in enumerate(zip(["", *value], value, strict=False)):
-            yield from scalars(item, (*path, index), secret or _is_secret_argument(before, item))
+            is_secret = secret or index in passwords or _is_secret_argument(before, item)
+            yield from scalars(item, (*path, index), is_secret)
     else:
         yield path, value, secret and could_be_secret(value)
+
+
+def _program(container: dict[str, Any], key: str) -> Sequence[Any]:
+    """A container's `args` follow its `command`. Without one, its image is the best guess."""
+    if key != "args":
+        return ()
+    if isinstance(command := container.get("command"), list):
+        return command
+    image = str(container.get("image")).rpartition("/")[2]
+    return [command or re.split("[:@]", image)[0]]
 
 
 def _holds_a_secret(parent: dict[str, Any], key: str, *, inherited: bool) -> bool:

@@ -6,10 +6,10 @@ from typing import Any
 
 import yaml
 
+from reporter.diff.secret_flags import Span, may_hold_passwords, passwords_in
 from reporter.diff.secret_names import could_be_secret, names_a_secret, scalars
 
 MASK = "+" * 8
-Span = tuple[int, int]
 
 # The first group of each is a secret. In a JSON pointer, ~1 stands for a slash.
 _IN_URLS = (
@@ -20,7 +20,19 @@ _IN_URLS = (
     r"jdbc:oracle:\w+:[\w$#]+/([^\s@]+)@",
     r"(?<![\w.-])[\w.-]++:(?!//|~1)([^\s\"@:]++)@(?!sha\d+:)[\w.-]++[:/(]",
 )
+# GitHub, GitLab, Slack, Stripe, OpenAI, Anthropic, Google, Vault, Docker, Grafana and others.
+_TOKEN_PREFIXES = (
+    r"gh[pousr]_|github_pat_|gl(?:pat|dt|rt|ptt|cbt|oas|agent)-|xox[abceprs]-|xapp-"
+    r"|[sr]k_(?:live|test)_|whsec_|sk-(?:proj|svcacct|ant)-|AIza|ya29\.|GOCSPX-|hv[sbr]\."
+    r"|dckr_[po]at_|glsa_|glc_|do[por]_v1_|shpat_|tskey-|pypi-AgE|ATATT|AGE-SECRET-KEY-"
+)
 _SELF_EVIDENT = (
+    # A token has a digit or a capital, which tells it from a name such as glpat-rotation.
+    rf"(?<![A-Za-z\d])((?:{_TOKEN_PREFIXES})(?=[a-z_.-]{{0,64}}[A-Z\d])[\w.-]{{7,}}[\w-]=*)",
+    # These prefixes begin ordinary names too, so the rest must look random.
+    r"(?<![\w-])((?:npm_|hf_|sk-)[A-Za-z\d]{30,}|SG\.[\w-]{16,}\.[\w-]{16,})",
+    # A JSON Web Token.
+    r"(?<![\w-])(eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*)",
     r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(.*?)(?:-----END|\Z)",
     r"\bBearer ([\w.~+/=-]{8,})",
 )
@@ -76,13 +88,14 @@ def _replaced(text: str, spans: Iterator[Span], mask: Callable[[str], str]) -> s
 
 def _spans(text: str) -> Iterator[Span]:
     yield from _matches(text, _IN_URLS + _SELF_EVIDENT)
+    yield from passwords_in(text)
     names = [name for name in _NAME.finditer(text) if names_a_secret(name[0])]
     done = 0
     for name in names:
         if name.start() >= done and (span := _assigned(text, name)):
             yield span
             done = span[1]
-    if names and ":" in text:
+    if (names and ":" in text) or may_hold_passwords(text):
         yield from _in_yaml(text)
 
 
