@@ -10,7 +10,7 @@ from tests.deploy.installation import NAME, Installation, restricted_namespace, 
 from tests.deploy.pods import admitted_pod
 from tests.deploy.rendering import CHART
 from tests.support.command import finish
-from tests.support.control_plane import RESOURCES, ControlPlane
+from tests.support.control_plane import RESOURCES, ControlPlane, crd_of
 from tests.support.extra_objects import ADD_ONS, SHAPES
 from tests.support.objects import app, blocked_app, source, suspended
 from tests.support.receiver import SlackWebhook
@@ -27,6 +27,8 @@ OWN_STATE = {(verb, "configmaps", "drift-reporter-state") for verb in ("get", "u
 def plane(tmp_path_factory):
     with ControlPlane(tmp_path_factory.mktemp("install")) as plane:
         start_controllers(plane)
+        crds = "\n---\n".join(crd_of(kind, *SHAPES[kind][:2]) for kind in ADD_ONS)
+        plane.kubectl("apply", "--server-side", "-f-", stdin=crds)
         plane.install_crds()
         plane.create(app("search"), blocked_app("billing"), suspended("dns"), source())
         yield plane
