@@ -105,7 +105,7 @@ def _unchecked(scan: Scan, last: Tracked) -> tuple[str, ...]:
     return tuple(
         name
         for name, result in scan.kinds.items()
-        if result.kind.is_upstream
+        if result.kind.is_optional
         and result.status == "forbidden"
         and not (result.listed or name in last.readable or scan.deep)
     )
