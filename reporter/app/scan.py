@@ -55,6 +55,7 @@ class Scanner:
             settings.drift_age,
             scope,
             absence=self._source.absence,
+            is_live=self._source.is_live,
             deep=settings.deep,
             frozen_after=settings.frozen_after,
         )
@@ -77,15 +78,17 @@ class Scanner:
                 results |= {result.kind.name: result for result in pool.map(read, due)}
                 failed = {name for name, result in results.items() if result.status == "failed"}
                 upstream = dict(_upstream(results))
-                context = replace(context, upstream=upstream, failed_lists=failed)
+                lacks = replace(scan, kinds=dict(results)).lacks
+                context = replace(context, upstream=upstream, failed_lists=failed, lacks=lacks)
         scan = replace(scan, kinds={kind.name: results[kind.name] for kind, _ in installed})
         _warn_of_annotations(scan)
-        return scan.revised(with_roots(scan, is_live=self._source.is_live))
+        return scan.revised(with_roots(scan))
 
     def _read(self, context: Context, deadline: Deadline, installed: Installed) -> KindResult:
         kind, api_version = installed
         result = KindResult(kind, api_version)
-        decode = Decoder(kind, context, showing=self._showing, remembered=self._remembered)
+        late = context.now - (stopped_after(self._settings.frozen_after) or context.now)
+        decode = Decoder(kind, context, self._showing, self._remembered, late)
         reduce = partial(self._judge, kind, decode, context)
         # A project or an owner explains an app whatever its own labels are.
         selector = "" if kind.explains_apps else self._settings.selector
@@ -101,15 +104,15 @@ class Scanner:
             else:
                 result.listed.add(namespace)
                 for page in pages:
-                    result.add(page)
+                    result = result.with_page(page)
         return result
 
     def _judge(self, kind: Kind, decode: Decoder, context: Context, items: Items) -> KindResult:
         page = KindResult(kind, "")
         may_be_referenced = kind.reconciler == FLUX and (kind.is_upstream or context.deep)
-        late = context.now - (stopped_after(self._settings.frozen_after) or context.now)
         same_for_all = all(one.takes_all and not one.channels for one in self._policy.routes)
         audience: tuple[str, ...] = ()
+        last_renewed = 0
         for item in items:
             finding = _in_its_projects_channel(decode(item), context)
             self._objects_read += 1
@@ -118,15 +121,17 @@ class Scanner:
                 page.sharing.update(finding.shares)
             if may_be_referenced:
                 page.keys.add(finding.key)
-            if (heartbeat := finding.links.heartbeat) and heartbeat.due:
+            if heartbeat := finding.links.heartbeat:
+                last_renewed = max(last_renewed, heartbeat.renewed)
+            if heartbeat and heartbeat.due:
                 page.due.append(heartbeat.due)
-                page.revisions[heartbeat.revision] += 1
+                page.note_sample(finding.key, heartbeat)
             # Where no route chooses, one audience serves the whole page.
             audience = audience if audience and same_for_all else self._policy.audience(finding)
             if kind.explains_apps and kind.command and not self._selects(finding.labels):
                 page.unselected.append(finding)
             elif (
-                _is_of_interest(finding, context.now, late)
+                _is_of_interest(finding, context.now, decode.late)
                 or finding.key in self._remembered
                 or kind.explains_apps
                 or (kind.is_upstream and context.deep)
@@ -134,7 +139,7 @@ class Scanner:
                 page.findings.append(changed(finding, audience=audience))
             else:
                 page.tally[audience, finding.verdict.manual] += 1
-        return page
+        return replace(page, last_renewed=last_renewed)
 
 
 def _is_of_interest(finding: Finding, now: int, late: float) -> bool:
@@ -144,7 +149,7 @@ def _is_of_interest(finding: Finding, now: int, late: float) -> bool:
         verdict.state is not State.SYNCED
         or verdict.undecided
         or (verdict.correction and now - verdict.correction.at <= finding.threshold)
-        or (heartbeat and 0 < heartbeat.due < late)
+        or (heartbeat and heartbeat.is_due_before(late))
         or finding.bad_annotations
     )
 

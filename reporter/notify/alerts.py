@@ -8,9 +8,6 @@ from msgspec.structs import replace
 from reporter.rules.findings import Description, Key, State
 from reporter.tracking.episodes import Episode, Stored
 
-STOPPED = "controller/"
-"""How the subject of a blind spot begins, if that is a stopped controller."""
-
 Transition = Literal["stale", "blocked", "failure", "resolved", "reminder", "joined"]
 """The first four are told once each. `failure` is a real failure that follows a pause."""
 _ANNOUNCEMENTS = ("stale", "blocked", "failure")

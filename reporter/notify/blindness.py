@@ -4,17 +4,15 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from reporter.notify.alerts import STOPPED, Alert, BlindSpot, Notice, Told
+from reporter.notify.alerts import Alert, BlindSpot, Notice, Told
 from reporter.notify.quiet import Quieting
 from reporter.notify.routes import Route, sink_of
 from reporter.notify.run import Run
 from reporter.notify.stored import StoredState
 from reporter.rules.findings import Description, Key, State
 from reporter.rules.reasons import FROZEN
-from reporter.rules.scans import KindResult, Scan
+from reporter.rules.scans import Scan
 from reporter.rules.times import is_past
-from reporter.tracking.controllers import MANY, STEADY_RENEWALS
-from reporter.tracking.tracked import TrackedScan
 
 
 def lost_sight(stored: StoredState, scan: Scan) -> list[str]:
@@ -67,34 +65,22 @@ def _troubles(stored: StoredState, run: Run) -> Iterator[tuple[str, int, str]]:
         if result.status != "ok":
             words = "it is forbidden" if result.status == "forbidden" else "its list fails"
             yield f"kind/{name}", scan.time, f"{name} cannot be read: {words}"
-        elif (count := _left_behind(result, stored, scan)) >= MANY:
-            words = f"{count} {name}s are frozen; is each shard of the controller running?"
-            yield f"frozen/{name}", scan.time, words
-    for controller, words in scan.stopped.items():
-        yield STOPPED + controller, scan.time, words
+    for subject, freeze in scan.freezes.items():
+        yield subject, scan.time, freeze.words
     for route in run.policy.all_routes:
         if since := stored.sinks[route.name].failing_since:
             yield f"sink/{sink_of(route.name)}", since, f"sink '{sink_of(route.name)}' is failing"
 
 
-def _left_behind(result: KindResult, stored: StoredState, scan: TrackedScan) -> int:
-    """How many are frozen while their controller renews the others."""
-    pulse = stored.memory.pulses.get(result.kind.controller)
-    # Where only commits renew statuses, those of each quiet repository freeze now and then.
-    if not pulse or pulse.renewals < STEADY_RENEWALS or result.kind.controller in scan.stopped:
-        return 0
-    return sum(one.verdict.reason == FROZEN and not one.ignored for one in result.findings)
-
-
 def _is_due(spot: Alert, route: Route, run: Run, quieting: Quieting) -> bool:
     subject, is_wanted = str(spot.reason), "blind" in route.events
-    if not subject.startswith(STOPPED):
+    if (freeze := run.scan.freezes.get(subject)) is None:
         has_lasted = is_past(run.now - spot.opened, run.scan.threshold)
         return is_wanted and has_lasted and subject != f"sink/{route.name}"
-    # Nothing deploys while a controller is stopped, so it pages those whose objects it freezes.
-    kinds = (one for one in run.scan.kinds.values() if STOPPED + one.kind.controller == subject)
-    frozen = [one for kind in kinds for one in kind.findings if one.verdict.reason == FROZEN]
-    is_paged = route.for_people and "stale" in route.events
+    # Nothing deploys during a freeze, so people hear of it where they would hear of its objects.
+    findings = run.scan.kinds[freeze.kind].findings
+    frozen = [one for one in findings if one.verdict.reason == FROZEN]
+    is_paged = freeze.is_paged and route.for_people and "stale" in route.events
     return (is_wanted and not frozen) or any(
         not (one.ignored or quieting.silence(one.key, one.extras.destination, one.silenced_until))
         for one in frozen

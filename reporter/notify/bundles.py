@@ -189,6 +189,8 @@ class Bundler:
             said = replace(root.description, state=state)
             return replace(bundle, description=said, stands_for_root=False, outcome=None)
         if bundle.stands_for_root:
-            said = Description(state, worst.reason, detail="not converged, and holding up others")
+            root = self._situation.episodes.get(key)
+            how = "paused" if root and root.paused else "not converged"
+            said = Description(state, worst.reason, detail=f"{how}, and holding up others")
             return replace(bundle, description=said)
         return bundle

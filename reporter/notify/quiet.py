@@ -5,9 +5,10 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from cron.window import Window
-from reporter.notify.alerts import STOPPED, Alert, BlindSpot, Bundle
+from reporter.notify.alerts import Alert, BlindSpot, Bundle
 from reporter.notify.stored import SinkRecord, StoredState
 from reporter.rules.findings import INCIDENT, Destination, Key
+from reporter.tracking.controllers import PARTLY_FROZEN, STOPPED
 from reporter.tracking.silences import Ack, SilenceIndex
 
 
@@ -61,9 +62,9 @@ class Quieting:
     def hold(self, alert: Alert, sink: str = "") -> Hold | None:
         """With no sink, this gives only what holds for the object itself."""
         if isinstance(alert, BlindSpot):
-            # A stopped controller hits many objects at once, and is silenced as an incident is.
-            is_stop = str(alert.reason).startswith(STOPPED)
-            silence = self._of_root(alert.key._replace(kind=INCIDENT)) if is_stop else None
+            # A freeze hits many objects at once, and is silenced as an incident is.
+            is_freeze = str(alert.reason).startswith((STOPPED, PARTLY_FROZEN))
+            silence = self._of_root(alert.key._replace(kind=INCIDENT)) if is_freeze else None
             return silence or self.off_hours(sink)
         if isinstance(alert, Bundle):
             return self._of_root(alert.key) or self.off_hours(sink)

@@ -52,8 +52,9 @@ class Guides:
         def guide(view: View) -> View:
             view = kind_guide(self.kinds, view)
             words = view["diagnosis"], view["reason"]
-            advised = view["diagnosis"], view["advice"] or view["reason"]
-            view["next_step"] = next_step(*advised, view["kind"], view["namespace"], view["name"])
+            diagnosis, reason = (None, view["advice"]) if view["advice"] else words
+            about = view["kind"], view["namespace"], view["name"]
+            view["next_step"] = next_step(diagnosis, reason, *about)
             runbook = next((self.runbooks[one] for one in words if one in self.runbooks), None)
             sources = {
                 "link": self.link if view["kind"] != INCIDENT else None,

@@ -22,6 +22,8 @@ class Context(Struct, frozen=True):
     were_stale: Container[Key] = ()
     """The objects that the last run found stale. A retry can make their status look young again."""
     failed_lists: Container[str] = ()
+    lacks: Callable[[Key], bool] = lambda key: False
+    """Whether the lists so far show that a source does not exist."""
     links: Links = NO_LINKS
     """The object's own."""
 

@@ -165,6 +165,10 @@ class Verdict(Struct, frozen=True, gc=False):
     correction: Correction | None = None
     undecided: bool = False
     """A list that could change it has failed."""
+    unready: bool = False
+    """It is suspended before it became Ready, so its owner's health check cannot pass."""
+    advice: str | None = None
+    """The word by which the next step is looked up, where that of the reason would mislead."""
     manual: bool = False
     """Synced, but with auto-sync off."""
 
@@ -174,13 +178,24 @@ UNREPORTED = Verdict(State.UNKNOWN, "Unreported", "no usable status")
 
 
 class Heartbeat(Struct, frozen=True, gc=False):
-    """When the controller last wrote the status, and when it should again with nothing new."""
+    """When the controller last wrote the status, and when it should again with nothing new.
+
+    Argo CD states no interval, so for an app `due` is the time of the last comparison.
+    """
 
     last: int
     due: int = 0
     """Zero if that cannot be told."""
-    revision: str = ""
-    """To tell renewal by the clock from renewal by a commit. Never printed."""
+    work: str = ""
+    """A hash of what the controller last worked on, to tell its timer from a commit or a sync."""
+
+    @property
+    def renewed(self) -> int:
+        """When the controller last went through the object, and did not merely note something."""
+        return min(self.last, self.due or self.last)
+
+    def is_due_before(self, time: float) -> bool:
+        return 0 < self.due < time
 
 
 class Links(Struct, frozen=True, gc=False):
@@ -190,6 +205,8 @@ class Links(Struct, frozen=True, gc=False):
     sources: tuple[Key, ...] = ()
     """Nearest first: a release's generated chart, then the repository behind it."""
     dependencies: tuple[Key, ...] = ()
+    awaited: tuple[Key, ...] = ()
+    """What the controller says that a sync or a health check is waiting for."""
     offered: str = ""
     """The revision that a source has for its consumers."""
     offered_at: int | None = None
@@ -242,5 +259,12 @@ class Finding(Struct, frozen=True, gc=False):
         if isinstance(revision, ShortDigest):
             revision, extras = str(revision), replace(extras, is_digest=True)
         return Description(
-            verdict.state, verdict.reason, revision, detail, self.root, labels, extras
+            verdict.state,
+            verdict.reason,
+            revision,
+            detail,
+            self.root,
+            labels,
+            extras,
+            verdict.advice,
         )

@@ -75,6 +75,7 @@ OWN_REASONS = {
     "Suspended": _PAUSE,
     "SourceSuspended": Traits(pause=True, wait=True, of_source=True),
     "SourceFailing": Traits(wait=True, of_source=True),
+    "SourceMissing": Traits(wait=True, of_source=True, lacks_source=True),
     "BehindSource": Traits(wait=True, routine=True, of_source=True),
     "Reconciling": Traits(in_flight=True, routine=True, between_corrections=True),
     "RevisionNotApplied": _IN_FLIGHT,

@@ -14,32 +14,25 @@ _OWNER_LABEL = "kustomize.toolkit.fluxcd.io"
 Objects = Mapping[Key, Finding]
 
 
-def with_roots(scan: Scan, *, is_live: bool) -> Objects:
+def with_roots(scan: Scan) -> Objects:
     """New findings for those that have a root, or whose source has been looked at."""
 
     def is_there(key: Key) -> bool:
         return key.kind in scan.kinds and key in scan.kinds[key.kind].keys
 
-    def is_missing(key: Key) -> bool:
-        result = scan.kinds.get(key.kind)
-        if result is None or scan.scope.selector or not result.covers(key.namespace):
-            return False
-        # A dump shows that an object is missing only if it holds that kind from that namespace.
-        return key not in result.keys and (is_live or key.namespace in result.namespaces)
-
     checked = {
         one.key: replace(one, source_was_checked=True)
         for one in scan.findings()
-        if any(is_there(key) or is_missing(key) for key in one.links.sources[-1:])
+        if any(is_there(key) or scan.lacks(key) for key in one.links.sources[-1:])
     }
     findings = (checked.get(one.key, one) for one in scan.findings())
     unconverged = {one.key: one for one in findings if one.verdict.state in _URGENCY}
-    return {**checked, **rooted(unconverged, is_missing)}
+    return {**checked, **rooted(unconverged, scan.lacks)}
 
 
 def rooted(objects: Objects, is_missing: Callable[[Key], bool]) -> Objects:
     """Of these unconverged objects, those that have a root, with it."""
-    children = _failing_children(objects)
+    children = _failing_children(objects) | _awaited_apps(objects)
     roots: dict[Key, Root] = {}
     parents: dict[Key, Key] = {}
     for key, finding in objects.items():
@@ -95,23 +88,39 @@ def _nearest_cause(
     return None
 
 
-def _failing_children(unconverged: Objects) -> dict[Key, Key]:
-    """For each Kustomization whose health check fails, a Flux object of its own that is failing."""
-    children: dict[Key, Key] = {}
-    for key, child in unconverged.items():
-        names = (child.labels.get(f"{_OWNER_LABEL}/{part}", "") for part in ("namespace", "name"))
-        owner = unconverged.get(Key("Kustomization", *names))
-        if (
-            owner
-            and owner.key != key
-            and traits(owner.verdict.reason).awaits_health
-            and _is_unready(child)
-        ):
-            children[owner.key] = min(key, children.get(owner.key, key))
+def _awaited_apps(unconverged: Objects) -> dict[Key, Key]:
+    """For each app of apps whose sync waits for children that are in trouble, the worst of them."""
+    children = {}
+    for key, parent in unconverged.items():
+        awaited = [one for one in parent.links.awaited if one in unconverged and one != key]
+        if awaited and traits(parent.verdict.reason).in_flight:
+            children[key] = min(awaited, key=lambda one: _rank(unconverged[one]))
     return children
 
 
-def _is_unready(child: Finding) -> bool:
-    """With other reasons it can well be Ready, or soon be, and explains no failed health check."""
+def _failing_children(unconverged: Objects) -> dict[Key, Key]:
+    """For each Kustomization whose health check fails, a Flux object of its own that is unready."""
+    children: dict[Key, Finding] = {}
+    for key, child in unconverged.items():
+        names = (child.labels.get(f"{_OWNER_LABEL}/{part}", "") for part in ("namespace", "name"))
+        owner = unconverged.get(Key("Kustomization", *names))
+        if owner and owner.key != key and _holds_up(child, owner):
+            children[owner.key] = min(child, children.get(owner.key, child), key=_rank)
+    return {owner: child.key for owner, child in children.items()}
+
+
+def _rank(child: Finding) -> tuple[bool, int, Key]:
+    """A failure explains a wait better than a pause does, and a stuck object than a pending one."""
+    return traits(child.verdict.reason).pause, _URGENCY[child.verdict.state], child.key
+
+
+def _holds_up(child: Finding, owner: Finding) -> bool:
+    if not traits(owner.verdict.reason).awaits_health:
+        return False
     own = traits(child.verdict.reason)
-    return not (own.pause or own.in_flight or own.of_source or own.stays_ready)
+    if own.pause:
+        # A pause must not take the blame where the health check names only something else.
+        is_named = not owner.links.awaited or child.key in owner.links.awaited
+        return child.verdict.unready and is_named
+    # With these reasons it can well be Ready, or soon be, and explains no failed health check.
+    return not (own.in_flight or own.of_source or own.stays_ready)

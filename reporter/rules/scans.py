@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Self
+from zlib import crc32
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -11,6 +12,7 @@ from reporter.rules.findings import (
     Absence,
     Counts,
     Finding,
+    Heartbeat,
     Key,
     ListStatus,
     State,
@@ -20,6 +22,8 @@ from reporter.rules.kinds import Kind
 from reporter.rules.reading.redact import fingerprint
 from reporter.rules.reading.shares import Share
 from reporter.rules.reasons import FROZEN
+
+SAMPLES = 9
 
 
 class Scope(Struct, frozen=True):
@@ -49,8 +53,10 @@ class KindResult(Struct, frozen=True):
     """With `deep`: how many objects, in any state, have each thing in common."""
     due: list[int] = []
     """For each object with a heartbeat, when that should be renewed."""
-    revisions: Counter[str] = field(default_factory=Counter)
-    """Those of the same objects. Never printed."""
+    last_renewed: int = 0
+    """When the controller last renewed any of these statuses."""
+    samples: dict[str, Heartbeat] = {}
+    """The heartbeats of a few objects, which are the same few at every run."""
     keys: set[Key] = set()
     """With `deep`, those of a Flux kind: what is not among them is missing."""
     namespaces: set[str] = set()
@@ -60,16 +66,26 @@ class KindResult(Struct, frozen=True):
     refused: set[str] = set()
     """The namespaces whose list was forbidden."""
 
-    def add(self, page: "KindResult") -> None:
+    def note_sample(self, key: Key, heartbeat: Heartbeat) -> None:
+        """Keeps it if its name's checksum is among the lowest, which favours no team or cluster."""
+        self._keep_lowest({f"{crc32(key.path.encode()):08x}": heartbeat})
+
+    def _keep_lowest(self, samples: Mapping[str, Heartbeat]) -> None:
+        self.samples.update(samples)
+        while len(self.samples) > SAMPLES:
+            del self.samples[max(self.samples)]
+
+    def with_page(self, page: "KindResult") -> "KindResult":
         """Takes in one page of a list, while the scan is being made."""
         self.findings.extend(page.findings)
         self.unselected.extend(page.unselected)
         self.due.extend(page.due)
         self.tally.update(page.tally)
         self.sharing.update(page.sharing)
-        self.revisions.update(page.revisions)
+        self._keep_lowest(page.samples)
         self.keys.update(page.keys)
         self.namespaces.update(page.namespaces)
+        return replace(self, last_renewed=max(self.last_renewed, page.last_renewed))
 
     def covers(self, namespace: str) -> bool:
         return "" in self.listed or namespace in self.listed
@@ -106,6 +122,8 @@ class Scan(Struct, frozen=True):
     error: str | None = None
     """Discovery failed, so nothing is known."""
     absence: Absence = "certain"
+    is_live: bool = True
+    """It comes from an API server, and not from files."""
     deep: bool = False
     frozen_after: float = 0
 
@@ -122,6 +140,14 @@ class Scan(Struct, frozen=True):
         """Whether a failed or forbidden list keeps us from seeing this object."""
         result = self.kinds.get(key.kind)
         return result is not None and result.status != "ok" and not result.covers(key.namespace)
+
+    def lacks(self, key: Key) -> bool:
+        """Whether the scan shows that no such Flux object exists."""
+        result = self.kinds.get(key.kind)
+        if result is None or self.scope.selector or not result.covers(key.namespace):
+            return False
+        # A dump shows that an object is missing only if it holds that kind from that namespace.
+        return key not in result.keys and (self.is_live or key.namespace in result.namespaces)
 
     def revised(self, revisions: Mapping[Key, Finding]) -> Self:
         """A copy in which these findings stand in for those of the same objects."""

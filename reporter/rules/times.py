@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime
+from functools import lru_cache
 
 MINUTE = 60
 HOUR = 60 * MINUTE
@@ -15,6 +16,7 @@ _TERM = re.compile(r"([0-9]+(?:\.[0-9]*)?|\.[0-9]+)(ms|us|µs|μs|ns|[dhms])")
 _DURATION = re.compile(rf"[-+]?(?:0|(?:{_TERM.pattern} ?)+)")
 
 
+@lru_cache(maxsize=256)
 def parse_duration(text: str) -> float | None:
     """Go's syntax plus `d`, in either case. A negative duration is zero."""
     text = text.strip().lower()

@@ -60,7 +60,7 @@ class PagerDutySink(HttpSink):
         key = f"drift-reporter/{event.origin}/{event.subject}"
         if len(key.encode()) > DEDUP_KEY_CHARS:
             key = f"drift-reporter/{fingerprint(key, length=64)}"
-        if event.type == "resolved" or (event.type == "blind" and event.closed):
+        if "resolved" in (event.type, event.transition):
             return {"event_action": "resolve", "dedup_key": key}
         envelope = self.messages.envelope(event, outbox)
         details = envelope["data"]

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from reporter.notify.alerts import STOPPED
 from reporter.rules.findings import INCIDENT, STUCK
 from reporter.rules.kinds import KINDS
 from reporter.rules.reasons import failure_reason, traits
 from reporter.rules.times import HOUR
+from reporter.tracking.controllers import STOPPED
 
 Json = dict[str, Any]
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from reporter.rules.findings import INCIDENT, STUCK
 from reporter.rules.reasons import failure_reason
+from reporter.tracking.controllers import STOPPED
 
 Json = dict[str, Any]
 _Alerts = dict[tuple[str, ...], Json]
@@ -28,7 +29,7 @@ def migrated(old: Json) -> Json:
         "format": 3,
         "episodes": episodes,
         "bundles": bundles,
-        "memory": _memory(old.get("memory", {})),
+        "memory": _memory(old.get("memory", {}), old.get("blind_spots", [])),
         "acks": _acks(old.get("acks", {}), ongoing),
     }
 
@@ -95,9 +96,16 @@ def _note_membership(episode: Json, sink: str, alerts: _Alerts) -> None:
         episode["told"][sink] = told | {"transitions": STUCK, "recorded": episode["description"]}
 
 
-def _memory(old: Json) -> Json:
-    """An incident's `way` meant something else, so those that are open take in nobody new."""
-    return old | {"incidents": [one | {"way": ""} for one in old.get("incidents", ())]}
+def _memory(old: Json, blind_spots: list[Json]) -> Json:
+    # An incident's `way` meant something else, so those that are open take in nobody new.
+    incidents = [one | {"way": ""} for one in old.get("incidents", ())]
+    pulses = {name: {"resumed": one["resumed"]} for name, one in old.get("pulses", {}).items()}
+    for spot in (one for one in blind_spots if not one.get("closed")):
+        subject = spot["description"]["reason"]
+        if subject.startswith(STOPPED):
+            # Only a status that is written after the stop was told can end it.
+            pulses[subject.removeprefix(STOPPED)] = {"stopped": spot["opened"]}
+    return old | {"incidents": incidents, "pulses": pulses}
 
 
 def _acks(old: Json, episodes: list[Json]) -> Json:

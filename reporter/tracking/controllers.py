@@ -1,114 +1,196 @@
-"""Notices a controller that has stopped renewing statuses, which then tell us nothing."""
+"""Notices statuses that are no longer renewed, and which therefore tell us nothing."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from statistics import median_high
+from typing import NamedTuple
 
-from msgspec import Struct
 from msgspec.structs import replace
 
-from reporter.rules.findings import Finding, Heartbeat, State, Verdict
-from reporter.rules.reading.redact import fingerprint
+from reporter.rules.findings import Finding, Heartbeat, Key, State, Verdict
 from reporter.rules.reasons import FROZEN
 from reporter.rules.scans import KindResult, Scan
 from reporter.rules.times import HOUR, MINUTE, format_age
+from reporter.tracking.episodes import Stored
+from reporter.tracking.pace import Sample, longest_healthy_gap, pace_of, resampled
+
+STOPPED = "controller/"
+PARTLY_FROZEN = "frozen/"
+"""How the subjects of the two kinds of freeze begin."""
 
 USUAL_FROZEN_AFTER = 6 * HOUR
-# Argo CD renews every three minutes, and takes a few to restart.
+# A controller takes a few minutes to restart, and that is no stop.
 STOPPED_AFTER = 15 * MINUTE
-STEADY_RENEWALS = 2
 # Fewer objects than this cannot make a storm, and their verdicts say more than `unknown` does.
 MANY = 3
 
 
-class Pulse(Struct, frozen=True, gc=False):
+class Pulse(Stored, frozen=True):
     """How one controller has been renewing its objects' statuses."""
 
-    due: int
-    """The time by which most of them should have been renewed."""
-    seen: int
-    revision: str = ""
-    """A hash of the commonest revision."""
-    longest: int = 0
-    """The longest silence that it has come back from. Only one twice as long is a new stop,
-    since an installation that renews only on commits is silent every night."""
-    renewals: int = 0
-    """In a row, on time and without a commit. These show a timer, and clear `longest`."""
+    samples: dict[str, Sample] = {}
+    pace: int = 0
+    """Argo CD's usual time between two renewals. Zero while that is not known."""
+    has_no_timer: bool = False
+    """A stop has come and gone with no sign of a timer, so the next silence will prove nothing."""
+    stopped: int = 0
+    """While the controller is stopped, the time of the last status that it wrote."""
     resumed: int = 0
-    """When a stop last ended. Its objects get a threshold from then to catch up."""
+    """When a stop last ended. The controller's objects get a threshold from then to catch up."""
+
+
+class Freeze(NamedTuple):
+    """Statuses of one kind that are no longer renewed."""
+
+    kind: str
+    words: str
+    is_paged: bool
+    """Most of the kind's objects are frozen, and we know how often they should be renewed."""
+
+
+class _Patience(NamedTuple):
+    seconds: float
+    """How long statuses may be overdue."""
+    is_informed: bool
+    """This rests on a stated or a learnt pace, and not on a guess."""
 
 
 def stopped_after(frozen_after: float) -> float:
-    """A `frozen_after` above the usual one says that this installation renews slowly."""
-    return frozen_after if frozen_after > USUAL_FROZEN_AFTER else min(frozen_after, STOPPED_AFTER)
+    """The least time for which a status must be overdue to count as frozen."""
+    return frozen_after if _states_the_pace(frozen_after) else STOPPED_AFTER
+
+
+def _states_the_pace(frozen_after: float) -> bool:
+    return not STOPPED_AFTER <= frozen_after <= USUAL_FROZEN_AFTER
 
 
 def watch_controllers(
     scan: Scan, before: Mapping[str, Pulse]
-) -> tuple[Scan, dict[str, Pulse], dict[str, str]]:
-    """The scan with `stopped` and with frozen objects unknown, and each controller's pulse."""
-    limit, pulses, stopped = stopped_after(scan.frozen_after), {}, {}
-    frozen: list[Finding] = []
-    for name, result in scan.kinds.items():
-        if not (limit and (controller := result.kind.controller)):
+) -> tuple[Scan, dict[str, Pulse], dict[str, Freeze]]:
+    """The scan with frozen objects unknown, each controller's pulse, and the freezes by subject."""
+    pulses: dict[str, Pulse] = {}
+    freezes: dict[str, Freeze] = {}
+    unknown: dict[Key, Finding] = {}
+    for result in scan.kinds.values():
+        if not (scan.frozen_after and (controller := result.kind.controller)):
             continue
-        # Not being able to look does not end a stop.
-        pulse = before.get(controller) if result.status != "ok" else None
-        if result.due and not pulse:
-            pulse = _taken(before.get(controller), result, scan.time, limit)
-        if pulse is None:
-            continue
+        pulse = before.get(controller, Pulse())
+        # A list that fails shows neither a stop nor its end.
+        if result.status == "ok":
+            pulse = _with_stop(_with_pace(pulse, result), result, scan)
         pulses[controller] = pulse
-        if has_stopped := _has_stopped(pulse, limit):
-            stopped[controller] = (
-                f"{controller} seems to have stopped: most {name}s are "
-                f"{format_age(scan.time - pulse.due)} overdue, so their statuses are frozen"
-            )
-        frozen += _frozen(result, pulse, scan, limit if has_stopped else 0)
-    return scan.revised({one.key: one for one in frozen}), pulses, stopped
+        if pulse.has_no_timer:
+            continue
+        is_mostly_frozen = _is_mostly_left_behind(pulse, result, scan)
+        frozen = list(_frozen(result, pulse, scan, is_mostly_frozen=is_mostly_frozen))
+        unknown |= {one.key: one for one in frozen}
+        freezes |= _freezes(result, pulse, frozen, scan, is_mostly_frozen=is_mostly_frozen)
+    return scan.revised(unknown), pulses, freezes
 
 
-def _has_stopped(pulse: Pulse, limit: float) -> bool:
-    return pulse.seen - pulse.due > max(limit, 2 * pulse.longest)
-
-
-def _taken(before: Pulse | None, result: KindResult, now: int, limit: float) -> Pulse:
-    commonest = max(result.revisions, key=lambda one: (result.revisions[one], one))
-    due, revision = median_high(result.due), fingerprint(commonest, length=6)
-    if before is None:
-        return Pulse(due, now, revision)
-    pulse = replace(before, due=due, seen=now, revision=revision)
-    # A few objects that come or go move the median a little, even during a stop.
-    if due - before.due < max(1, min(now - before.seen, limit) // 2):
+def _with_pace(pulse: Pulse, result: KindResult) -> Pulse:
+    if not result.kind.hides_its_pace:
         return pulse
-    if (silence := before.seen - before.due) > limit:
-        resumed = now if _has_stopped(before, limit) else before.resumed
-        return replace(pulse, longest=max(before.longest, silence), renewals=0, resumed=resumed)
-    is_steady = revision == before.revision and now - due <= limit
-    renewals = min(before.renewals + is_steady, STEADY_RENEWALS)
-    return replace(pulse, renewals=renewals, longest=pulse.longest * (renewals < STEADY_RENEWALS))
+    samples = resampled(pulse.samples, result.samples, pulse.pace)
+    pace = pace_of(samples) or pulse.pace
+    return replace(pulse, samples=samples, pace=pace, has_no_timer=pulse.has_no_timer and not pace)
 
 
-def _frozen(result: KindResult, pulse: Pulse, scan: Scan, stop: float) -> Iterator[Finding]:
-    """`stop` is the limit that the controller has passed, or zero if it runs."""
-    now, alone = scan.time, max(scan.frozen_after, 2 * pulse.longest)
+def _patience(pulse: Pulse, result: KindResult, scan: Scan) -> _Patience:
+    if _states_the_pace(scan.frozen_after) or not result.kind.hides_its_pace:
+        return _Patience(stopped_after(scan.frozen_after), is_informed=True)
+    if pulse.pace:
+        return _Patience(max(STOPPED_AFTER, longest_healthy_gap(pulse.pace)), is_informed=True)
+    return _Patience(scan.frozen_after, is_informed=False)
+
+
+def _with_stop(pulse: Pulse, result: KindResult, scan: Scan) -> Pulse:
+    """A stop begins when most statuses are overdue and none is written, and ends when one is."""
+    now, patience = scan.time, _patience(pulse, result, scan)
+    if pulse.stopped:
+        has_objects = any(result.counts().values())
+        if has_objects and result.last_renewed <= pulse.stopped:
+            return pulse
+        return replace(pulse, stopped=0, resumed=now, has_no_timer=not patience.is_informed)
+    if not result.due or pulse.has_no_timer:
+        return pulse
+    silent_since = max(median_high(result.due), result.last_renewed)
+    is_silent = now - silent_since > patience.seconds
+    return replace(pulse, stopped=result.last_renewed) if is_silent else pulse
+
+
+def _is_mostly_left_behind(pulse: Pulse, result: KindResult, scan: Scan) -> bool:
+    """Most statuses were overdue already when another was last written, so the controller ran."""
+    patience = _patience(pulse, result, scan)
+    is_catching_up = scan.time - pulse.resumed <= patience.seconds
+    if not (result.due and patience.is_informed) or is_catching_up:
+        return False
+    return result.last_renewed - median_high(result.due) > patience.seconds
+
+
+def _frozen(
+    result: KindResult, pulse: Pulse, scan: Scan, *, is_mostly_frozen: bool
+) -> Iterator[Finding]:
+    now, patience = scan.time, _patience(pulse, result, scan).seconds
+    is_widespread = bool(result.due) and (bool(pulse.stopped) or is_mostly_frozen)
+    began = median_high(result.due) if is_widespread else 0
     for finding in result.findings:
         heartbeat = finding.links.heartbeat or Heartbeat(0)
         if finding.verdict.state is State.SYNCED:
-            is_left = stop > 0 and heartbeat.due <= pulse.due + stop
-            is_frozen = now - (heartbeat.due or now) > (stop if is_left else alone)
+            is_with_the_rest = is_widespread and heartbeat.due <= began + patience
+            limit = patience if is_with_the_rest else max(scan.frozen_after, patience)
+            is_frozen = now - (heartbeat.due or now) > limit
         else:
-            # A status that was written since then is news, whatever has become of the others.
-            is_left = stop > 0 and heartbeat.last <= pulse.due + stop
-            is_frozen = is_left and len(result.due) >= MANY and not _was_stuck(finding, pulse)
+            # A status that was written since the freeze began is news, whatever the others do.
+            is_with_the_rest = is_widespread and heartbeat.last <= began + patience
+            is_one_of_many = is_with_the_rest and len(result.due) >= MANY
+            is_frozen = is_one_of_many and not _was_stuck_before(finding, began)
         if is_frozen:
-            renewed = min(heartbeat.last, heartbeat.due or now)
-            age = f" for {format_age(now - renewed)}" if renewed else ""
+            age = f" for {format_age(now - heartbeat.renewed)}" if heartbeat.renewed else ""
             unknown = Verdict(State.UNKNOWN, FROZEN, f"status not renewed{age}")
             yield replace(finding, verdict=unknown, root=None, waits=False)
 
 
-def _was_stuck(finding: Finding, pulse: Pulse) -> bool:
-    """Before the controller stopped, which therefore does not explain it."""
+def _was_stuck_before(finding: Finding, time: int) -> bool:
+    """A freeze does not explain what was stuck before it began."""
     verdict = finding.verdict
-    is_old = verdict.since is not None and pulse.due - verdict.since > finding.threshold
+    is_old = verdict.since is not None and time - verdict.since > finding.threshold
     return verdict.state is State.BLOCKED or (is_old and not verdict.doubtful)
+
+
+def _freezes(
+    result: KindResult,
+    pulse: Pulse,
+    frozen: Sequence[Finding],
+    scan: Scan,
+    *,
+    is_mostly_frozen: bool,
+) -> dict[str, Freeze]:
+    kind, controller, freezes = result.kind.name, result.kind.controller, {}
+    is_informed = _patience(pulse, result, scan).is_informed
+    if pulse.stopped:
+        age = format_age(scan.time - pulse.stopped)
+        words = f"{controller} seems to have stopped: no {kind}'s status has been renewed for {age}"
+        freezes[STOPPED + controller] = Freeze(kind, words, is_paged=is_informed)
+    # When a stop begins, the first statuses are overdue before it shows that none is renewed.
+    overdue_by = result.last_renewed - _patience(pulse, result, scan).seconds
+    heeded = [
+        one
+        for one in frozen
+        if not one.ignored and one.links.heartbeat and one.links.heartbeat.is_due_before(overdue_by)
+    ]
+    # With no timer, the apps of each quiet repository freeze now and then.
+    is_a_shard = len(heeded) >= MANY and is_informed and not pulse.stopped
+    if heeded and (is_mostly_frozen or is_a_shard):
+        words = _partly_frozen_words(kind, heeded, sum(result.counts().values()))
+        freezes[PARTLY_FROZEN + kind] = Freeze(kind, words, is_paged=is_mostly_frozen)
+    return freezes
+
+
+def _partly_frozen_words(kind: str, frozen: Sequence[Finding], total: int) -> str:
+    words = f"{len(frozen)} of {total} {kind}s are no longer renewed, though the others are"
+    destinations = {share for one in frozen for share in one.shares if share[0] == "destination"}
+    if len(destinations) != 1:
+        return f"{words}. Check the controller's shard, or the agent, that serves them"
+    shown = next((one.extras.destination for one in frozen if one.extras.destination), None)
+    place = shown.cluster if shown else "one destination"
+    return f"{words}. They all deploy to {place}, so check the agent or the shard that serves it"

@@ -62,7 +62,7 @@ def track_all(look: Look) -> Tracking:
     last, known = look.last, look.last.memory
     unchecked = _unchecked(look.scan, last)
     checked = {name: result for name, result in look.scan.kinds.items() if name not in unchecked}
-    scan, pulses, stopped = watch_controllers(replace(look.scan, kinds=checked), known.pulses)
+    scan, pulses, freezes = watch_controllers(replace(look.scan, kinds=checked), known.pulses)
     corrections = {name: one for name, one in known.corrections.items() if one.until >= look.now}
     look = replace(look, scan=scan, last=replace(last, memory=Memory(corrections, pulses)))
     episodes, sightings = _moved_on(look)
@@ -74,7 +74,7 @@ def track_all(look: Look) -> Tracking:
         **asdict(scan.revised(sightings)),
         groups={key: one.group for key, one in ongoing.items() if one.group},
         incidents={one.key: one.description for one in incidents},
-        stopped=stopped,
+        freezes=freezes,
         unchecked=unchecked,
     )
     episodes = [one if one.closed else ongoing[one.key] for one in episodes]

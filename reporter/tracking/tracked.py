@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from reporter.rules.findings import Description, Key
 from reporter.rules.scans import Scan
-from reporter.tracking.controllers import Pulse
+from reporter.tracking.controllers import STOPPED, Freeze, Pulse
 from reporter.tracking.corrections import Corrections
 from reporter.tracking.episodes import Episode, Stored
 from reporter.tracking.history import History
@@ -51,7 +51,12 @@ class TrackedScan(Scan, frozen=True):
     groups: dict[Key, Key] = {}
     """For each object that has one, the incident or else the root that stands for it."""
     incidents: dict[Key, Description] = {}
-    stopped: dict[str, str] = {}
-    """For each controller that has stopped renewing statuses, the words for that."""
+    freezes: dict[str, Freeze] = {}
+    """Where statuses are no longer renewed, by the subject of the `blind` event that says so."""
     unchecked: tuple[str, ...] = ()
     """Kinds that the reporter can do without, and that no run has had the right to list."""
+
+    @property
+    def stopped(self) -> list[str]:
+        """The controllers that write no status at all."""
+        return [one.removeprefix(STOPPED) for one in self.freezes if one.startswith(STOPPED)]

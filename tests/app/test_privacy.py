@@ -127,11 +127,14 @@ def test_the_decoders_leave_what_is_private_unread(kind):
     assert kind.needs_deep or in_spec <= {"BoolType", "IntType", "NoneType", "RawType"}
 
 
-def test_by_default_nothing_is_unsealed_but_owners_and_the_times_of_deploys(world, monkeypatch):
+def test_by_default_nothing_is_unsealed_but_owners_intervals_and_the_times_of_deploys(
+    world, monkeypatch
+):
     opened = []
 
     def unseal(sealed, wanted, default, at=""):
         opened.append(at or wanted)
+        assert wanted is not str or bytes(sealed) == b'"10m"'
         return default
 
     for name, module in list(sys.modules.items()):
@@ -140,7 +143,7 @@ def test_by_default_nothing_is_unsealed_but_owners_and_the_times_of_deploys(worl
     world.put(*ESTATE)
     world.run()
     of_the_malformed = {"metadata.name", "metadata.namespace", "metadata.uid"}
-    assert set(opened) == {tuple[Deploy, ...], tuple[Owner, ...], *of_the_malformed}
+    assert set(opened) == {tuple[Deploy, ...], tuple[Owner, ...], str, *of_the_malformed}
 
 
 def test_an_unexpected_exception_is_named_but_not_quoted(world, monkeypatch):

@@ -107,7 +107,7 @@ def test_a_stopped_controller_is_one_page_and_reaches_the_default_channel(world,
 
 def test_a_stopped_controller_pages_no_team_that_has_none_of_its_objects(world, pager):
     world.config["sinks"][0]["match"] = {"kinds": ["Kustomization"]}
-    compared(world)
+    world.run_for(15 * MINUTE, lambda: compared(world))
     world.run_for(HOUR)
     assert pager.actions() == []
 
@@ -115,8 +115,8 @@ def test_a_stopped_controller_pages_no_team_that_has_none_of_its_objects(world, 
 @pytest.mark.parametrize("pattern", ["*", "argocd/*", "Incident/*/*"])
 def test_a_controller_can_be_stopped_under_a_silence(world, slack, pager, pattern):
     world.call("silence", pattern, "--for", "2h")
-    compared(world)
-    world.run_for(2 * HOUR)
+    world.run_for(15 * MINUTE, lambda: compared(world))
+    world.run_for(105 * MINUTE)
     assert (world.now - NOW, slack.texts(), pager.actions()) == (115 * MINUTE, [], [])
     world.run()
     assert (len(slack.texts()), len(pager.open)) == (1, 1)

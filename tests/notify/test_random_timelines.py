@@ -7,30 +7,16 @@ named. Only who is a member of a page comes from the state.
 import random
 from collections import defaultdict
 
-import msgspec
 import pytest
 from msgspec.structs import replace
 
-from reporter.app.scan import Scanner
-from reporter.app.wiring import Wiring
-from reporter.config.settings import Settings
-from reporter.notify.outbox import outboxes
-from reporter.notify.pipeline import decide
-from reporter.notify.receipts import Receipt, settle
-from reporter.notify.routes import Policy, Route
-from reporter.notify.stored import StoredState
 from reporter.rules.times import HOUR, MINUTE
-from reporter.state import codec
 from reporter.tracking.silences import Silence
 from tests.support import failures
 from tests.support.failures import failed_release, failed_sync, on, retrying_sync
 from tests.support.objects import NOW, app, failing, kustomization, merged, release, waiting
-from tests.support.recordings import StandInCluster
+from tests.support.pipeline import Pipeline
 
-EVENTS = frozenset(["stale", "blocked", "resolved"])
-POLICY = Policy(
-    (Route("pager", EVENTS, for_people=True, tracks=True), Route("chat", EVENTS, for_people=True))
-)
 # A failure gets a threshold, and one more if it follows another, and flapping takes an hour.
 LONG_ENOUGH = 2 * HOUR + 30 * MINUTE
 SKIP = {"metadata": {"annotations": {"argocd.argoproj.io/skip-reconcile": "true"}}}
@@ -72,8 +58,7 @@ NAMES = {kind: [f"{kind[0].lower()}-{n}" for n in range(8)] for kind in KINDS}
 class Timeline:
     def __init__(self, seed, deep):
         self.random, self.now = random.Random(seed), NOW
-        self.settings = Settings(deep=deep, frozen_after=0)
-        self.stored = StoredState(cluster="c")
+        self.pipeline = Pipeline(KINDS, deep=deep, frozen_after=0)
         self.broken, self.paused, self.silenced_until = {}, set(), {}
         self.disturbed = defaultdict(int)
         """By object, when it or anything that it could wait on last changed or was silenced."""
@@ -97,40 +82,33 @@ class Timeline:
             self.broken = {name: one for name, one in self.broken.items() if name not in names}
         elif step == "silence":
             until = self.now + self.random.choice([20 * MINUTE, 3 * HOUR])
-            silences = [*self.stored.silences, *(Silence(name, until) for name in names)]
-            self.stored = replace(self.stored, silences=silences)
+            silences = [*self.pipeline.stored.silences, *(Silence(name, until) for name in names)]
+            self.pipeline.stored = replace(self.pipeline.stored, silences=silences)
         else:
             self.paused = self.paused | set(names) if step == "pause" else self.paused - set(names)
         self.disturb(names, until)
 
-    def objects(self, kind):
-        well, pause, _ = KINDS[kind]
-        for name in NAMES[kind]:
-            subject = self.broken.get(name) or well(name)
-            yield msgspec.json.encode(merged(subject, pause) if name in self.paused else subject)
+    def objects(self):
+        for kind, (well, pause, _) in KINDS.items():
+            for name in NAMES[kind]:
+                subject = self.broken.get(name) or well(name)
+                yield merged(subject, pause) if name in self.paused else subject
 
     def run(self, after):
         self.now += after
         if after > HOUR:
             # Time without runs does not count, so all that is not stuck yet needs more of it.
             self.disturbed = defaultdict(int, {k: t + after for k, t in self.disturbed.items()})
-        wiring = Wiring(self.settings)
-        wiring.source = StandInCluster(dict.fromkeys(KINDS, "v1"), self.objects)
-        remembered = {key: one.state for key, one in self.stored.open_episodes().items()}
-        scan = Scanner(wiring, POLICY, remembered).scan(self.now, wiring.deadline)
-        decision = decide(self.stored, scan, POLICY)
-        boxes = outboxes(decision.stored, decision.scan, POLICY)
-        receipts = [Receipt(sink, box.alerts, "delivered") for sink, box in boxes.items()]
-        self.stored = codec.decode(codec.encode(settle(decision.stored, receipts), 2**20))
+        paged, chat = self.pipeline.run(self.now, self.objects())
         self.named_in_chat &= self.broken.keys() | self.paused
-        for event in (one for one in boxes["chat"].alerts if one.type != "resolved"):
+        for event in (one for one in chat if one.type != "resolved"):
             self.named_in_chat |= {key.name for key in event.joined or [event.key, *event.waiting]}
-        self.check_pages(boxes["pager"].alerts)
+        self.check_pages(paged)
 
     def members(self):
         """By page, the objects for which the state keeps it open."""
         members = defaultdict(set)
-        for key, episode in self.stored.open_episodes().items():
+        for key, episode in self.pipeline.stored.open_episodes().items():
             told = episode.told_to("pager")
             if told.delivered or told.member_of:
                 members[str(told.member_of or key)].add(key.name)

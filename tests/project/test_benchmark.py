@@ -15,5 +15,5 @@ def test_the_benchmark_runs_and_prints_its_tables():
     command = [sys.executable, "-m", "benchmarks", "--size=100", "--rounds=1"]
     result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
-    assert len(HEADING.findall(result.stdout)) == 4
+    assert len(HEADING.findall(result.stdout)) == 5
     assert "Every object blocks: 100 webhook events" in result.stdout

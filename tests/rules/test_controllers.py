@@ -6,13 +6,13 @@ from reporter.rules.times import DAY, HOUR, MINUTE, format_time
 from tests.support.objects import (
     NOW,
     app,
-    attempt,
     blocked_app,
     failing,
     kustomization,
     merged,
     source,
 )
+from tests.support.receiver import answer
 
 ARGO = "argocd-application-controller"
 
@@ -33,13 +33,9 @@ def apps(at, revision=None, names="abcde"):
     return [compared(app(name, at=NOW - DAY), at, revision) for name in names]
 
 
-def layers(at, interval=10 * MINUTE, passes=100):
-    entry = attempt("ReconciliationSucceeded", at) | {
-        "firstReconciled": format_time(at - interval * (passes - 1)),
-        "totalReconciliations": passes,
-    }
+def layers(at, interval="10m"):
     # A second later than NOW, since the world renews those that are made with the defaults.
-    return [kustomization(name, at=at + 1, status={"history": [entry]}) for name in "abcde"]
+    return [kustomization(name, at=at + 1, spec={"interval": interval}) for name in "abcde"]
 
 
 def report(world):
@@ -57,7 +53,7 @@ def test_each_stop_is_told_once_and_well_within_the_hour(world, told, estate):
         assert told() == []
         world.run_for(40 * MINUTE)
         assert told() == [("blind", None)]
-        assert "seems to have stopped" in report(world)["verdict"]
+        assert "seems to have stopped" in world.call("digest", "-o", "json").json()["verdict"]
         world.run_for(2 * HOUR)
         assert told() == []
 
@@ -73,10 +69,10 @@ def test_what_it_left_in_flight_is_unknown_and_gets_a_threshold_to_catch_up(worl
     def estate(at):
         return [compared(app(name, "OutOfSync", phase="Running"), at) for name in "abcde"]
 
-    world.put(*estate(NOW))
+    run_renewing(world, 15 * MINUTE, estate)
     world.run_for(3 * HOUR)
     assert told() == [("blind", None)]
-    assert {one["reason"] for one in world.scan().values()} == {"StatusFrozen"}
+    assert "5 frozen" in world.call("digest", "-o", "json").json()["verdict"]
     run_renewing(world, 30 * MINUTE, estate)
     assert told() == []
     run_renewing(world, 45 * MINUTE, estate)
@@ -84,7 +80,7 @@ def test_what_it_left_in_flight_is_unknown_and_gets_a_threshold_to_catch_up(worl
 
 
 def test_what_was_stuck_before_the_stop_stays_so(world):
-    stopped = NOW - 2 * HOUR
+    stopped = NOW - 7 * HOUR
     hung = app("hung", "OutOfSync", phase="Running", at=NOW - DAY)
     world.put(*apps(stopped), compared(hung, stopped), compared(blocked_app("manual"), stopped))
     found = world.scan()
@@ -106,7 +102,7 @@ def test_chat_hears_once_of_a_shard_that_has_stopped(world, slack, pager):
     world.config["digest"] = False
     world.put(*apps(NOW, names="xyz"))
     run_renewing(world, 10 * HOUR)
-    assert ["3 Applications are frozen" in text for text in slack.texts()] == [True]
+    assert ["3 of 8 Applications are no longer renewed" in text for text in slack.texts()] == [True]
     assert pager.actions() == []
 
 
@@ -148,7 +144,7 @@ def test_an_hourly_timer_is_not_an_hourly_stop(world, told, spread):
         ]
 
     run_renewing(world, 6 * HOUR, estate)
-    assert told() == [("blind", None)]
+    assert told() == []
 
 
 @pytest.mark.parametrize("frozen_after", [0, "2d"])
@@ -158,14 +154,76 @@ def test_frozen_after_can_say_that_it_renews_slowly_or_never(world, frozen_after
     assert report(world)["verdict"] == "nothing is stale or blocked"
 
 
-@pytest.mark.parametrize(
-    "estate",
-    [layers(NOW - HOUR, interval=HOUR), layers(NOW - HOUR, interval=MINUTE, passes=3)],
-    ids=["a long interval", "too few passes to tell"],
-)
-def test_kustomizations_that_may_not_be_due_are_not_late(world, estate):
-    world.put(source(), *estate)
+@pytest.mark.parametrize(("interval", "stopped"), [("1h", []), ("30m", ["kustomize-controller"])])
+def test_a_kustomization_is_overdue_by_its_own_interval(world, interval, stopped):
+    world.put(source(), *layers(NOW - HOUR, interval))
+    assert report(world)["stopped"] == stopped
+
+
+def test_a_scan_does_not_take_a_slow_timer_for_a_stop(world):
+    world.put(*apps(NOW - 2 * HOUR))
     assert report(world)["verdict"] == "nothing is stale or blocked"
+
+
+def test_a_stop_that_was_there_before_the_first_run_reaches_only_chat(world, slack, pager):
+    world.put(*apps(NOW - DAY))
+    world.run_for(HOUR)
+    assert (["seems to have stopped" in text for text in slack.texts()], pager.take()) == (
+        [True],
+        [],
+    )
+
+
+@pytest.mark.parametrize("meddling", ["suspend", "delete"])
+@pytest.mark.parametrize("names", ["a", "abcd"])
+def test_a_stop_ends_only_when_a_status_is_renewed(world, pager, meddling, names):
+    quick = [kustomization(name, at=NOW + 1, spec={"interval": "1m"}) for name in names]
+    world.put(*layers(NOW, "24h")[len(names) :][: len(names)], *quick)
+    world.put(kustomization("z", at=NOW + 1, spec={"interval": "1m"}))
+    world.run_for(HOUR)
+    assert pager.actions() == [("trigger", "kustomize-controller")]
+    for one in quick:
+        world.put(merged(one, {"spec": {"suspend": True}}))
+        if meddling == "delete":
+            world.remove(one["metadata"]["name"])
+    world.run_for(HOUR)
+    assert (pager.actions(), world.call("digest", "-o", "json").json()["stopped"]) == (
+        [],
+        ["kustomize-controller"],
+    )
+    run_renewing(world, 10 * MINUTE, layers)
+    assert pager.open == {}
+
+
+@pytest.mark.usefixtures("no_backoff")
+def test_a_stop_that_begins_and_ends_while_pagerduty_is_down_is_still_told(world, pager):
+    run_renewing(world, 15 * MINUTE)
+    pager.always = answer(503)
+    world.run(after=30 * MINUTE, code=1)
+    world.put(*apps(world.now))
+    world.run(code=1)
+    pager.always = None
+    world.run()
+    assert [action for action, _ in pager.actions()] == ["trigger", "resolve"]
+
+
+@pytest.mark.parametrize("deep", [False, True])
+def test_an_agent_that_is_offline_is_not_blamed_on_the_hubs_controller(world, pager, deep):
+    world.config |= {"deep": deep, "show": ["destination"]}
+
+    def estate(place, names):
+        where = {"spec": {"destination": {"name": place}}}
+        return lambda at: [merged(one, where) for one in apps(at, names=names)]
+
+    edge, hub = estate("edge", "abcde"), estate("hub", "xy")
+    run_renewing(world, 15 * MINUTE, lambda at: edge(at) + hub(at))
+    run_renewing(world, HOUR, hub)
+    [summary] = [page["payload"]["summary"] for page in pager.take()]
+    assert "5 of 7 Applications" in summary and "application-controller" not in summary
+    assert ("They all deploy to edge" in summary) == deep
+    assert world.call("digest", "-o", "json").json()["stopped"] == []
+    world.run_for(30 * MINUTE)
+    assert pager.actions() == [("trigger", ARGO)]
 
 
 def test_a_failure_that_is_written_during_a_seeming_stop_is_announced(world, told):

@@ -55,7 +55,9 @@ def test_each_case_gets_its_verdict(row):
     assert deep["state"] == row["deep_state"]
     if not row["deep_cause"].startswith("(shared"):
         assert (deep.get("cause") or "") == row["deep_cause"]
-        assert plain.get("cause") in (None, deep.get("cause"))
+        # By default a release's chart is known, but not the repository behind that.
+        is_chart = str(plain.get("cause")).startswith("HelmChart/") and deep.get("cause")
+        assert is_chart or plain.get("cause") in (None, deep.get("cause"))
 
 
 @pytest.mark.parametrize(
@@ -76,6 +78,15 @@ def test_details(row, flags):
     detail = look_up(row, *flags)["detail"]
     assert row["detail_has"] in detail
     assert not row["detail_lacks"] or row["detail_lacks"] not in detail
+
+
+@pytest.mark.parametrize("row", table("advice.tsv"), ids=named)
+def test_advice(row):
+    found = look_up(row, "--deep", "--show", "all")
+    assert (found["diagnosis"] or "") == row["diagnosis"] or row["diagnosis"] == "*"
+    assert row["resource"] in ["", *("{kind}/{name}".format(**one) for one in found["resources"])]
+    assert row["step_has"] in found["nextStep"]
+    assert not row["step_lacks"] or row["step_lacks"] not in found["nextStep"]
 
 
 def test_status_alone_names_a_releases_chart_as_its_cause():

@@ -11,7 +11,11 @@ OWNER = {"apiVersion": "argoproj.io/v1alpha1", "kind": "ApplicationSet", "name":
 @pytest.fixture
 def estate(live, cluster, account, hook):
     live.config["sinks"][0]["events"] = ["stale", "blocked", "resolved", "blind"]
-    cluster.create(source(failing_since=NOW - DAY), kustomization("green"), app("fine"))
+    cluster.create(
+        source(failing_since=NOW - DAY),
+        kustomization("green", spec={"interval": "24h"}),
+        app("fine"),
+    )
     yield live
     account.revoke("sources")
 

@@ -257,8 +257,7 @@ def test_details_say_what_to_do_about_a_retry_or_a_fight(world):
         app("shared", "OutOfSync", heals=7, status=errors(("SharedResourceWarning", NOW))),
     )
     assert {name: found["detail"] for name, found in world.scan().items()} == {
-        "old": "OutOfSync 77ab03f, sync failed 4 times, retrying for 10s at the older 4c1d9e2: "
-        "terminate it",
+        "old": "OutOfSync 77ab03f, sync failed 4 times, retrying for 10s at the older 4c1d9e2",
         "shared": "OutOfSync 4c1d9e2, self-healed 7 times; another app has one of its resources",
     }
 

@@ -112,8 +112,7 @@ def test_a_stopped_controller_that_a_release_paged_is_not_told_again(world, sink
 
     renew(NOW)
     world.run_for(HOUR)
-    # No release paged for Argo CD's.
-    assert (bot.take(), pager.actions()) == ([], [("trigger", "frozen")])
+    assert (bot.take(), pager.actions(), len(pager.open)) == ([], [], 1)
     world.run_for(HOUR, lambda: renew(world.now))
     assert pager.open == {}
 

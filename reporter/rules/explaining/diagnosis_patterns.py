@@ -345,6 +345,8 @@ PATTERNS: dict[str, list[tuple[str | None, *tuple[str, ...]]]] = {
         ("WrongRepositoryType", r'unsupported protocol scheme "oci"',
          r'looks like "oci://[^"]*" is not a valid chart repository[a-z ]*: object required'),
         ("host", _REQUEST, r"unexpected client error:|ssh: handshake failed:",
+         # With `insecure`, a registry is tried over TLS and then without, and both errors are told.
+         r"tls: first record does not look like a TLS handshake;",
          rf"unable to (?:clone|list remote for|fetch-connect to remote)(?: {TICKED})?(?:, error)?:",
          r"failed to (?:cache index to temporary file|get tags|list tags|do request|authorize):",
          r"failed to (?:fetch (?:anonymous|oauth) token|copy: httpRead(?:er)?Seeker: failed open):",

@@ -59,6 +59,8 @@ class Kind:
     """Kinds are listed by stages, each after those that its rules look at."""
     controller: str = ""
     """The one that renews its status even when nothing changes, if any does."""
+    hides_its_pace: bool = False
+    """Its objects do not say how often the controller renews them."""
     needs_deep: bool = False
     explains_apps: bool = False
     """All of them are needed, whatever the selector."""
@@ -147,6 +149,7 @@ _TABLE = [
         argo.judge,
         application.links,
         controller="argocd-application-controller",
+        hides_its_pace=True,
     ),
     Kind(
         "AppProject",

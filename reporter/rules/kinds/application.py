@@ -1,9 +1,12 @@
 """What may be read of an Argo CD Application."""
 
+import re
+from zlib import crc32
+
 from msgspec import field
 
 from reporter.rules.context import Context
-from reporter.rules.findings import Correction, Heartbeat, Links, Resource
+from reporter.rules.findings import Correction, Heartbeat, Links, Resource, key_of
 from reporter.rules.reading import shares
 from reporter.rules.reading.allowed import (
     NOTHING,
@@ -20,6 +23,9 @@ from reporter.rules.reading.allowed import (
 )
 from reporter.rules.sync_windows import Target
 from reporter.rules.times import parse_time
+
+_PULLED_LABEL = "apps.open-cluster-management.io/pull-to-ocm-managed-cluster"
+_WAITING_FOR = re.compile(r"waiting for (?:healthy state of|\w+ of hook) ([^\s/]*)/(\w+)/(\S+)")
 
 
 class Owner(Allowed, frozen=True):
@@ -122,10 +128,12 @@ class Hydrator(Allowed, frozen=True):
 class ResourceStatus(Allowed, frozen=True):
     """An entry of `status.resources`, or of `syncResult.resources`."""
 
+    group: str = ""
     kind: str = ""
     namespace: str = ""
     name: Word = ""
     status: str = ""
+    health: Health = Health()
     hook: bool = False
     hook_type: str = ""
     hook_phase: str = ""
@@ -184,7 +192,16 @@ class Application(Object, frozen=True):
 
     @property
     def is_skipped(self) -> bool:
-        return is_true(self.metadata.annotations.skip_reconcile)
+        return is_true(self.metadata.annotations.skip_reconcile) and not self.is_pulled
+
+    @property
+    def is_pulled(self) -> bool:
+        """Open Cluster Management has another Argo CD sync it, and copies its status here."""
+        return is_true(self.metadata.labels.get(_PULLED_LABEL))
+
+    @property
+    def is_syncing(self) -> bool:
+        return self.last.phase in ("Running", "Terminating")
 
     @property
     def application_set(self) -> Word:
@@ -216,6 +233,34 @@ class Application(Object, frozen=True):
         at = (counter or is_uncounted) and parse_time(self.last.finished_at)
         return Correction(at, "SelfHealLoop", self.last_deploy(), counter) if at else None
 
+    def awaited(self) -> Resources:
+        """What a running sync waits for. Reading this needs `deep`, or `show: resources`."""
+        if not self.is_syncing:
+            return ()
+        tasks = unseal(self.last.sync_result, Resources, (), at="resources")
+        if running := tuple(one for one in tasks if one.hook_phase == "Running"):
+            return running
+        # The message names only the first, and gives no namespace.
+        named = _WAITING_FOR.match(unseal_text(self.last.message))
+        listed = unseal(self.status.resources, Resources, ()) if named else ()
+        same = (one for one in listed if named and (one.kind, one.name) == named.group(2, 3))
+        return (next(same, ResourceStatus(named[1], named[2], "", named[3])),) if named else ()
+
+    def waits_for_a_pause(self) -> bool:
+        """Argo CD calls a paused rollout or a suspended job Suspended, and a sync waits for it."""
+        awaited = {one.id for one in self.awaited()}
+        listed = unseal(self.status.resources, Resources, ()) if awaited else ()
+        # From Argo CD 3, only the app's own health is in the status.
+        healths = {one.health.status for one in listed if one.id in awaited} - {""}
+        return bool(awaited) and (healths or {self.status.health.status}) == {"Suspended"}
+
+    def has_other_sources(self) -> bool:
+        """The spec's sources have been edited since the last sync. Reading this needs `deep`."""
+        name = "source" if self.spec.sources is NOTHING else "sources"
+        tried = unseal(self.last.sync_result, object, None, at=name)
+        wanted = unseal(getattr(self.spec, name), object, None)
+        return None not in (tried, wanted) and tried != wanted
+
     def resources(self, context: Context) -> Resources:
         return context.read_if_deep(self.status.resources, Resources, ())
 
@@ -229,11 +274,20 @@ def links(app: Application, context: Context) -> Links:
     sources = unseal(spec.sources, tuple[Source, ...], ()) or [only]
     repositories = (as_text(source.repo_url) for source in sources if source)
     shared = shares.of_app(as_text(target.name or target.server), *repositories)
-    return Links(_heartbeat(app), project=unseal_text(spec.project) or "default", shares=shared)
+    children = (
+        one for one in app.awaited() if (one.group, one.kind) == ("argoproj.io", "Application")
+    )
+    here = app.metadata.namespace
+    return Links(
+        _heartbeat(app),
+        awaited=tuple(key_of(one.kind, one.namespace or here, one.name) for one in children),
+        project=unseal_text(spec.project) or "default",
+        shares=shared,
+    )
 
 
 def _heartbeat(app: Application) -> Heartbeat | None:
-    if not (compared := parse_time(app.status.reconciled_at)):
+    if app.is_pulled or not (compared := parse_time(app.status.reconciled_at)):
         return None
     last = max(compared, parse_time(app.last.started_at) or 0)
     for condition in app.status.conditions:
@@ -241,4 +295,5 @@ def _heartbeat(app: Application) -> Heartbeat | None:
     # Argo CD stops comparing these, so their silence says nothing of the controller.
     if app.is_skipped or app.has("InvalidSpecError"):
         return Heartbeat(last)
-    return Heartbeat(last, compared, "".join(app.status.sync.all()))
+    work = f"{app.status.sync.all()} {app.last.started_at} {app.last.finished_at}"
+    return Heartbeat(last, compared, f"{crc32(work.encode()):x}")

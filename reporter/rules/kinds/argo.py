@@ -19,6 +19,13 @@ STATUS_LAG_SECONDS = 90
 HEALS_OF_A_LOOP = 3
 # Twice Argo CD's longest pause between self-heals.
 HEAL_BACKOFF = 10 * MINUTE
+_REQUESTED = Verdict(
+    State.PENDING,
+    "SyncRunning",
+    "sync requested",
+    age=Age("sync requested", "a requested sync has not started for {}"),
+    advice="SyncHasNotStarted",
+)
 _HYDRATION = {
     "Hydrating": ("Hydrating", "hydrating for {}"),
     "Failed": ("HydrationFailed", "hydration failing for {}"),
@@ -39,8 +46,13 @@ def judge(app: Application, context: Context) -> Verdict:
     if app.is_synced:
         return _with_evidence(replace(verdict, detail=f"Synced, but {verdict.detail}"), app)
     differs = " ".join(filter(None, ["OutOfSync", safe_revision(*app.status.sync.all())]))
-    shared = "; another app has one of its resources" * app.has("SharedResourceWarning")
-    return _with_evidence(replace(verdict, detail=f"{differs}, {verdict.detail}{shared}"), app)
+    verdict = replace(verdict, detail=f"{differs}, {verdict.detail}")
+    if app.has("SharedResourceWarning"):
+        verdict = replace(verdict, detail=f"{verdict.detail}; another app has one of its resources")
+        # The usual advice for an app that only differs is to sync, which would take it back.
+        if traits(verdict.reason).windowed and traits(verdict.reason).failure:
+            verdict = replace(verdict, advice="ResourceIsShared")
+    return _with_evidence(verdict, app)
 
 
 def _with_evidence(verdict: Verdict, app: Application) -> Verdict:
@@ -95,8 +107,8 @@ def _unhealthy(app: Application, context: Context) -> Verdict | None:
 
 def _running(app: Application, context: Context) -> Verdict | None:
     last = app.last
-    if last.phase not in ("Running", "Terminating"):
-        return Verdict(State.PENDING, "SyncRunning", "sync requested") if app.operation else None
+    if not app.is_syncing:
+        return _REQUESTED if app.operation else None
     started = parse_time(last.started_at)
     if last.phase == "Running" and last.retry_count:
         times = "once" if last.retry_count == 1 else f"{last.retry_count} times"
@@ -105,10 +117,18 @@ def _running(app: Application, context: Context) -> Verdict | None:
         verdict = context.aged("SyncRunning", "syncing for {}", started)
     else:
         return None
+    if last.phase == "Terminating":
+        return replace(verdict, advice="SyncIsTerminating")
     # A newer commit waits for this operation, so it cannot be the fix. A young one ends by itself.
     if app.is_superseded() and (last.retry_count or verdict.state is State.STALE):
         older = safe_revision(*last.operation.sync.all())
-        return replace(verdict, detail=f"{verdict.detail} at the older {older}: terminate it")
+        detail = f"{verdict.detail} at the older {older}"
+        return replace(verdict, detail=detail, advice="SyncIsOutdated")
+    if context.deep and last.retry_count and app.has_other_sources():
+        return replace(verdict, advice="SyncIsOutdated")
+    if context.deep and app.waits_for_a_pause():
+        detail = f"{verdict.detail}, as it waits for a resource that is paused and not broken"
+        return replace(verdict, detail=detail, advice="ResourceIsPaused")
     return verdict
 
 
@@ -117,8 +137,16 @@ def _failed(app: Application, context: Context) -> Verdict | None:
         return None
     finished = parse_time(app.last.finished_at)
     detail = context.phrase("sync failed {} ago", finished, "sync failed, age unknown")
-    age, doubtful = Age(detail, "sync failing for {}"), app.is_superseded()
-    return Verdict(State.BLOCKED, "SyncFailed", detail, since=finished, age=age, doubtful=doubtful)
+    is_outdated = app.is_superseded() or (context.deep and app.has_other_sources())
+    return Verdict(
+        State.BLOCKED,
+        "SyncFailed",
+        detail,
+        since=finished,
+        age=Age(detail, "sync failing for {}"),
+        doubtful=app.is_superseded(),
+        advice="FailedSyncIsOutdated" if is_outdated else None,
+    )
 
 
 def _hooks_unfinished(app: Application, context: Context) -> Verdict | None:

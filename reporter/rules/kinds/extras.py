@@ -108,9 +108,22 @@ def _argo_trouble(app: Application) -> _Trouble:
         messages += [*failed.values(), unseal_text(app.last.message)]
     is_compared = app.status.sync.status == "OutOfSync"
     listed = unseal(app.status.resources, Resources, ()) if is_compared else ()
-    return _Trouble(
-        _diagnosed(ARGO, messages), (*failed, *(one.id for one in listed if one.differs))
-    )
+    differing = [one.id for one in listed if one.differs]
+    # What differs during a sync is mostly what has yet to have its turn.
+    if not failed and (awaited := app.awaited()):
+        diagnosis = None if app.waits_for_a_pause() else _diagnosed(ARGO, messages)
+        return _Trouble(diagnosis, tuple(one.id for one in awaited))
+    diagnosis = _diagnosed(ARGO, messages)
+    if not diagnosis and (shared := _shared_with_another_app(app, differing)):
+        return _Trouble("OwnedElsewhere", shared)
+    return _Trouble(diagnosis, (*failed, *differing))
+
+
+def _shared_with_another_app(app: Application, differing: list[Resource]) -> tuple[Resource, ...]:
+    """The warning can outlast the other app, so it counts only for a resource that differs."""
+    warnings = (one for one in app.status.conditions if one.type == "SharedResourceWarning")
+    named = {unseal_text(one.message).partition(" ")[0] for one in warnings}
+    return tuple(one for one in differing if f"{one.kind}/{one.name}" in named)
 
 
 def task_message(task: ResourceStatus) -> str:

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reporter.rules.context import Context, Rule, deleting, first_match, never_reconciled
-from reporter.rules.findings import STUCK, SYNCED, UNREPORTED, Key, State, Verdict, key_of
+from reporter.rules.findings import STUCK, SYNCED, UNREPORTED, Age, Key, State, Verdict, key_of
 from reporter.rules.kinds.conditions import Conditioned, ConditionedStatus, is_behind
 from reporter.rules.reading.allowed import NOTHING, Allowed, Scalar, Sealed, Word, as_text
 from reporter.rules.reading.redact import REVISION_WITHHELD, safe_reason, safe_revision
@@ -15,7 +15,7 @@ from reporter.rules.reasons import traits
 from reporter.rules.times import parse_duration, parse_time
 
 # These follow a failed release, and read like good news.
-_REMEDIES = ("RollbackSucceeded", "UninstallSucceeded")
+REMEDIES = ("RollbackSucceeded", "UninstallSucceeded")
 # A release stalls for an instant when a newer chart is already waiting.
 BRIEF_STALL_SECONDS = 10
 _FAILING = "failing for {}"
@@ -68,6 +68,11 @@ class FluxObject(Conditioned, frozen=True):
     def failure(self, context: Context) -> FailureSign | None:
         return None
 
+    def outdated_failure(self) -> str | None:
+        """The word for the next step, if the failure in the status is that of an earlier spec."""
+        ready = self.condition("Ready")
+        return "SpecHasChanged" if ready.is_("False") and self.is_outdated(ready) else None
+
     def timeout(self, context: Context) -> float:
         return 0
 
@@ -86,13 +91,16 @@ def judge(flux: FluxObject, context: Context, rules: Iterable[Rule[FluxObject]] 
     if verdict.state in (State.SYNCED, State.UNKNOWN) or traits(verdict.reason).of_source:
         return verdict
     words = ("" if traits(verdict.reason).pause else flux.unapplied(), verdict.detail)
-    return replace(verdict, revision=flux.revision(), detail=", ".join(filter(None, words)))
+    verdict = replace(verdict, revision=flux.revision(), detail=", ".join(filter(None, words)))
+    is_failure = traits(verdict.reason).failure and not traits(verdict.reason).routine
+    return replace(verdict, advice=flux.outdated_failure()) if is_failure else verdict
 
 
 def suspended(flux: FluxObject, context: Context) -> Verdict | None:
-    if flux.spec.suspend:
-        return Verdict(State.BLOCKED, "Suspended", "suspended")
-    return None
+    if not flux.spec.suspend:
+        return None
+    unready = not flux.condition("Ready").is_("True") or bool(spec_not_observed(flux, context))
+    return Verdict(State.BLOCKED, "Suspended", "suspended", unready=unready)
 
 
 def stalled(flux: FluxObject, context: Context) -> Verdict | None:
@@ -115,7 +123,7 @@ def failing(flux: FluxObject, context: Context) -> Verdict | None:
     known = flux.failure(context) or FailureSign(None, None)
     if ready.is_("Unknown") and not known.reason:
         return None
-    hides_failure = ready.is_("Unknown") or ready.reason in _REMEDIES
+    hides_failure = ready.is_("Unknown") or ready.reason in REMEDIES
     reason = safe_reason((hides_failure and known.reason) or ready.reason)
     verdict = context.aged(reason, "not ready {}", ready.since())
     is_earlier = known.since is not None and known.since < (ready.since() or float("inf"))
@@ -165,6 +173,15 @@ def source_is_stuck(flux: FluxObject, context: Context) -> Verdict | None:
             reason = "SourceSuspended" if paused else "SourceFailing"
             detail = f"Ready, but its source is {'suspended' if paused else 'failing'}"
             return Verdict(state, reason, detail, _shown(context), inherited=True)
+    return None
+
+
+def source_is_missing(flux: FluxObject, context: Context) -> Verdict | None:
+    """Deleting a source wakes none of its consumers, which stay Ready until their next pass."""
+    if any(map(context.lacks, context.links.sources[-1:])) and flux.condition("Ready").is_("True"):
+        detail = "Ready, but its source does not exist"
+        age = Age(detail, "Ready, but its source has been missing for {}")
+        return Verdict(State.PENDING, "SourceMissing", detail, _shown(context), age=age)
     return None
 
 
@@ -231,6 +248,7 @@ RULES: tuple[Rule[FluxObject], ...] = (
     drifted,
     not_picked_up,
     source_is_stuck,
+    source_is_missing,
     behind_source,
     request_not_handled,
     spec_not_observed,

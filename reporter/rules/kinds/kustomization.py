@@ -3,18 +3,26 @@
 from msgspec.structs import replace
 
 from reporter.rules.context import Context
-from reporter.rules.findings import Heartbeat, Links, State, Verdict
+from reporter.rules.explaining.named_resources import named_resources
+from reporter.rules.findings import Heartbeat, Key, Links, State, Verdict
 from reporter.rules.kinds import flux
 from reporter.rules.kinds.flux import FailureSign, FluxObject, Reference
-from reporter.rules.reading.allowed import NOTHING, Allowed, Scalar, Sealed, Word, as_text, unseal
+from reporter.rules.reading.allowed import (
+    NOTHING,
+    Allowed,
+    Scalar,
+    Sealed,
+    Word,
+    as_text,
+    unseal,
+    unseal_text,
+)
 from reporter.rules.reading.redact import fingerprint, safe_revision
 from reporter.rules.reasons import traits
-from reporter.rules.times import parse_time
+from reporter.rules.times import parse_duration, parse_time
 
 SUCCEEDED = "ReconciliationSucceeded"
 MIN_TIMEOUT_SECONDS = 30
-# Fewer may all have been started by commits, and so say nothing of the interval.
-PASSES_OF_AN_ESTIMATE = 5
 
 
 class Spec(flux.ConsumerSpec, frozen=True):
@@ -26,7 +34,6 @@ class Attempt(Allowed, frozen=True):
     first_reconciled: Scalar = None
     last_reconciled: Scalar = None
     last_reconciled_status: str = ""
-    total_reconciliations: int = 0
 
     @property
     def first(self) -> int:
@@ -97,30 +104,29 @@ def judge(subject: Kustomization, context: Context) -> Verdict:
 
 
 def links(subject: Kustomization, context: Context) -> Links:
-    spec, heartbeat = subject.spec, _heartbeat(subject, context)
+    spec, heartbeat = subject.spec, _heartbeat(subject)
     taken = as_text(subject.status.last_applied_revision)
     if not context.deep:
         return Links(heartbeat, taken=taken)
     sources = subject.keys(unseal(spec.source_ref, Reference, None))
     needed = subject.keys(*unseal(spec.depends_on, tuple[Reference, ...], ()), kind="Kustomization")
-    return Links(heartbeat, sources, dependencies=needed, taken=taken)
+    return Links(heartbeat, sources, dependencies=needed, awaited=_awaited(subject), taken=taken)
 
 
-def _heartbeat(subject: Kustomization, context: Context) -> Heartbeat | None:
+def _awaited(subject: Kustomization) -> tuple[Key, ...]:
+    ready = subject.condition("Ready")
+    if not traits(ready.reason).awaits_health:
+        return ()
+    named = named_resources(unseal_text(ready.message))
+    return tuple(Key(one.kind, one.namespace, one.name) for one in named)
+
+
+def _heartbeat(subject: Kustomization) -> Heartbeat | None:
     """Each pass renews Ready's time. An attempt or a wait can outlast the interval."""
     ready = subject.condition("Ready")
     if not (last := ready.since()):
         return None
+    # This is the one string in `spec` that is read by default. It is kept only as a number.
+    interval = parse_duration(unseal(subject.spec.interval, str, ""))
     is_idle = ready.is_("True") and not subject.spec.suspend
-    stated = flux.seconds(subject.spec.interval, context)
-    if not (interval := is_idle and (stated or _likely_interval(subject))):
-        return Heartbeat(last)
-    return Heartbeat(last, last + int(interval), as_text(subject.status.last_applied_revision))
-
-
-def _likely_interval(subject: Kustomization) -> float:
-    """Commits start passes too, so twice the mean time between passes is allowed."""
-    counted = [(one, one.total_reconciliations) for one in subject.successes()]
-    means = [(one.last - one.first) / (passes - 1) for one, passes in counted if passes > 1]
-    is_enough = sum(passes for _, passes in counted) >= PASSES_OF_AN_ESTIMATE
-    return 2 * max(means) if means and is_enough else 0
+    return Heartbeat(last, last + int(interval)) if is_idle and interval else Heartbeat(last)

@@ -1,6 +1,6 @@
 """What Argo CD's Applications belong to: an ApplicationSet, and an AppProject."""
 
-from reporter.rules.context import Context, never_reconciled
+from reporter.rules.context import Context, deleting, never_reconciled
 from reporter.rules.findings import SYNCED, Links, Verdict
 from reporter.rules.kinds.conditions import Conditioned, ConditionedStatus
 from reporter.rules.reading.allowed import NOTHING, Allowed, Object, Scalar, Sealed
@@ -34,6 +34,9 @@ class AppProject(Object, frozen=True):
 
 
 def judge_set(subject: ApplicationSet, context: Context) -> Verdict:
+    # Argo CD stops reconciling a set that is being deleted, and leaves its conditions as they were.
+    if verdict := deleting(subject, context):
+        return verdict
     error, current = map(subject.condition, ("ErrorOccurred", "ResourcesUpToDate"))
     if not (error.is_("True") or current.is_("False")):
         return SYNCED if subject.status.conditions else never_reconciled(subject, context)

@@ -64,6 +64,14 @@ class HelmRelease(FluxObject, frozen=True):
             (FailureSign(one.reason, one.since()) for one in results if one.is_("False")), None
         )
 
+    def outdated_failure(self) -> str | None:
+        """Ready goes on repeating a failed upgrade after the change behind it has been reverted."""
+        released, ready = self.condition("Released"), self.condition("Ready")
+        repeats_it = ready.reason in (released.reason, *flux.REMEDIES) and ready.is_("False")
+        if released.is_("False") and repeats_it and self.is_outdated(released):
+            return "ReleaseHasChanged"
+        return super().outdated_failure()
+
     def timeout(self, context: Context) -> float:
         general = flux.seconds(self.spec.timeout, context)
         install = flux.seconds(self.spec.install.timeout, context) or general

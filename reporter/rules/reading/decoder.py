@@ -37,6 +37,8 @@ class Decoder(msgspec.Struct, frozen=True):
     context: Context
     showing: Showing = Showing()
     remembered: Container[Key] = ()
+    late: float = 0
+    """An object whose status was due before this time may turn out to be frozen."""
 
     def __call__(self, item: Item) -> Finding:
         try:
@@ -64,7 +66,9 @@ class Decoder(msgspec.Struct, frozen=True):
         if not is_well or finding.key in self.remembered:
             explained = extras.explain(subject, verdict.reason, showing, deep=self.context.deep)
             fields["extras"], fields["diagnosis"] = explained
-        elif showing.all_destinations:
+        elif showing.all_destinations or (
+            links.heartbeat and links.heartbeat.is_due_before(self.late)
+        ):
             fields["extras"] = Extras(destination=extras.destination(subject, showing))
         fields["project"], fields["shares"] = links.project, links.shares
         return replace(finding, labels=labels, links=links, **fields)

@@ -54,7 +54,8 @@ def new_incident(members: Sequence[Suspect], taken: Container[Key], scan: Scan) 
     place = shown.destination if shared == "destination" else None
     extras = Extras(shown.diagnosis, destination=place and Destination(place.cluster))
     # Overlays that fail to render may share a repository, but nothing is wrong with its host.
-    advice = own_reason if first.failure.diagnosis and not first.fault else None
+    has_own_faults = first.failure.diagnosis and not first.fault
+    advice = (shown.diagnosis or own_reason) if has_own_faults else None
     return Incident(
         key=next(key for key in names_from(_name(first, (shared, digest))) if key not in taken),
         began=min(one.failure.since for one in members),
