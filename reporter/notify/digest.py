@@ -9,9 +9,10 @@ from msgspec.structs import replace
 
 from reporter.notify.quiet import Quiet
 from reporter.notify.routes import Policy, Route, sink_of
-from reporter.notify.rows import Row, ended_row, incidents_among, rows_of, worst_first
+from reporter.notify.rows import Row, ended_row, incidents_among, rows_of, timed, worst_first
 from reporter.notify.stored import KindSummary, Lost, SinkRecord, StoredState
 from reporter.rules.findings import STUCK, Counts, Finding, Key, State
+from reporter.rules.ordering import natural
 from reporter.rules.scans import KindResult, Scan
 from reporter.rules.times import DAY
 from reporter.tracking.episodes import Episode
@@ -69,7 +70,7 @@ class Digest(Struct):
 def _unknown(result: KindResult, sink: str | None) -> list[Finding]:
     found = (one for one in result.findings if one.verdict.state is State.UNKNOWN)
     own = (one for one in found if result.kind.command and (sink is None or sink in one.audience))
-    return sorted(own, key=lambda one: one.key)
+    return sorted(own, key=lambda one: natural(one.key))
 
 
 def summarize(scan: Scan, sink: str | None = None) -> list[KindSummary]:
@@ -176,8 +177,8 @@ def compose(
     ended = {one.key: one for one in sorted(over, key=lambda one: one.closed)}
     recovered = {key for key, one in ended.items() if one.outcome != "gone"}
     stuck = [replace(one, again=one.key in recovered) for one in ongoing if one.state in STUCK]
-    over = [ended[key] for key in ended.keys() - {one.key for one in stuck}]
-    over.sort(key=lambda one: (one.is_pause, one.opened - one.closed, one.key))
+    over = [timed(ended[key], stored.history) for key in ended.keys() - {one.key for one in stuck}]
+    over.sort(key=lambda one: (one.is_pause, -(one.took or 0), natural(one.key)))
     flapping = [one for one in over if one.quiet and one.quiet.reason is Quiet.FLAPPING]
     trend = {} if is_part else record.trend if sink else stored.trend
     silences = [] if is_part or sink else stored.silences

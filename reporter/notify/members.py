@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from reporter.notify.alerts import Alert, Told
 from reporter.notify.quiet import Quiet
 from reporter.rules.findings import Description, Key, State
+from reporter.rules.ordering import natural
 from reporter.rules.times import format_age
 from reporter.tracking.episodes import Episode
 
@@ -25,7 +26,7 @@ def members_by_alert(episodes: Iterable[Alert]) -> dict[tuple[str, Key], list[Al
     """By sink and by root or incident. What fails itself comes before what only waits."""
     members = defaultdict(list)
     grouped = (one for one in episodes if one.group)
-    for episode in sorted(grouped, key=lambda one: (one.waits_on is not None, one.key)):
+    for episode in sorted(grouped, key=lambda one: (one.waits_on is not None, natural(one.key))):
         for sink in {*episode.audience, *episode.told}:
             if is_counted(episode, sink, episode.told_to(sink)):
                 for key in episode.groups:

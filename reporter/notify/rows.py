@@ -10,8 +10,9 @@ from reporter.notify.members import described
 from reporter.notify.quiet import Hold, Quiet, Quieting
 from reporter.notify.stored import NO_HABITS, StoredState
 from reporter.rules.findings import INCIDENT, Description, Destination, Extras, Key, State
+from reporter.rules.ordering import natural
 from reporter.rules.reasons import traits
-from reporter.tracking.history import Record
+from reporter.tracking.history import History, Record
 from reporter.tracking.silences import Ack
 
 
@@ -26,6 +27,8 @@ class Row(Alert, frozen=True, kw_only=True):
     """It is silenced, ignored or flapping."""
     ack: Ack | None = None
     new: bool = False
+    took: int | None = None
+    """How long a closed episode lasted while runs were watching. None if it ended in a gap."""
     again: bool = False
     """It recovered since the last digest, and is stuck again."""
 
@@ -80,6 +83,13 @@ def ended_row(record: Record) -> Row:
     return replace(row, closed=record.closed, outcome=record.outcome)
 
 
+def timed(row: Row, history: History) -> Row:
+    """A closed row, with the time that `history` gives it."""
+    if history.follows_a_gap(row.key.kind, row.closed):
+        return row
+    return replace(row, took=history.watched(row.key.kind, row.opened, row.closed))
+
+
 def by_root(rows: Iterable[Row]) -> defaultdict[Key, list[Row]]:
     waiting = defaultdict(list)
     for row in rows:
@@ -88,6 +98,6 @@ def by_root(rows: Iterable[Row]) -> defaultdict[Key, list[Row]]:
     return waiting
 
 
-def worst_first(row: Row) -> tuple[bool, int, bool, Key]:
+def worst_first(row: Row) -> tuple[bool, int, bool, str]:
     """Failures before pauses, and then the longest open."""
-    return row.is_pause, row.opened, row.state is not State.BLOCKED, row.key
+    return row.is_pause, row.opened, row.state is not State.BLOCKED, natural(row.key)

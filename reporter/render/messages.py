@@ -19,6 +19,7 @@ from reporter.render.summaries import OBJECT_LISTS, digest_view, fleet_view
 from reporter.render.templates import JSON, TemplateError
 from reporter.render.views import View, event_view
 from reporter.rules.findings import WORST_FIRST
+from reporter.rules.ordering import natural
 from reporter.rules.reasons import traits
 from reporter.rules.times import format_time
 
@@ -145,7 +146,7 @@ def _chat_events(events: Sequence[ObjectEvent | BlindEvent]) -> list[ObjectEvent
             worst,
             event.existing,
             -len(event.waiting),
-            event.key,
+            natural(event.key),
         )
 
     return sorted(latest.values(), key=rank)

@@ -63,7 +63,7 @@ def _line(row: Row, now: int, guides: Guides) -> Line:
         "Object": Cell(row.key.path, link=view["link"], notes=[Note(t, "tag") for t in tags if t]),
         "Reason": view["reason"],
         "Open": age,
-        "Took": age,
+        "Took": Cell("unknown") if row.took is None else _age(row.took),
         "Clusters": Cell(_place(row), 1),
         "Detail": Cell(report.detail_words(view), notes=[*notes, *_advice(view)]),
     }

@@ -13,6 +13,7 @@ from reporter.render.summaries import headline, is_narrowed, kind_view, plain_co
 from reporter.render.views import View, described, object_view
 from reporter.render.words import counted
 from reporter.rules.findings import STUCK, WORST_FIRST, State
+from reporter.rules.ordering import natural
 from reporter.rules.scans import KindResult
 from reporter.rules.times import format_duration, format_time
 from reporter.tracking.tracked import TrackedScan
@@ -23,7 +24,7 @@ _OF_EPISODES = ("first_seen", "age", "over", "closed_at", "outcome", "waiting", 
 
 def unsynced(scan: TrackedScan, kind: str, show_labels: Container[str] = ()) -> list[Row]:
     result, rows = scan.kinds[kind], []
-    for one in sorted(result.findings, key=lambda one: one.key):
+    for one in sorted(result.findings, key=lambda one: natural(one.key)):
         if result.kind.command and one.verdict.state is not State.SYNCED:
             said = replace(one.describe(show_labels), detail=one.verdict.detail)
             group = scan.groups.get(one.key)

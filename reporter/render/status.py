@@ -12,6 +12,7 @@ from reporter.render.summaries import kind_view, silence_view
 from reporter.render.views import View, ack_view, described, time_or_none
 from reporter.render.words import NAMES_SHOWN, joined, plural
 from reporter.rules.findings import STUCK, Key
+from reporter.rules.ordering import natural
 from reporter.rules.reading.redact import safe_name
 from reporter.rules.times import format_age, format_time
 from reporter.tracking.silences import pattern_covers
@@ -120,7 +121,7 @@ def silence_views(stored: StoredState, now: int) -> list[View]:
 
 
 def _listing_order(row: Row) -> tuple[object, ...]:
-    return bool(row.closed), row.waits_on is not None, worst_state_first(row), row.key
+    return bool(row.closed), row.waits_on is not None, worst_state_first(row), natural(row.key)
 
 
 def status_view(stored: StoredState, store: str, pattern: str | None, now: int) -> View:

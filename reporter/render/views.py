@@ -20,6 +20,8 @@ from reporter.tracking.silences import Ack
 
 _ERROR_TYPE = re.compile(r"\b[A-Za-z]+Error\b")
 
+UNKNOWN_TIME = "an unknown time"
+
 View = dict[str, Any]
 Guide = Callable[[View], View]
 """Adds to an object's view where to look: its reconciler, a command and a link."""
@@ -62,7 +64,10 @@ def _members_command(key: Key) -> str:
 
 
 def row_view(row: Row, now: int, guide: Guide, waiting: Sequence[Row] = ()) -> View:
-    return object_view(row, now, guide, [one.key for one in waiting]) | {
+    view = object_view(row, now, guide, [one.key for one in waiting])
+    if row.closed:
+        view["age"] = UNKNOWN_TIME if row.took is None else format_age(row.took)
+    return view | {
         "new": row.new,
         "again": row.again,
         "quiet": row.quiet and str(row.quiet.reason),

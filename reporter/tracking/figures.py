@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from reporter.rules.findings import Destination
-from reporter.tracking.history import Gap, Record
+from reporter.tracking.history import Record
 from reporter.tracking.silences import pattern_covers
 from reporter.tracking.tracked import Tracked
 
@@ -42,25 +42,18 @@ class Entry(NamedTuple):
 def entries_of(stored: Tracked, period: Period, pattern: str) -> list[Entry]:
     """The episodes that were stuck at some time in the period, as they stood at its end."""
     history, entries = stored.history, []
-    known_gaps = history.gaps_within(0, period.end)
     still_open = history.records_of(one for one in stored.episodes if not one.closed)
     for record in (*history.ended_after(period.start), *still_open):
         place = Destination(record.destination or "", record.destination_namespace)
         if record.stuck > period.end or not pattern_covers(pattern, record.key, place):
             continue
-        gaps = [gap for gap in known_gaps if gap.kind in ("", record.key.kind)]
-        end = min(record.closed or stored.last_scan, period.end)
+        kind, end = record.key.kind, min(record.closed or stored.last_scan, period.end)
         record = replace(record, closed=0, outcome=None) if record.closed > period.end else record
-        is_timed = record.outcome == "synced" and all(gap.end != end for gap in gaps)
-        stuck = _watched(max(record.stuck, period.start), end, gaps)
-        recovery = _watched(record.opened, end, gaps) if is_timed else None
+        is_timed = record.outcome == "synced" and not history.follows_a_gap(kind, end)
+        stuck = history.watched(kind, max(record.stuck, period.start), end)
+        recovery = history.watched(kind, record.opened, end) if is_timed else None
         entries.append(Entry(stored.cluster, record, stuck, recovery))
     return entries
-
-
-def _watched(start: int, end: int, gaps: Iterable[Gap]) -> int:
-    unseen = sum(max(0, min(gap.end, end) - max(gap.start, start)) for gap in gaps)
-    return max(0, end - start - unseen)
 
 
 def figures(entries: Sequence[Entry]) -> Figures:

@@ -84,6 +84,15 @@ class History(Struct, frozen=True, omit_defaults=True):
         lasting = (gap for gap in self.gaps if gap.end - gap.start > SHORTEST_ABSENCE)
         return [gap for gap in lasting if gap.end > start and gap.start < end]
 
+    def watched(self, kind: str, start: int, end: int) -> int:
+        """The seconds between two times, without those in which no run saw objects of this kind."""
+        gaps = (gap for gap in self.gaps_within(start, end) if gap.kind in ("", kind))
+        return max(0, end - start - sum(min(gap.end, end) - max(gap.start, start) for gap in gaps))
+
+    def follows_a_gap(self, kind: str, time: int) -> bool:
+        """What a run found at this time may have happened at any time in the gap before it."""
+        return any(gap.end == time and gap.kind in ("", kind) for gap in self.gaps_within(0, time))
+
     def records_of(self, episodes: Iterable[Episode]) -> list[Record]:
         """One for each episode that has been stale or blocked."""
         earlier = {(one.key, one.opened): one for one in self.recovering}
