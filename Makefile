@@ -5,7 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 TOOLS := .tools
 CONDA := $(shell command -v micromamba || command -v mamba || command -v conda)
 TOOL_PACKAGES := kubernetes-server kubernetes-client etcd kubernetes-helm kustomize actionlint \
-	argocd-cli redis-server
+	argocd-cli redis-server gitea
 ASSETS := $(or $(KUBEBUILDER_ASSETS),$(CURDIR)/$(TOOLS)/bin)
 WITH_TOOLS := KUBEBUILDER_ASSETS="$(ASSETS)"
 ETCD_DIR ?= build/etcd
@@ -67,7 +67,7 @@ constraints:
 
 # Without the control plane the other tests still run, and pytest ends with a count of the rest.
 tools:
-ifeq ($(KUBEBUILDER_ASSETS)$(wildcard $(TOOLS)/bin/argocd),)
+ifeq ($(KUBEBUILDER_ASSETS)$(wildcard $(TOOLS)/bin/gitea),)
 ifneq ($(CONDA),)
 	-"$(CONDA)" create --yes --quiet --prefix "$(CURDIR)/$(TOOLS)" --override-channels -c conda-forge $(TOOL_PACKAGES)
 else

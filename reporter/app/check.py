@@ -2,6 +2,7 @@
 
 import os
 import secrets
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
@@ -20,7 +21,7 @@ from reporter.notify.digest import compose
 from reporter.notify.fleet import cluster_of, survey
 from reporter.notify.outbox import BlindEvent, DigestEvent, ObjectEvent, Outbox, event_id
 from reporter.notify.pipeline import decide
-from reporter.notify.routes import sink_of
+from reporter.notify.routes import Route, sink_of
 from reporter.notify.stored import StoredState
 from reporter.plain import shown_path
 from reporter.render.templates import MESSAGE_TEMPLATES
@@ -37,6 +38,7 @@ from reporter.rules.findings import (
     Version,
 )
 from reporter.rules.kinds.extra_kinds import unwatched
+from reporter.rules.ordering import natural
 from reporter.rules.scans import Scan, Scope
 from reporter.rules.times import format_time
 from reporter.sinks.base import Sink
@@ -184,6 +186,11 @@ class Checklist:
     def _sink(self, sink: Sink, *, send_test: bool, offline: bool) -> None:
         wiring, settings = self._wiring, sink.settings
         sources = {one.source for one in [*settings.secrets(), sink.proxy] if one}
+        if sink.is_shadow:
+            self._say(NOTE, "in shadow, so it sends nothing; `sent` lists what it would")
+            if self._scan:
+                self._matches(sink, self._scan)
+            return
         if offline and (sources - {"plain"} or getattr(settings, "ca_file", None)):
             self._say(OK, "configured; its secrets and files were not read")
             return
@@ -218,9 +225,21 @@ class Checklist:
         words = f"matches {plural(total, 'object')}, {stuck} stale or blocked"
         words += f", in {len(names)} channels" if names[1:] else ""
         self._say(OK if total else NOTE, words)
+        if (route := self._wiring.routes[sink]).channels:
+            self._channels(route, names[1:], scan)
         # On a hub, all Applications live in Argo CD's own namespace.
         if (apps := scan.kinds.get("Application")) and len(apps.namespaces) == 1:
             self._namespaces_on_a_hub(sink, *apps.namespaces)
+
+    def _channels(self, route: Route, names: Sequence[str], scan: Scan) -> None:
+        judged = [result for result in scan.kinds.values() if result.kind.command]
+        for name in sorted(names, key=natural):
+            total = sum(sum(result.counts(name).values()) for result in judged)
+            self._say(OK, f"#{name.partition('#')[2]} gets {plural(total, 'object')}")
+        wanted = sum((result.channels for result in judged), Counter[str]())
+        for channel in sorted((one for one in wanted if not route.allows(one)), key=natural):
+            askers = plural(wanted[channel], "object")
+            self._say(NOTE, f"`channels` refuses #{channel}, which is asked for by {askers}")
 
     def _namespaces_on_a_hub(self, sink: Sink, home: str) -> None:
         fix = "for where they deploy to, use `destination_namespaces`"

@@ -15,7 +15,7 @@ from reporter.notify.receipts import Receipt
 from reporter.notify.routes import sink_of
 from reporter.sinks.base import Parcel, Sink
 from reporter.tracking.episodes import EpisodeId
-from reporter.transport.deadline import Stop, in_background
+from reporter.transport.deadline import Deadline, Stop, in_background
 from reporter.transport.retry import with_retries
 
 CHECKPOINT_SECONDS = 2.0
@@ -29,6 +29,7 @@ class Delivery:
     """How one sink fared."""
 
     owed: int
+    is_shadow: bool = False
     sent: Counter[str] = field(default_factory=Counter)
     rejected: int = 0
     error: str | None = None
@@ -82,7 +83,7 @@ def deliver(
 
 def previews(outboxes: dict[Sink, Outbox]) -> list[tuple[str, str]]:
     return [
-        (sink.name, parcel.preview)
+        (f"{sink.name} (shadow)" if sink.is_shadow else sink.name, parcel.preview)
         for sink, outbox in outboxes.items()
         for parcel in sink.parcels(outbox)
     ]
@@ -92,10 +93,15 @@ def delivery_errors(deliveries: dict[str, Delivery]) -> dict[str, str]:
     return {name: f"sink '{name}': {one.error}" for name, one in deliveries.items() if one.error}
 
 
+def _withhold(deadline: Deadline) -> str | None:
+    """Takes the place of the request for a sink in shadow, whose events then count as delivered."""
+    return None
+
+
 class _Sender:
     def __init__(self, sink: Sink, outbox: Outbox, budget: Budget, receipts: list[Receipt]) -> None:
         self.sink = sink
-        self.delivery = Delivery(owed=len(outbox.events()))
+        self.delivery = Delivery(len(outbox.events()), sink.is_shadow)
         self._outbox = outbox
         self._budget = budget
         self._receipts = receipts
@@ -128,7 +134,7 @@ class _Sender:
 
     def _send(self, parcel: Parcel) -> None:
         name, delivery, budget = self.sink.name, self.delivery, self._budget
-        attempt = partial(parcel.send, budget.finishing)
+        attempt = partial(_withhold if self.sink.is_shadow else parcel.send, budget.finishing)
         try:
             thread = attempt() if self._failures_in_a_row else with_retries(attempt, budget.sending)
         except RejectedError as error:

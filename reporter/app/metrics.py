@@ -99,6 +99,8 @@ def _labels(episode: Episode, settings: Settings) -> dict[str, str]:
     labels = episode.key._asdict() | {"state": str(said.state), "reason": said.reason or ""}
     if "destination" in settings.show and (place := said.extras.destination):
         labels |= {"destination": place.cluster, "destination_namespace": place.namespace or ""}
+    shown = {"project": said.extras.project, "diagnosis": said.extras.diagnosis}
+    labels |= {word: value for word, value in shown.items() if value and word in settings.show}
     for name in (name for name in settings.show_labels if name in said.labels):
         # As kube-state-metrics spells them.
         labels.setdefault("label_" + re.sub(r"[^A-Za-z0-9]", "_", name), said.labels[name])

@@ -42,7 +42,8 @@ class Outcome:
             lines.append(f"  held until the next run: {names}{f' +{more} more' if more else ''}")
         for sink, delivery in self.deliveries.items():
             sent = ", ".join(f"{count} {kind}" for kind, count in delivery.sent.items())
-            parts = [f"sent {sent}"] if sent else []
+            verb = "in shadow, would have sent" if delivery.is_shadow else "sent"
+            parts = [f"{verb} {sent}"] if sent else []
             unsent = {"rejected": delivery.rejected, "still queued": delivery.queued}
             parts += [f"{count} {words}" for words, count in unsent.items() if count]
             idle = "failed" if delivery.error else "open alerts refreshed"

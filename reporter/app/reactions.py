@@ -26,7 +26,7 @@ def acks_by_reaction(
     readers = {
         sink.name: sink
         for sink in routes
-        if isinstance(sink, SlackSink) and sink.settings.ack_reaction
+        if isinstance(sink, SlackSink) and sink.settings.ack_reaction and not sink.is_shadow
     }
     acks: dict[str, Ack] = {}
     deadline = Deadline(min(READING_SECONDS, deadline.remaining()))

@@ -40,7 +40,13 @@ class Scanner:
         self._policy = policy
         self._remembered = remembered or {}
         names = {url.rstrip("/"): name for url, name in settings.destinations.items()}
-        self._showing = Showing(settings.show, names, policy.needs_destinations)
+        self._showing = Showing(
+            settings.show,
+            names,
+            all_destinations=policy.needs_destinations,
+            template_labels=policy.needs_labels or bool(settings.show_labels),
+            subscriptions=any(route.channels for route in policy.routes),
+        )
         self._selects = parse_selector(settings.selector)
         self._objects_read = 0
 
@@ -58,6 +64,7 @@ class Scanner:
             is_live=self._source.is_live,
             deep=settings.deep,
             frozen_after=settings.frozen_after,
+            drift_age_for=settings.drift_age_for,
         )
         try:
             installed = self._source.discover(kinds, deadline)
@@ -65,7 +72,12 @@ class Scanner:
             return replace(scan, error=str(error))
         were_stale = {key for key, state in self._remembered.items() if state is State.STALE}
         context = Context(
-            now, settings.drift_age, settings.health, settings.deep, were_stale=were_stale
+            now,
+            settings.drift_age,
+            settings.health,
+            settings.deep,
+            settings.drift_age_for,
+            were_stale=were_stale,
         )
         results: dict[str, KindResult] = {}
         with (
@@ -114,11 +126,13 @@ class Scanner:
         audience: tuple[str, ...] = ()
         last_renewed = 0
         for item in items:
-            finding = _in_its_projects_channel(decode(item), context)
+            finding = _with_its_projects_channels(decode(item), context)
             self._objects_read += 1
             page.namespaces.add(finding.key.namespace)
             if finding.shares:
                 page.sharing.update(finding.shares)
+            if kind.command and finding.wanted_channels:
+                page.channels.update(finding.wanted_channels)
             if may_be_referenced:
                 page.keys.add(finding.key)
             if heartbeat := finding.links.heartbeat:
@@ -162,11 +176,13 @@ def _upstream(results: Mapping[str, KindResult]) -> Iterator[tuple[Key, Finding]
                 yield finding.key._replace(namespace=""), finding
 
 
-def _in_its_projects_channel(finding: Finding, context: Context) -> Finding:
-    if finding.channel or not finding.project:
+def _with_its_projects_channels(finding: Finding, context: Context) -> Finding:
+    """Our annotation on an app replaces its project's. Argo CD's subscriptions add up."""
+    project = context.project(finding.key.namespace, finding.project) if finding.project else None
+    if project is None or not project.wanted_channels:
         return finding
-    project = context.project(finding.key.namespace, finding.project)
-    return replace(finding, channel=project.channel) if project and project.channel else finding
+    subscribed = tuple(dict.fromkeys(finding.subscribed + project.subscribed))
+    return replace(finding, channels=finding.channels or project.channels, subscribed=subscribed)
 
 
 def _warn_of_annotations(scan: Scan) -> None:

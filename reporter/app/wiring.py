@@ -23,6 +23,7 @@ from reporter.notify.routes import Policy, Route, sink_of
 from reporter.plain import shown_path
 from reporter.render.guides import Guides
 from reporter.render.templates import Templates
+from reporter.rules.kinds import with_subscriptions
 from reporter.rules.kinds.extra_kinds import all_kinds
 from reporter.rules.reading.redact import fingerprint
 from reporter.sinks import SINK_TYPES
@@ -49,6 +50,8 @@ class Wiring(ExitStack):
         self.settings = settings
         self.files = files
         self.kinds = all_kinds(settings.extra_kinds)
+        if any(getattr(sink, "channels", ()) for sink in settings.sinks):
+            self.kinds = with_subscriptions(self.kinds)
 
     @cached_property
     def deadline(self) -> Deadline:

@@ -20,6 +20,7 @@ COMMANDS = {
     "digest": ("digest:command", "Send the digest now."),
     "history": ("history:command", "List past episodes, or sum them up."),
     "status": ("state:status", "Show the stored state, and why an alert was or was not sent."),
+    "sent": ("sent:command", "List what each sink was sent, or in shadow would have been."),
     "silence": ("quieting:silence", "Add, list or remove a silence."),
     "ack": ("quieting:ack", "Say that someone is on it, which stops reminders for a while."),
     "state": ("state:state", "Reset the stored state, or carry it over to a new cluster name."),

@@ -57,7 +57,8 @@ def send_digests(
     wiring: Wiring, digest_for: Callable[[Route], D], cluster: str, budget: Budget, *, dry_run: bool
 ) -> list[str]:
     """Returns what went wrong."""
-    routes = {sink: route for sink, route in wiring.routes.items() if "digest" in route.events}
+    takers = {sink: route for sink, route in wiring.routes.items() if "digest" in route.events}
+    routes = {sink: route for sink, route in takers.items() if dry_run or not sink.is_shadow}
     if not routes:
         raise UsageError("no sink takes the digest; add it to a sink's `events`, or use -o text")
     outboxes = {}

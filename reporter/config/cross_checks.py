@@ -10,8 +10,9 @@ from reporter.config.settings import Settings, SinkSettings
 from reporter.documents.yaml_reader import KeyPath
 from reporter.notify.routes import Match
 from reporter.rules.explaining.diagnoses import DIAGNOSES
+from reporter.rules.findings import INCIDENT, STUCK
 from reporter.rules.kinds.extra_kinds import all_kinds, repeats
-from reporter.rules.reasons import OWN_REASONS
+from reporter.rules.reasons import OWN_REASONS, REASONS
 from reporter.sinks import SINK_TYPES
 from reporter.state import parse_location
 
@@ -37,6 +38,7 @@ def cross_check(settings: Settings) -> Iterator[Mistake]:
         except ValueError as error:
             yield Mistake(("state",), str(error))
     yield from _check_reasons(settings.notify_after, ("notify_after",))
+    yield from _check_thresholds(settings)
     yield from _check_reasons(settings.runbooks, ("runbooks",))
     for word, url in settings.runbooks.items():
         if not url.startswith(("https://", "http://")):
@@ -47,6 +49,16 @@ def cross_check(settings: Settings) -> Iterator[Mistake]:
         if name in names[:index]:
             yield Mistake(("sinks", index), f"two sinks are named '{name}'; give each its own name")
         yield from _check_sink(sink, settings, ("sinks", index))
+
+
+def _check_thresholds(settings: Settings) -> Iterator[Mistake]:
+    path, words = ("drift_age_for",), settings.drift_age_for
+    yield from _check_reasons(words, path, (*REASONS, *DIAGNOSES))
+    for word in words:
+        if word in STUCK:
+            yield Mistake((*path, word), "that is a state; write a reason or a diagnosis")
+        if word in DIAGNOSES and not (settings.deep or "diagnosis" in settings.show):
+            yield Mistake((*path, word), "a diagnosis is found only with deep: true")
 
 
 def _check_sink(sink: SinkSettings, settings: Settings, path: KeyPath) -> Iterator[Mistake]:
@@ -61,7 +73,7 @@ def _check_sink(sink: SinkSettings, settings: Settings, path: KeyPath) -> Iterat
 
 
 def _check_match(match: Match, settings: Settings, path: KeyPath) -> Iterator[Mistake]:
-    yield from _unknown(match.kinds, all_kinds(settings.extra_kinds), (*path, "kinds"))
+    yield from _unknown(match.kinds, [*all_kinds(settings.extra_kinds), INCIDENT], (*path, "kinds"))
     for key in ("namespaces", "names", "reasons", "projects", *_NEEDS_SHOWN):
         if any("," in glob for glob in getattr(match, key)):
             yield Mistake((*path, key), "a comma is no separator here; write [a, b]")
@@ -84,10 +96,12 @@ def _unknown(names: Iterable[str], known: Collection[str], path: KeyPath) -> Ite
             yield Mistake((*path, index), unknown_value(name, known))
 
 
-def _check_reasons(reasons: Iterable[str], path: KeyPath) -> Iterator[Mistake]:
+def _check_reasons(
+    reasons: Iterable[str], path: KeyPath, ours: Collection[str] = tuple(OWN_REASONS)
+) -> Iterator[Mistake]:
     """Any reason may exist, so only a near miss of one of our own can be called a mistake."""
-    known = {reason.lower(): reason for reason in OWN_REASONS}
-    for reason in sorted(set(reasons) - set(OWN_REASONS)):
+    known = {reason.lower(): reason for reason in ours}
+    for reason in sorted(set(reasons) - set(ours)):
         close = get_close_matches(reason.lower(), known, n=1, cutoff=0.92)
         if close and reason.isalnum():
             yield Mistake(path, f"unknown reason '{reason}'; did you mean '{known[close[0]]}'?")

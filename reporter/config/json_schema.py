@@ -16,6 +16,8 @@ Schema = dict[str, Any]
 
 PREFIX = "config."
 _WORDS = ("true", "false", "yes", "no", "on", "off", "1", "0")
+_TRUE = {case(word) for word in _WORDS[::2] for case in (str.lower, str.title, str.upper)}
+_IN_SHADOW = {"properties": {"shadow": {"enum": [True, 1, *sorted(_TRUE)]}}, "required": ["shadow"]}
 
 
 class _AsPeopleWriteYaml(GenerateJsonSchema):
@@ -60,6 +62,10 @@ def config_schema() -> Schema:
     for sink in SINK_TYPES.values():
         own = definitions[PREFIX + sink.settings_type.__name__]
         own["properties"] = own["properties"] | dict.fromkeys(common, True)
+        secrets = set(sink.settings_type.secrets_needed({})).intersection(own["required"])
+        if secrets:
+            own["required"] = [key for key in own["required"] if key not in secrets]
+            own |= {"if": _IN_SHADOW, "else": {"required": sorted(secrets)}}
     definitions[f"{PREFIX}Sink"] = {
         "type": "object",
         "required": ["type"],

@@ -148,8 +148,13 @@ def _sink(validation: Validation, values: Any, path: KeyPath) -> SinkSettings | 
         return None
     # Of a sink that is wrong, the common keys can still be checked against the rest.
     common = {key: values.get(key) for key in keys_of(SinkSettings)}
-    sink = validation.read(SINK_TYPES[name].settings_type, values, path)
-    return sink or validation.read(SinkSettings, common, path)
+    shared, wanted = validation.read(SinkSettings, common, path), SINK_TYPES[name].settings_type
+    if shared and shared.shadow:
+        # A sink in shadow never reads a secret, so anything can stand in for one that is left out.
+        values = values | {
+            key: values.get(key) or "unused" for key in wanted.secrets_needed(values)
+        }
+    return validation.read(wanted, values, path) or shared
 
 
 def unused_variables(settings: Settings) -> list[str]:

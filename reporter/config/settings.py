@@ -1,6 +1,7 @@
 """Every configuration key, with its type and default."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
 from typing import Annotated, Literal, get_args
 
 from pydantic import AfterValidator, GetPydanticSchema
@@ -58,6 +59,7 @@ class SinkSettings:
     type: str
     name: PlainName = ""
     renamed_from: PlainName | None = None
+    shadow: bool = False
     events: tuple[EventType, ...] | None = None
     match: Match | None = None
     exclude: Match | None = None
@@ -71,6 +73,11 @@ class SinkSettings:
     link: str | None = None
     commit_link: str | None = None
     timeout: PositiveDuration = 15
+
+    @classmethod
+    def secrets_needed(cls, written: Mapping[str, object]) -> list[str]:
+        """The secrets without which a sink that is written like this cannot be live."""
+        return [one.name for one in fields(cls) if one.type is Secret]
 
     def secrets(self) -> list[Secret]:
         values = list(vars(self).values())
@@ -104,6 +111,7 @@ class Settings:
     deep: bool = False
 
     drift_age: Duration = HOUR
+    drift_age_for: dict[str, Duration] = field(default_factory=dict)
     frozen_after: Duration = 6 * HOUR
     own_clock: bool = True
     health: bool = False

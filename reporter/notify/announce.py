@@ -1,7 +1,7 @@
 """Queues what each sink is to hear of the open episodes."""
 
 import dataclasses
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
@@ -20,7 +20,9 @@ from reporter.rules.findings import Key
 
 def announce(stored: StoredState, run: Run) -> StoredState:
     stored = hand_over_roots(stored)
-    situation = Situation(stored, run, stored.open_episodes(), Quieting(stored, run.now))
+    ongoing, incidents = stored.open_episodes(), {one.key: one for one in stored.memory.incidents}
+    sizes = Counter(one.incident for one in ongoing.values() if not one.ignored)
+    situation = Situation(stored, run, ongoing, Quieting(stored, run.now), incidents, sizes)
     episodes: dict[str, list[Alert]] = defaultdict(list)
     for episode in situation.episodes.values():
         for sink in {*episode.audience, *episode.told}:

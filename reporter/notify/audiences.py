@@ -1,10 +1,12 @@
 """Which routes there are in a run, and which of them take each episode."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
+from reporter.notify.alerts import Alert
 from reporter.notify.routes import Policy, sink_of
 from reporter.notify.stored import StoredState
 from reporter.rules.copies import changed
@@ -43,15 +45,42 @@ def with_channels(policy: Policy, stored: StoredState, scan: Scan) -> Policy:
 def with_audiences(
     stored: StoredState, scan: TrackedScan, sightings: Mapping[Key, Finding], policy: Policy
 ) -> tuple[StoredState, TrackedScan]:
-    """Routes go by the reason, which tracking may have changed."""
-    episodes, routed, projects = list(stored.episodes), {}, scan.kinds.get("AppProject")
-    for index, episode in enumerate(episodes):
-        if not episode.closed and (finding := sightings.get(episode.key)):
-            # An unread project may have picked the channel, which must then keep the app.
-            is_unread = projects and projects.status != "ok" and finding.project
-            picked = (name.partition("#")[2] for name in episode.audience if is_unread)
-            channel = finding.channel or next(filter(None, picked), None)
-            audience = policy.audience(changed(finding, channel=channel))
-            episodes[index] = changed(episode, audience=audience)
-            routed[episode.key] = changed(finding, audience=audience)
+    """Routes go by an object's reason and its incident, and both of those come from tracking."""
+    seen = [one for one in stored.open_episodes().values() if one.key in sightings]
+    findings = {one.key: _with_known_channels(sightings[one.key], one, scan) for one in seen}
+    shared, routed = _shared_incidents(stored, seen, findings, policy), {}
+    for episode in seen:
+        incident = scan.incidents.get(episode.incident) if episode.incident else None
+        is_shared = episode.incident in shared and not episode.paused
+        audience = policy.audience(findings[episode.key], incident, is_shared=is_shared)
+        routed[episode.key] = changed(sightings[episode.key], audience=audience)
+    episodes = [
+        changed(one, audience=routed[one.key].audience)
+        if one.key in routed and not one.closed
+        else one
+        for one in stored.episodes
+    ]
     return replace(stored, episodes=episodes), scan.revised(routed)
+
+
+def _with_known_channels(finding: Finding, episode: Alert, scan: Scan) -> Finding:
+    """A project that cannot be read may have picked the episode's channels, so it keeps those."""
+    projects = scan.kinds.get("AppProject")
+    if finding.channels or not (finding.project and projects and projects.status != "ok"):
+        return finding
+    picked = (name.partition("#")[2] for name in episode.audience)
+    return replace(finding, channels=tuple(filter(None, picked)))
+
+
+def _shared_incidents(
+    stored: StoredState, episodes: Sequence[Alert], findings: Mapping[Key, Finding], policy: Policy
+) -> set[Key]:
+    """Those whose diagnosis blames something shared, or that have none and hit several teams."""
+    teams = defaultdict(set)
+    for episode in (one for one in episodes if one.incident):
+        teams[episode.incident].add(policy.audience(findings[episode.key]))
+    return {
+        one.key
+        for one in stored.memory.incidents
+        if one.has_shared_fault or (not one.diagnosis and len(teams[one.key]) > 1)
+    }

@@ -20,6 +20,7 @@ from reporter.notify.stored import StoredState
 from reporter.rules.copies import changed
 from reporter.rules.findings import INCIDENT, STUCK, Description, Key, State
 from reporter.rules.reasons import traits
+from reporter.tracking.incidents.incident import Incident
 
 
 class _Member(NamedTuple):
@@ -175,16 +176,29 @@ class Bundler:
         is_held = self._situation.quieting.hold(member, self._route.name)
         return member.state in STUCK and self._route.name in member.audience and not is_held
 
+    def _of_incident(self, incident: Incident, members: Sequence[Alert]) -> Description:
+        """A team hears that others share the fault, and is not told to do the platform's work."""
+        said, route = described(incident.description, members, self._now), self._route
+        others = self._situation.sizes[incident.key] - len(members)
+        if others <= 0 or route.is_the_platforms or not route.is_chat:
+            return said
+        said = replace(said, detail=f"{said.detail}, by a fault that is shared with {others} more")
+        platforms = (one for one in self._situation.run.policy.routes if one.is_the_platforms)
+        names = {one.name for one in platforms if route.shadow or not one.shadow}
+        is_platform_told = any(names.intersection(one.audience) for one in members)
+        if incident.has_shared_fault and is_platform_told:
+            return replace(said, advice="FaultIsShared")
+        return said
+
     def _described(self, bundle: Bundle, members: Sequence[Alert]) -> Bundle:
         key, sink = bundle.key, self._route.name
         worst = min(members, key=lambda one: (bool(one.paused), one.state is not State.BLOCKED))
         state = State.BLOCKED if worst.state is State.BLOCKED else State.STALE
-        if incident := self._situation.run.scan.incidents.get(key):
+        if incident := self._situation.incidents.get(key):
             counted = [
                 one for one in self._grouped[key] if is_counted(one, sink, self.told[one.key])
             ]
-            said = described(incident, counted or members, self._now)
-            return replace(bundle, description=said)
+            return replace(bundle, description=self._of_incident(incident, counted or members))
         if root := next((one for one in members if one.key == key), None):
             said = replace(root.description, state=state)
             return replace(bundle, description=said, stands_for_root=False, outcome=None)

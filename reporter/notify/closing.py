@@ -9,6 +9,7 @@ from reporter.notify.alerts import Alert
 from reporter.notify.notices import told_after_closing
 from reporter.notify.quiet import Quieting
 from reporter.notify.run import Run
+from reporter.notify.sent import halved
 from reporter.notify.stored import StoredState
 from reporter.rules.findings import Key
 from reporter.rules.times import DAY, HOUR
@@ -75,6 +76,8 @@ def let_go(stored: StoredState, run: Run) -> StoredState:
 
 def shed(stored: StoredState) -> StoredState:
     """Makes room by giving up the older half of what can go. The same state if nothing can."""
+    if (logs := halved(stored.sent)) != stored.sent:
+        return replace(stored, sent=logs)
     if stored.habits:
         return replace(stored, habits={})
     if (history := stored.history.halved()) != stored.history:

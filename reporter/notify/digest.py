@@ -1,7 +1,7 @@
 """What a digest says."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import UTC, date, datetime, timedelta
 
 from msgspec import Struct
@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from reporter.notify.quiet import Quiet
 from reporter.notify.routes import Policy, Route, sink_of
 from reporter.notify.rows import Row, ended_row, incidents_among, rows_of, timed, worst_first
+from reporter.notify.sent import ALERTS
 from reporter.notify.stored import KindSummary, Lost, SinkRecord, StoredState
 from reporter.rules.findings import STUCK, Counts, Finding, Key, State
 from reporter.rules.ordering import natural
@@ -29,6 +30,15 @@ class Day(Struct):
     """The most objects that were stuck at once. None if there was no scan."""
     carried: int = 0
     """In a fleet, how many of those are as last seen in clusters that had no scan that day."""
+
+
+class Trial(Struct):
+    """What a sink in shadow would have sent."""
+
+    sink: str
+    is_pager: bool
+    alerts: int
+    since: int
 
 
 class Digest(Struct):
@@ -53,6 +63,7 @@ class Digest(Struct):
     lost: dict[str, Lost]
     lost_before: dict[str, Lost]
     trend: list[Day]
+    trials: list[Trial] = []
     last_run: int | None = None
     """Only if the scheduled runs have stopped. Zero if there has been none."""
 
@@ -109,18 +120,36 @@ def after_digest(record: SinkRecord, digest: Digest) -> SinkRecord:
     )
 
 
-def _losses(stored: StoredState, policy: Policy, route: Route) -> dict[str, Lost]:
-    """Its own, and those of sinks that get no digest, unless a sink for everything has them."""
-    readers = {one.name: one for one in policy.all_routes if "digest" in one.events}
+def _digest_readers(policy: Policy) -> list[Route]:
+    return [one for one in policy.all_routes if "digest" in one.events and not one.shadow]
+
+
+def _speaks_for_other_sinks(route: Route, policy: Policy) -> bool:
+    """News of other sinks goes to one that gets everything, or else to all but teams' channels."""
+    if route.takes_all:
+        return True
     is_channel = route.name != sink_of(route.name)
-    speaks_for_others = route.takes_all or not (
-        is_channel or any(one.takes_all for one in readers.values())
-    )
+    return not (is_channel or any(one.takes_all for one in _digest_readers(policy)))
+
+
+def _losses(stored: StoredState, policy: Policy, route: Route) -> dict[str, Lost]:
+    """The sink's own losses, and perhaps those of the sinks that get no digest."""
+    readers = {one.name for one in _digest_readers(policy)}
+    speaks_for_others = _speaks_for_other_sinks(route, policy)
     return {
         name: record.lost
         for name, record in stored.sinks.items()
         if name == route.name or not route.name or (speaks_for_others and name not in readers)
+        if not record.shadow
     }
+
+
+def _trials(stored: StoredState, policy: Policy, since: int) -> Iterator[Trial]:
+    for route in (one for one in policy.routes if one.shadow and one.name in stored.sent):
+        log = stored.sent[route.name]
+        recent = (one for one in log.entries if one.shadow and one.time >= since)
+        alerts = sum(one.event in ALERTS for one in recent)
+        yield Trial(route.name, route.is_pager, alerts, max(since, log.since))
 
 
 def _covered_by(scan: Scan) -> Callable[[Key], bool]:
@@ -135,7 +164,7 @@ def _covered_by(scan: Scan) -> Callable[[Key], bool]:
 
 def _stand_in_record(stored: StoredState, policy: Policy, now: int) -> SinkRecord:
     """For a digest that goes to no sink: that of a sink which gets all, or else the last day."""
-    whole = (one for one in policy.routes if one.takes_all and "digest" in one.events)
+    whole = (one for one in policy.routes if one.takes_all and one in _digest_readers(policy))
     return next((stored.sinks[one.name] for one in whole), SinkRecord(digest_since=now - DAY))
 
 
@@ -182,6 +211,7 @@ def compose(
     flapping = [one for one in over if one.quiet and one.quiet.reason is Quiet.FLAPPING]
     trend = {} if is_part else record.trend if sink else stored.trend
     silences = [] if is_part or sink else stored.silences
+    has_trials = _speaks_for_other_sinks(route, policy) and not is_part
     return Digest(
         cluster=stored.cluster,
         scan=scan,
@@ -205,5 +235,6 @@ def compose(
         silences=[one for one in silences if one.start <= now < one.until],
         lost=_losses(stored, policy, route),
         lost_before=record.digest_lost,
+        trials=list(_trials(stored, policy, start)) if has_trials else [],
         trend=[Day(day, trend.get(day)) for day in last_days(local_date(now, policy))],
     )

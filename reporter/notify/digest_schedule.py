@@ -58,6 +58,9 @@ def skip_idle_digests(stored: StoredState, run: Run) -> StoredState:
     sinks = dict(stored.sinks)
     for route in run.policy.all_routes:
         is_optional = route.skips_idle_digest and sinks[route.name].digest_due
-        if is_optional and (digest := compose(stored, run.scan, run.policy, route)).is_idle:
+        if not is_optional:
+            continue
+        digest = compose(stored, run.scan, run.policy, route)
+        if digest.is_idle and not any(trial.alerts for trial in digest.trials):
             sinks[route.name] = after_digest(sinks[route.name], digest)
     return replace(stored, sinks=sinks)

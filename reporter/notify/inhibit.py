@@ -10,6 +10,7 @@ from reporter.notify.run import Run
 from reporter.notify.stored import NO_HABITS, StoredState
 from reporter.rules.findings import Key
 from reporter.rules.reasons import failure_reason
+from reporter.tracking.incidents.incident import Incident
 
 
 class Situation(NamedTuple):
@@ -19,6 +20,9 @@ class Situation(NamedTuple):
     run: Run
     episodes: Mapping[Key, Alert]
     quieting: Quieting
+    incidents: Mapping[Key, Incident]
+    sizes: Mapping[Key | None, int]
+    """How many members each incident has, whichever sinks take them."""
 
     def is_seen_by(self, episode: Alert, route: Route) -> bool:
         """This run saw the object in trouble, and the route takes it."""
@@ -56,10 +60,16 @@ def _by_habit(episode: Alert, route: Route, situation: Situation) -> Quiet | Non
 
 def _delay(episode: Alert, route: Route, situation: Situation) -> float:
     """People hear of a member's incident or root, so a delay for that holds for the member."""
-    keys = reversed(episode.groups) if route.for_people else ()
-    incidents, episodes = situation.run.scan.incidents, situation.episodes
-    causes = (incidents.get(key) or episodes.get(key) for key in keys)
-    return route.delay(*(one.reason for one in causes if one), episode.reason, episode.state)
+    if not route.notify_after:
+        return 0
+    incident = root = None
+    if route.for_people:
+        incident = situation.run.scan.incidents.get(episode.incident or episode.key)
+        root = situation.episodes.get(episode.waits_on) if episode.waits_on else None
+    words = [incident.reason] if incident else []
+    for one in filter(None, [root, episode]):
+        words += [one.failure.diagnosis if one.failure and not one.paused else None, one.reason]
+    return route.delay(*words, episode.state)
 
 
 def _delayed_from(episode: Alert) -> int:

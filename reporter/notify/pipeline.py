@@ -14,7 +14,7 @@ from reporter.notify.habits import note_changes, note_failures
 from reporter.notify.lost_pages import resolve_lost_pages
 from reporter.notify.routes import Policy
 from reporter.notify.run import Run
-from reporter.notify.sink_records import update_sinks
+from reporter.notify.sink_records import replaced_sinks, update_sinks
 from reporter.notify.stored import StoredState
 from reporter.rules.findings import Finding, Key
 from reporter.rules.scans import Scan
@@ -56,7 +56,7 @@ def decide(last: StoredState, scan: Scan, policy: Policy) -> Decision:
         skip_idle_digests,
     ):
         stored = stage(stored, run)
-    return Decision(stored, run.scan, run.policy, _errors(run), _warnings(last, scan))
+    return Decision(stored, run.scan, run.policy, _errors(run), _warnings(run))
 
 
 def _tracked(last: StoredState, scan: Scan, policy: Policy) -> tuple[StoredState, Run]:
@@ -128,8 +128,12 @@ def _errors(run: Run) -> list[str]:
     return run.scan.errors() + lost_sight(run.last, run.scan)
 
 
-def _warnings(last: StoredState, scan: Scan) -> list[str]:
-    warnings = []
+def _warnings(run: Run) -> list[str]:
+    last, scan, warnings = run.last, run.scan, []
+    for name in replaced_sinks(last, run.policy):
+        is_open = any(one.told_to(name).delivered and not one.closed for one in last.alerts)
+        if is_open and last.sinks[name].type == "pagerduty" and not last.sinks[name].shadow:
+            warnings.append(f"sink '{name}' is a new sink now; resolve its open pages by hand")
     if last.last_run > scan.time + MINUTE:
         step = format_age(last.last_run - scan.time)
         warnings.append(f"the clock is {step} behind that of the previous run")

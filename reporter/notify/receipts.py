@@ -9,7 +9,8 @@ from msgspec.structs import replace
 
 from reporter.notify.alerts import Alert, Told
 from reporter.notify.digest import Digest, after_digest
-from reporter.notify.outbox import BlindEvent, DigestEvent, Event, ObjectEvent
+from reporter.notify.outbox import AlertEvent, BlindEvent, DigestEvent, Event, ObjectEvent
+from reporter.notify.sent import Sent
 from reporter.notify.stored import StoredState
 
 
@@ -22,7 +23,7 @@ class Receipt(Struct):
 
 def settle(stored: StoredState, receipts: Iterable[Receipt]) -> StoredState:
     sinks, rejected = dict(stored.sinks), Counter[str]()
-    by_alert = defaultdict(list)
+    by_alert, delivered = defaultdict(list), list[tuple[str, Event]]()
     for receipt in (one for one in receipts if one.sink in sinks):
         for event in receipt.events:
             record = sinks[receipt.sink]
@@ -33,19 +34,41 @@ def settle(stored: StoredState, receipts: Iterable[Receipt]) -> StoredState:
                 rejected[receipt.sink] += 1
             elif record.digest_due and receipt.result == "delivered":
                 sinks[receipt.sink] = after_digest(record, cast(Digest, event.digest))
+                delivered.append((receipt.sink, event))
 
     def settled(alert: Alert) -> Alert:
         for event, receipt in by_alert.get(alert.id, ()):
             told = alert.told_to(receipt.sink)
             sent = [n for n in told.queue if (n.transition, n.at) == (event.transition, event.time)]
             if sent:
-                rejected[receipt.sink] += receipt.result == "rejected"
+                if receipt.result == "rejected":
+                    rejected[receipt.sink] += 1
+                elif receipt.result == "delivered":
+                    delivered.append((receipt.sink, event))
                 told = _marked(told, event, receipt, stored.last_run)
                 told = told if receipt.result == "unsure" else told.without(sent)
                 alert = alert.with_told({receipt.sink: told})
         return alert
 
-    return replace(stored, sinks=sinks).with_alerts(settled).with_losses("rejected", rejected)
+    stored = replace(stored, sinks=sinks).with_alerts(settled).with_losses("rejected", rejected)
+    return _logged(stored, delivered)
+
+
+def _logged(stored: StoredState, delivered: Iterable[tuple[str, Event]]) -> StoredState:
+    entries = defaultdict(list)
+    for route, event in delivered:
+        sink, _, channel = route.partition("#")
+        entry = Sent(
+            stored.last_run, channel, event.type, event.subject, shadow=stored.sinks[route].shadow
+        )
+        if isinstance(event, ObjectEvent):
+            reason, members = event.description.reason or "", len(event.joined or event.waiting)
+            entry = replace(entry, subject=str(event.key), reason=reason, members=members)
+        if isinstance(event, AlertEvent) and event.transition in ("joined", "resolved"):
+            entry = replace(entry, event=event.transition)
+        entries[sink].append(entry)
+    logs = {name: log.extended(entries[name]) for name, log in stored.sent.items()}
+    return replace(stored, sent=logs)
 
 
 def _marked(told: Told, event: ObjectEvent | BlindEvent, receipt: Receipt, now: int) -> Told:

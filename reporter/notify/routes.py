@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from cron.schedule import Schedule
 from cron.window import Window
 from reporter.rules.copies import changed, interned
-from reporter.rules.findings import STUCK, Description, Finding, State
+from reporter.rules.findings import INCIDENT, STUCK, Description, Finding, State
 from reporter.rules.reasons import traits
 from reporter.rules.times import DAY
 from reporter.tracking.episodes import Episode
@@ -51,18 +51,23 @@ class Match:
     def is_about_destinations(self) -> bool:
         return bool(self.destinations or self.destination_namespaces)
 
-    def holds(self, finding: Finding) -> bool:
-        """Criteria on trouble rule nothing out for a synced object."""
-        key, labels, to = finding.key, finding.labels, finding.extras.destination
+    def holds(self, finding: Finding, incident: Description | None = None) -> bool:
+        """A member also has the kind and the reason of its incident.
+
+        Criteria on trouble rule nothing out for a synced object.
+        """
+        key, labels, to = finding.key, finding.routing_labels, finding.extras.destination
         reason = _trouble(finding)
-        return (
+        has_kind = _any_glob(self.kinds, key.kind) or (incident and INCIDENT in self.kinds)
+        has_reason = reason is None or _any_glob(self.reasons, reason)
+        return bool(
             _any_glob(self.namespaces, key.namespace)
             and _any_glob(self.names, key.name)
-            and _any_glob(self.kinds, key.kind)
+            and has_kind
             and _any_glob(self.projects, finding.project)
             and _any_glob(self.destinations, to.cluster if to else None)
             and _any_glob(self.destination_namespaces, to.namespace if to else None)
-            and (reason is None or _any_glob(self.reasons, reason))
+            and (has_reason or (incident and _any_glob(self.reasons, incident.reason)))
             and (reason is None or _any_glob(self.diagnoses, finding.extras.diagnosis))
             and all(_any_glob(globs, labels.get(label)) for label, globs in self.labels.items())
         )
@@ -72,6 +77,9 @@ class Match:
 class Route:
     name: str
     events: frozenset[str]
+    type: str = ""
+    shadow: bool = False
+    """All is decided and recorded as usual, but nothing is sent."""
     match: Match | None = None
     exclude: Match | None = None
     fallback: bool = False
@@ -111,6 +119,13 @@ class Route:
     def is_pager(self) -> bool:
         return self.for_people and self.tracks
 
+    @property
+    def is_the_platforms(self) -> bool:
+        """It is a chat that gets what no team has asked for, or else everything."""
+        is_a_teams_channel = self.name != sink_of(self.name)
+        takes_the_rest = bool(self.channels) or self.fallback or not self.match
+        return self.is_chat and takes_the_rest and not is_a_teams_channel
+
     def shown(self, description: Description) -> Description:
         """With only the labels that this sink may print."""
         labels = {name: one for name, one in description.labels.items() if name in self.show_labels}
@@ -128,15 +143,15 @@ class Route:
             return state in self.events and bool(named) and _any_glob(named, reason)
         return state in self.events
 
-    def takes(self, finding: Finding) -> bool:
-        if self.match and not self.match.holds(finding):
+    def takes(self, finding: Finding, incident: Description | None = None) -> bool:
+        if self.match and not self.match.holds(finding, incident):
             return False
         if self.exclude is None or (self.exclude.is_about_trouble and not _trouble(finding)):
             return True
-        return not self.exclude.holds(finding)
+        return not self.exclude.holds(finding, incident)
 
     def owns(self, finding: Finding) -> bool:
-        """Of an object that it takes: it asked for it and would alert on it, unlike the rest."""
+        """The route asked for this object and would alert on it, so a fallback need not."""
         state, reason = finding.verdict.state, _trouble(finding)
         if self.fallback or not self.match or (self.match.is_about_trouble and not reason):
             return False
@@ -144,9 +159,18 @@ class Route:
             return self.subscribes(state, reason)
         return not self.events.isdisjoint(STUCK)
 
-    def name_for(self, channel: str | None) -> str:
-        is_allowed = channel and self.channels and _any_glob(self.channels, channel)
-        return f"{self.name}#{channel}" if is_allowed and channel != self.own_channel else self.name
+    def allows(self, channel: str) -> bool:
+        return channel == self.own_channel or (
+            bool(self.channels) and _any_glob(self.channels, channel)
+        )
+
+    def name_for(self, channel: str) -> str:
+        is_another = channel and channel != self.own_channel and self.allows(channel)
+        return f"{self.name}#{channel}" if is_another else self.name
+
+    def names_for(self, channels: Sequence[str]) -> list[str]:
+        """An object that picks no channel that is allowed goes to the sink's own."""
+        return [self.name_for(one) for one in channels if self.allows(one)] or [self.name]
 
 
 @dataclass(frozen=True)
@@ -169,8 +193,23 @@ class Policy:
         criteria = (one for route in self.routes for one in (route.match, route.exclude) if one)
         return any(one.is_about_destinations for one in criteria)
 
-    def audience(self, finding: Finding) -> tuple[str, ...]:
-        takers = [route for route in self.routes if route.takes(finding)]
-        if any(route.owns(finding) for route in takers):
-            takers = [route for route in takers if not route.fallback]
-        return interned(tuple(route.name_for(finding.channel) for route in takers))
+    @property
+    def needs_labels(self) -> bool:
+        criteria = (one for route in self.routes for one in (route.match, route.exclude) if one)
+        return any(one.labels for one in criteria) or any(one.show_labels for one in self.routes)
+
+    def audience(
+        self, finding: Finding, incident: Description | None = None, *, is_shared: bool = False
+    ) -> tuple[str, ...]:
+        """With `is_shared`, the object's fault is also the business of the platform's channels."""
+        takers = [route for route in self.routes if route.takes(finding, incident)]
+        owners = [route for route in takers if route.owns(finding)]
+        # A sink in shadow must change nothing for those that are live.
+        names = [
+            name
+            for route in takers
+            if not (route.fallback and any(route.shadow or not one.shadow for one in owners))
+            for name in route.names_for(finding.wanted_channels)
+        ]
+        names += [route.name for route in takers if is_shared and route.is_the_platforms]
+        return interned(tuple(dict.fromkeys(names)))

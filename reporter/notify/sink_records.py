@@ -6,8 +6,9 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from reporter.notify.alerts import Alert, Told
-from reporter.notify.routes import sink_of
+from reporter.notify.routes import Policy, sink_of
 from reporter.notify.run import Run
+from reporter.notify.sent import aged
 from reporter.notify.stored import SinkRecord, StoredState
 from reporter.rules.findings import STUCK
 
@@ -28,6 +29,7 @@ def update_sinks(stored: StoredState, run: Run) -> StoredState:
         if name not in stored.sinks and route.renamed_from in absent:
             names[str(route.renamed_from)] = name
     stored = _renamed(replace(stored, sinks=stored.sinks | absent), names)
+    stored = _renamed(stored, dict.fromkeys(replaced_sinks(stored, run.policy)))
     sinks = dict(stored.sinks)
     for name, route in routes.items():
         # A channel is as old as its sink, however late an object first picks it.
@@ -45,8 +47,23 @@ def update_sinks(stored: StoredState, run: Run) -> StoredState:
             role="fallback" if route.fallback else "owner" if is_owner else "",
             active_during=route.active_during,
             absent_since=0,
+            type=route.type,
+            shadow=route.shadow,
         )
-    return replace(stored, sinks=sinks, after_loss=False)
+    logs = aged(stored.sent, (route.name for route in run.policy.routes), now)
+    return replace(stored, sinks=sinks, sent=logs, after_loss=False)
+
+
+def replaced_sinks(stored: StoredState, policy: Policy) -> list[str]:
+    """The records of sinks that have another type now, or have entered or left shadow."""
+    routes = {route.name: route for route in policy.routes}
+    return [
+        name
+        for name, record in stored.sinks.items()
+        if (route := routes.get(sink_of(name)))
+        # An older state does not say what type a sink had.
+        and (record.type not in ("", route.type) or record.shadow != route.shadow)
+    ]
 
 
 def note_receiver(stored: StoredState, sink: str, receiver: str, now: int) -> StoredState:
@@ -86,5 +103,7 @@ def _renamed(stored: StoredState, names: Mapping[str, str | None]) -> StoredStat
         return stored
     sinks = moved(stored.sinks)
     sinks = {name: replace(one, digest_lost=moved(one.digest_lost)) for name, one in sinks.items()}
-    stored = replace(stored, sinks=sinks).with_alerts(renamed)
+    # The log of a sink that is forgotten stays for a while, to compare its successor with.
+    logs = {names.get(name) or name: log for name, log in stored.sent.items()}
+    stored = replace(stored, sinks=sinks, sent=logs).with_alerts(renamed)
     return replace(stored, bundles=[one for one in stored.bundles if one.told])

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from cron.window import Window
 from reporter.notify.alerts import Alert, BlindSpot, Bundle
+from reporter.notify.sent import SentLog
 from reporter.rules.findings import STUCK, Counts, Key, ListStatus
 from reporter.tracking.episodes import Stored
 from reporter.tracking.silences import Ack, Silence
@@ -67,6 +68,9 @@ class SinkRecord(Stored, frozen=True):
     trend: Trend = {}
     """Counts only the sink's own objects. It is empty for a sink that takes them all."""
     possible_pages: list[PossiblePage] = []
+    type: str = ""
+    shadow: bool = False
+    """A sink is a new one when its type changes, and when it enters or leaves shadow."""
 
 
 class KindSummary(Stored, frozen=True):
@@ -135,6 +139,8 @@ class StoredState(Tracked, frozen=True, kw_only=True):
     blind_spots: list[BlindSpot] = []
     habits: dict[str, Habits] = {}
     """By object."""
+    sent: dict[str, SentLog] = {}
+    """By sink."""
 
     @property
     def alerts(self) -> list[Alert]:

@@ -23,6 +23,7 @@ _FIELDS = {
     "destination": ["destination"],
     "versions": ["version"],
     "who": ["who"],
+    "project": ["project"],
 }
 _ONLY_FOR_TEMPLATES = (
     *("what", "where", "versions", "why", "incident", "reminder", "advice"),

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from reporter.notify.alerts import Alert
 from reporter.notify.quiet import Quiet, Quieting
-from reporter.notify.rows import Row, rows_of
+from reporter.notify.rows import Row, by_root, incidents_among, rows_of
 from reporter.notify.stored import SinkRecord, StoredState
 from reporter.render.report import worst_state_first
 from reporter.render.summaries import kind_view, silence_view
@@ -18,7 +18,8 @@ from reporter.rules.times import format_age, format_time
 from reporter.tracking.silences import pattern_covers
 
 _ALWAYS = ("kind", "namespace", "name", "state", "reason", "detail", "cause")
-_IF_SHOWN = ("diagnosis", "resources", "destination", "version", "who")
+_IF_SHOWN = ("diagnosis", "resources", "destination", "version", "who", "project")
+_OF_AN_INCIDENT = ("state", "reason", "diagnosis", "detail")
 _MEANINGS = {
     "queued": "it goes out when the sink takes it",
     "pending": "not stale or blocked yet",
@@ -67,7 +68,8 @@ def sink_line(sink: View) -> str:
     hours = f", active from {' and '.join(sink['activeDuring'])}" * bool(sink["activeDuring"])
     waits = f"; its news waits until {sink['offHoursUntil']}" * bool(sink["offHoursUntil"])
     queued = sink["queued"] + sink["digestQueued"]
-    return f"sink {sink['name']}: {queued} queued{failing}{hours}{waits}"
+    shadow = " (shadow)" if sink["shadow"] else ""
+    return f"sink {sink['name']}{shadow}: {queued} queued{failing}{hours}{waits}"
 
 
 def _is_listed(episode: Alert, pattern: str | None) -> bool:
@@ -105,6 +107,7 @@ def sink_views(stored: StoredState, now: int) -> list[View]:
     return [
         {
             "name": name,
+            "shadow": record.shadow,
             "queued": queued[name],
             "fallback": record.role == "fallback",
             "digestQueued": bool(record.digest_due),
@@ -124,6 +127,32 @@ def _listing_order(row: Row) -> tuple[object, ...]:
     return bool(row.closed), row.waits_on is not None, worst_state_first(row), natural(row.key)
 
 
+def _incident_views(stored: StoredState, pattern: str | None, now: int) -> list[View]:
+    rows = list(
+        rows_of(stored, (one for one in stored.open_episodes().values() if one.incident), now)
+    )
+    members = by_root(rows)
+    return [
+        {
+            "name": one.key.name,
+            **{name: value for name, value in described(one).items() if name in _OF_AN_INCIDENT},
+            "firstSeen": format_time(one.opened),
+            "members": sorted((str(member.key) for member in members[one.key]), key=natural),
+        }
+        for one in incidents_among(rows, stored, now)
+        if not pattern or pattern_covers(pattern, one.key)
+    ]
+
+
+def _incident_lines(incident: View, most: int | None) -> Iterator[str]:
+    reason = joined(", ", incident["reason"], incident["diagnosis"])
+    yield f"✗ Incident {incident['name']}: {reason}, first seen {incident['firstSeen']}"
+    yield f"    {incident['detail']}"
+    yield from (f"      {member}" for member in incident["members"][:most])
+    if most is not None and (more := len(incident["members"][most:])):
+        yield f"      … +{more} more; `status 'Incident/*/*'` lists them all"
+
+
 def status_view(stored: StoredState, store: str, pattern: str | None, now: int) -> View:
     listed = rows_of(stored, (one for one in stored.episodes if _is_listed(one, pattern)), now)
     rows = sorted(listed, key=_listing_order)
@@ -138,6 +167,7 @@ def status_view(stored: StoredState, store: str, pattern: str | None, now: int) 
         "kinds": [kind_view(one) for one in stored.kinds],
         "sinks": sink_views(stored, now),
         "silences": silence_views(stored, now),
+        "incidents": _incident_views(stored, pattern, now),
         "episodes": [_episode_view(row, sinks, quieting) for row in rows],
     }
 
@@ -158,6 +188,10 @@ def status_lines(view: View, pattern: str | None, max_rows: int) -> Iterator[str
         yield f"  {sink_line(sink)}"
     for silence in view["silences"]:
         yield f"  silence {silence_line(silence)}"
+    if view["incidents"]:
+        yield f"\n{plural(len(view['incidents']), 'incident')}"
+    for incident in view["incidents"]:
+        yield from _incident_lines(incident, None if pattern else NAMES_SHOWN)
     episodes = view["episodes"]
     sinks = {sink["name"]: sink for sink in view["sinks"]}
     if pattern and not episodes:
@@ -183,6 +217,8 @@ def _episode_lines(episode: View, sinks: Mapping[str, View]) -> Iterator[str]:
     unmatched = []
     for sink, standing in episode["sinks"].items():
         meaning = _MEANINGS.get(standing)
+        if standing == "sent" and sinks[sink]["shadow"]:
+            meaning = "only to the log, as the sink is in shadow"
         if standing == "silenced" and episode["silencedUntil"]:
             meaning = f"until {episode['silencedUntil']}"
         if standing == Quiet.OFF_HOURS and sinks[sink]["offHoursUntil"]:

@@ -7,7 +7,7 @@ from operator import itemgetter
 
 from msgspec.structs import asdict, replace
 
-from reporter.notify.digest import Day, Digest
+from reporter.notify.digest import Day, Digest, Trial
 from reporter.notify.fleet import Cluster, Fleet, sum_counts
 from reporter.notify.rows import Row, by_root
 from reporter.notify.stored import KindSummary, Lost
@@ -17,7 +17,7 @@ from reporter.render.words import counted, counts_text, few, joined, plural
 from reporter.rules.findings import STUCK, Counts, Description, State
 from reporter.rules.kinds import Kinds
 from reporter.rules.scans import Scope
-from reporter.rules.times import format_age, format_time
+from reporter.rules.times import DAY, HOUR, format_age, format_time
 from reporter.tracking.silences import Silence
 from reporter.tracking.tracked import TrackedScan
 
@@ -143,6 +143,18 @@ def _lost_views(digest: Digest) -> list[View]:
     return views
 
 
+def _trial_view(trial: Trial, now: int) -> View:
+    span = now - trial.since
+    is_a_day = abs(span - DAY) <= HOUR
+    when = "since yesterday" if is_a_day else f"in the last {format_age(span)}"
+    if trial.is_pager:
+        times = {1: "once", 2: "twice"}.get(trial.alerts, f"{trial.alerts} times")
+        what = f"would have paged {times}" if trial.alerts else "would not have paged"
+    else:
+        what = f"would have been sent {plural(trial.alerts, 'alert')}"
+    return {"sink": trial.sink, "alerts": trial.alerts, "summary": f"{trial.sink} {what} {when}"}
+
+
 def _under_roots(digest: Digest, guide: Guide) -> Iterator[View]:
     """What needs a person. One entry counts all that waits on a root, even if quiet or pending."""
     waiting = by_root([*digest.attention, *digest.quiet, *digest.pending])
@@ -168,6 +180,8 @@ def digest_view(digest: Digest, guide: Guide, *, grouped: bool) -> View:
     remarks = [f"Status frozen on {frozen}: is the controller running?"] if frozen else []
     remarks += [f"Synced with auto-sync off: {manual}"] if manual else []
     remarks += ["Not delivered to {sink}: {summary}".format(**one) for one in lost]
+    shadow = [_trial_view(one, now) for one in digest.trials]
+    remarks += [f"In shadow: {one['summary']}" for one in shadow]
     lists = {
         name: [row_view(row, now, guide) for row in getattr(digest, name)] for name in OBJECT_LISTS
     }
@@ -193,6 +207,7 @@ def digest_view(digest: Digest, guide: Guide, *, grouped: bool) -> View:
         "frozen": frozen,
         "undecided": digest.remarks["undecided"],
         "lost": lost,
+        "shadow": shadow,
         "remarks": remarks,
     }
 

@@ -17,6 +17,7 @@ class Context(Struct, frozen=True):
     threshold: float
     health: bool = False
     deep: bool = False
+    drift_age_for: Mapping[str, float] = {}
     upstream: Mapping[Key, Finding] = {}
     """The sources, projects and sets, which are listed before what rests on them."""
     were_stale: Container[Key] = ()

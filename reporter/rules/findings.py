@@ -96,6 +96,7 @@ class Extras(Struct, frozen=True, omit_defaults=True, gc=False):
     is_digest: bool = False
     """The revision is that of an artifact, and not a commit."""
     who: str | None = None
+    project: str | None = None
 
 
 NO_EXTRAS = Extras()
@@ -229,14 +230,19 @@ class Finding(Struct, frozen=True, gc=False):
     threshold: float
     labels: dict[str, str] = {}
     """All of them, for routing. Only those under `show_labels` go any further."""
+    template_labels: dict[str, str] = {}
+    """The labels that an ApplicationSet gives all its apps. It is routed as they would be."""
+    has_own_threshold: bool = False
     ignored: bool = False
     silenced_until: int = 0
     bad_annotations: tuple[str, ...] = ()
     links: Links = NO_LINKS
     source_was_checked: bool = False
     project: str | None = None
-    channel: str | None = None
-    """The Slack channel that its annotation, or its project's, asks for."""
+    channels: tuple[str, ...] = ()
+    """The Slack channels that our annotation asks for, on the object or else on its project."""
+    subscribed: tuple[str, ...] = ()
+    """Those that Argo CD's notifications are subscribed to, on the object and on its project."""
     root: Root | None = None
     waits: bool = False
     """It is stuck only because its root is, which is then an object."""
@@ -248,11 +254,18 @@ class Finding(Struct, frozen=True, gc=False):
     audience: tuple[str, ...] = ()
     """The names of the sinks whose routes take it."""
 
+    @property
+    def routing_labels(self) -> dict[str, str]:
+        return self.labels | self.template_labels if self.template_labels else self.labels
+
+    @property
+    def wanted_channels(self) -> tuple[str, ...]:
+        return self.channels or self.subscribed
+
     def describe(self, shown_labels: Container[str]) -> Description:
         verdict = self.verdict
-        labels = {
-            name: safe_name(value) for name, value in self.labels.items() if name in shown_labels
-        }
+        shown = (one for one in self.routing_labels.items() if one[0] in shown_labels)
+        labels = {name: safe_name(value) for name, value in shown}
         # An episode has an age of its own.
         detail = verdict.detail.replace(", age unknown", "")
         revision, extras = verdict.revision, self.extras

@@ -51,6 +51,8 @@ class KindResult(Struct, frozen=True):
     """The other synced objects, counted by audience and by `manual`."""
     sharing: Counter[Share] = field(default_factory=Counter)
     """With `deep`: how many objects, in any state, have each thing in common."""
+    channels: Counter[str] = field(default_factory=Counter)
+    """How many objects ask for each Slack channel."""
     due: list[int] = []
     """For each object with a heartbeat, when that should be renewed."""
     last_renewed: int = 0
@@ -82,6 +84,7 @@ class KindResult(Struct, frozen=True):
         self.due.extend(page.due)
         self.tally.update(page.tally)
         self.sharing.update(page.sharing)
+        self.channels.update(page.channels)
         self._keep_lowest(page.samples)
         self.keys.update(page.keys)
         self.namespaces.update(page.namespaces)
@@ -126,6 +129,7 @@ class Scan(Struct, frozen=True):
     """It comes from an API server, and not from files."""
     deep: bool = False
     frozen_after: float = 0
+    drift_age_for: Mapping[str, float] = {}
 
     def findings(self) -> Iterator[Finding]:
         for result in self.kinds.values():

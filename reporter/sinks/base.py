@@ -40,6 +40,7 @@ class Sink(ABC):
     def __init__(self, settings: SinkSettings, guides: Guides, proxy: Secret | None = None) -> None:
         self.settings = settings
         self.name = settings.name
+        self.is_shadow = settings.shadow
         self.proxy = proxy
         self.guides = dataclasses.replace(
             guides, link=settings.link, commit_link=settings.commit_link
@@ -60,6 +61,8 @@ class Sink(ABC):
         return Route(
             name=settings.name,
             events=frozenset((*chosen, "reminder") if settings.remind_every else chosen),
+            type=settings.type,
+            shadow=settings.shadow,
             match=settings.match,
             exclude=settings.exclude,
             fallback=settings.fallback,
@@ -82,7 +85,7 @@ class Sink(ABC):
         return any(secret.source == "aws_secret" for secret in secrets)
 
     def open(self, deadline: Deadline) -> None:
-        if not self._is_open:
+        if not (self._is_open or self.is_shadow):
             self.prepare(deadline)
             self._is_open = True
 

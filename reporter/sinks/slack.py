@@ -6,7 +6,7 @@ import dataclasses
 import re
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -54,6 +54,10 @@ class SlackSettings(SinkSettings):
     mention: str = ""
     mention_on: tuple[MentionOn, ...] = ("blocked",)
 
+    @classmethod
+    def secrets_needed(cls, written: Mapping[str, object]) -> list[str]:
+        return ["token" if written.get("channel") or written.get("token") else "url"]
+
     def __post_init__(self) -> None:
         if bool(self.url) == bool(self.token) or bool(self.token) != bool(self.channel):
             raise ValueError("give either `url`, or both `token` and `channel`")
@@ -95,6 +99,8 @@ class SlackSink(HttpSink):
         return part
 
     def open(self, deadline: Deadline) -> None:
+        if self.is_shadow:
+            return
         whole = self._whole or self
         Sink.open(whole, deadline)
         self.endpoint, self._pacer = whole.endpoint, whole._pacer

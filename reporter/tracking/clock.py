@@ -23,13 +23,10 @@ class Moment(NamedTuple):
 
 
 def weighed(
-    before: Episode | None, finding: Finding, moment: Moment, *, own_clock: bool
+    before: Episode | None, finding: Finding, moment: Moment, *, own_clock: bool, has_deployed: bool
 ) -> tuple[Verdict, Clock]:
     """The verdict that counts, given the open episode if there is one, and the clock after it."""
     verdict, now = finding.verdict, moment.now
-    has_deployed = before is not None and has_succeeded(before, verdict, now)
-    if before and not has_deployed:
-        verdict = changed(verdict, reason=_standing_reason(before, finding))
     held = not moment.is_first_look and _is_doubted(before, finding)
     is_blocked = verdict.state is State.BLOCKED and not held
     is_freed = before is not None and _is_freed(before, finding)
@@ -109,8 +106,8 @@ def _is_fresh_sync(verdict: Verdict) -> bool:
     return traits(verdict.reason).syncing and traits(verdict.reason).in_flight
 
 
-def _standing_reason(before: Episode, finding: Finding) -> str | None:
-    """Routes and delays go by the reason, which must not flicker with each retry."""
+def standing_reason(before: Episode, finding: Finding) -> str | None:
+    """Routes, thresholds and delays go by the reason, which must not flicker with each retry."""
     verdict, last = finding.verdict, traits(before.reason)
     if _is_fresh_sync(verdict):
         return last.retried_as or verdict.reason

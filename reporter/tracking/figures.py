@@ -19,6 +19,7 @@ GROUPS: dict[str, Callable[[Record], str | None]] = {
     "reason": lambda record: record.reason,
     "diagnosis": lambda record: record.diagnosis,
     "destination": lambda record: record.destination,
+    "project": lambda record: record.project,
 }
 
 Figures = dict[str, Any]

@@ -39,6 +39,7 @@ class Record(Struct, array_like=True, frozen=True, gc=False):
     audience: tuple[str, ...]
     """The sinks whose routes took it."""
     destination_namespace: str | None = None
+    project: str | None = None
 
 
 class Gap(Struct, array_like=True, frozen=True):
@@ -167,6 +168,7 @@ def _record(episode: Episode, earlier: Record | None) -> Record:
         labels=said.labels,
         audience=episode.audience,
         destination_namespace=place.namespace if place else None,
+        project=said.extras.project,
     )
 
 

@@ -11,8 +11,9 @@ from reporter.rules.findings import STUCK, Extras, Finding, Key, State
 from reporter.rules.reading.redact import fingerprint
 from reporter.rules.reasons import traits
 from reporter.rules.scans import Scan
+from reporter.rules.thresholds import with_threshold_for
 from reporter.rules.times import DAY
-from reporter.tracking.clock import Moment, has_succeeded, weighed
+from reporter.tracking.clock import Moment, has_succeeded, standing_reason, weighed
 from reporter.tracking.controllers import watch_controllers
 from reporter.tracking.corrections import as_loop, counted
 from reporter.tracking.episodes import Episode
@@ -182,11 +183,13 @@ def _sighted(before: Episode | None, finding: Finding, look: Look) -> Step:
     is_first_look = not before and (not last.last_scan or kind.name in last.never_read)
     pulse = last.memory.pulses.get(kind.controller)
     moment = Moment(now, is_first_look, last.gap, pulse.resumed if pulse else 0)
-    verdict, clock = weighed(before, finding, moment, own_clock=look.own_clock)
-    is_retry = finding.verdict.mid_pass or traits(finding.verdict.reason).syncing
+    has_deployed = before is not None and has_succeeded(before, finding.verdict, now)
+    if before and not has_deployed:
+        finding = _with_last_failure(finding, before, look.scan)
+    verdict, clock = weighed(
+        before, finding, moment, own_clock=look.own_clock, has_deployed=has_deployed
+    )
     finding = changed(finding, verdict=verdict)
-    if before and is_retry and verdict.reason == before.reason and not finding.diagnosis:
-        finding = _with_last_diagnosis(finding, before.description.extras)
     if before and isinstance(root := before.description.root, Key) and look.scan.hides(root):
         finding = replace(finding, root=root)
     description = finding.describe(look.shown_labels)
@@ -236,8 +239,19 @@ def _with_times(episode: Episode, now: int) -> Episode:
     )
 
 
-def _with_last_diagnosis(finding: Finding, last: Extras) -> Finding:
-    """An attempt in flight has wiped the message of the one that failed."""
+def _with_last_failure(finding: Finding, before: Episode, scan: Scan) -> Finding:
+    """An attempt in flight has wiped the reason and the message of the one that failed."""
+    if not (finding.verdict.mid_pass or traits(finding.verdict.reason).syncing):
+        return finding
+    reason, diagnosis = standing_reason(before, finding), finding.diagnosis
+    if reason == before.reason and not diagnosis:
+        diagnosis = before.failure.diagnosis if before.failure else None
+        finding = _with_last_extras(finding, before.description.extras)
+    finding = changed(finding, verdict=changed(finding.verdict, reason=reason))
+    return with_threshold_for(finding, reason, diagnosis, scan.drift_age_for, scan.threshold)
+
+
+def _with_last_extras(finding: Finding, last: Extras) -> Finding:
     extras = replace(finding.extras, diagnosis=last.diagnosis)
     if last.resources and (last.diagnosis or not extras.resources):
         extras = replace(extras, resources=last.resources, resource_count=last.resource_count)

@@ -1,5 +1,6 @@
 """The kinds that are read. A new kind is one line here, and its rules."""
 
+import dataclasses
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -21,6 +22,7 @@ from reporter.rules.kinds import (
 )
 from reporter.rules.kinds.declarations import Declaration
 from reporter.rules.reading.allowed import Object
+from reporter.rules.reading.channels import with_sealed_annotations
 
 ARGO = "Argo CD"
 FLUX = "Flux"
@@ -172,7 +174,7 @@ _TABLE = [
         owners.ApplicationSet,
         owners.judge_set,
         owners.set_links,
-        stage=0,
+        stage=1,
         explains_apps=True,
     ),
     Kind(
@@ -215,6 +217,14 @@ KINDS: Kinds = {kind.name: kind for kind in _TABLE}
 """Those that need no `extra_kinds`."""
 USUAL_NAMES = {name for kind in _TABLE for name in (kind.name, str(kind.group_kind))}
 """An add-on has the longer name where a declared kind has taken the short one."""
+
+
+def with_subscriptions(kinds: Kinds) -> Kinds:
+    """The same kinds, but Argo CD's subscriptions are read on apps and on projects."""
+    return dict(kinds) | {
+        name: dataclasses.replace(kinds[name], fields=with_sealed_annotations(kinds[name].fields))
+        for name in ("Application", "AppProject")
+    }
 
 
 def wanted_kinds(kinds: Kinds, named: Sequence[str], *, deep: bool) -> list[Kind]:

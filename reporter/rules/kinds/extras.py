@@ -24,6 +24,7 @@ from reporter.rules.reasons import traits
 from reporter.rules.sync_windows import Target
 
 IN_CLUSTER_URL = "https://kubernetes.default.svc"
+SEVERAL_CLUSTERS = "(several)"
 MAX_RESOURCES = 5
 _OF_AN_OPERATION = ("SyncFailed", "SyncRetrying", "SyncRunning", "AwaitingConfirmation")
 # A login, an email address or an account of Kubernetes. Any text can stand there.
@@ -64,6 +65,7 @@ def explain(
         destination=destination(subject, showing),
         version=_version(subject) if "versions" in words else None,
         who=_initiator(subject) if "who" in words and reason in _OF_AN_OPERATION else None,
+        project=_project(subject) if "project" in words else None,
     ), trouble.diagnosis
 
 
@@ -152,6 +154,17 @@ def _initiator(app: Object) -> str | None:
     return "auto-sync" if initiator.automated else None
 
 
+def _project(subject: Object) -> str | None:
+    match subject:
+        case Application():
+            name = unseal_text(subject.spec.project) or "default"
+        case ApplicationSet():
+            name = subject.plain("spec.project")
+        case _:
+            return None
+    return name if printable([Resource("AppProject", "", name)]) else None
+
+
 def destination(subject: Object, showing: Showing) -> Destination | None:
     if "destination" not in showing.words or not (target := _target(subject)):
         return None
@@ -159,7 +172,9 @@ def destination(subject: Object, showing: Showing) -> Destination | None:
         as_text(target.name or target.server).rstrip("/"),
         as_text(target.namespace),
     )
-    if address in showing.cluster_names:
+    if not address:
+        cluster = SEVERAL_CLUSTERS
+    elif address in showing.cluster_names:
         cluster = showing.cluster_names[address]
     # A cluster's name is free text too, and is often its URL or an ARN.
     elif target.name and is_plain_cluster_name(as_text(target.name)):
@@ -176,6 +191,11 @@ def _target(subject: Object) -> Target | None:
     if isinstance(subject, Application):
         target = unseal(subject.spec.destination, Target, Target())
         return target if target.name or target.server else None
+    if isinstance(subject, ApplicationSet):
+        parts = {
+            one: subject.plain(f"spec.destination.{one}") for one in ("name", "server", "namespace")
+        }
+        return Target(**parts) if any(parts.values()) else None
     if not isinstance(subject, Kustomization | HelmRelease):
         return None
     spec, here = subject.spec, subject.metadata.namespace

@@ -1,6 +1,5 @@
 """From an object's JSON to a finding. Raw objects go no further than this."""
 
-import re
 from collections.abc import Callable, Container
 from typing import Any
 
@@ -10,9 +9,12 @@ from msgspec.structs import replace
 from reporter.rules.context import Context
 from reporter.rules.findings import Extras, Finding, Key, State, Verdict, key_of
 from reporter.rules.kinds import Kind, extras
+from reporter.rules.kinds.owners import ApplicationSet, routed_as_its_apps
 from reporter.rules.reading import allowed
 from reporter.rules.reading.allowed import Object, as_text
+from reporter.rules.reading.channels import parse_channels, subscribed_in
 from reporter.rules.reading.showing import Showing
+from reporter.rules.thresholds import with_threshold_for
 from reporter.rules.times import parse_duration, parse_time
 
 Item = Object | msgspec.Raw | bytes
@@ -22,12 +24,11 @@ MALFORMED = Verdict(State.UNKNOWN, "Unreported", "a field has an unexpected type
 TOO_DEEP = Verdict(State.UNKNOWN, "Unreported", "it is nested too deeply to be read")
 UNJUDGED = Verdict(State.UNKNOWN, "Unreported", "a field has a value that cannot be judged")
 
-_CHANNEL = re.compile(r"\s*#?(\w[\w.-]{0,79})\s*")
 _ANNOTATIONS: dict[str, tuple[str, Callable[[str], object]]] = {
     allowed.DRIFT_AGE: ("threshold", parse_duration),
     allowed.IGNORE: ("ignored", lambda text: {"true": True, "false": False}.get(text.lower())),
     allowed.SILENCE_UNTIL: ("silenced_until", parse_time),
-    allowed.SLACK_CHANNEL: ("channel", lambda text: (name := _CHANNEL.fullmatch(text)) and name[1]),
+    allowed.SLACK_CHANNEL: ("channels", parse_channels),
 }
 """The field of a finding that each of ours sets, and its parser, to which a bad value is None."""
 
@@ -54,28 +55,61 @@ class Decoder(msgspec.Struct, frozen=True):
             return self._finding(subject.metadata, UNJUDGED)
 
     def _judged(self, subject: Object) -> Finding:
-        metadata, showing = subject.metadata, self.showing
+        subject, subscribed = _with_annotations_opened(subject)
+        metadata, context = subject.metadata, self.context
         fields = _annotated(metadata.annotations)
-        threshold = fields.get("threshold", self.context.threshold)
-        links = self.kind.links(subject, self.context)
-        verdict = self.kind.judge(subject, replace(self.context, threshold=threshold, links=links))
-        labels = {name: as_text(value) for name, value in metadata.labels.items()}
-        finding = self._finding(metadata, verdict)
+        links = self.kind.links(subject, context)
+        threshold = fields.get("threshold", context.threshold)
+        context = replace(context, threshold=threshold, links=links)
+        finding = replace(
+            self._finding(metadata, self.kind.judge(subject, context)),
+            labels={name: as_text(value) for name, value in metadata.labels.items()},
+            links=links,
+            project=links.project,
+            shares=links.shares,
+            subscribed=subscribed,
+            has_own_threshold="threshold" in fields,
+            **fields,
+        )
+        finding = self._explained(finding, subject)
+        if isinstance(subject, ApplicationSet):
+            finding = routed_as_its_apps(finding, subject, self.showing)
+        reason, by_word = finding.verdict.reason, context.drift_age_for
+        finding = with_threshold_for(finding, reason, finding.diagnosis, by_word, threshold)
+        if finding.threshold == threshold:
+            return finding
+        # The reason is known only once the object is judged, and then gives another threshold.
+        verdict = self.kind.judge(subject, replace(context, threshold=finding.threshold))
+        return replace(finding, verdict=verdict)
+
+    def _explained(self, finding: Finding, subject: Object) -> Finding:
+        verdict, heartbeat, showing = finding.verdict, finding.links.heartbeat, self.showing
         # Earlier sightings can still make trouble of a synced object.
         is_well = verdict.state is State.SYNCED and not verdict.correction
         if not is_well or finding.key in self.remembered:
-            explained = extras.explain(subject, verdict.reason, showing, deep=self.context.deep)
-            fields["extras"], fields["diagnosis"] = explained
-        elif showing.all_destinations or (
-            links.heartbeat and links.heartbeat.is_due_before(self.late)
-        ):
-            fields["extras"] = Extras(destination=extras.destination(subject, showing))
-        fields["project"], fields["shares"] = links.project, links.shares
-        return replace(finding, labels=labels, links=links, **fields)
+            shown, diagnosis = extras.explain(
+                subject, verdict.reason, showing, deep=self.context.deep
+            )
+            return replace(finding, extras=shown, diagnosis=diagnosis)
+        if showing.all_destinations or (heartbeat and heartbeat.is_due_before(self.late)):
+            return replace(finding, extras=Extras(destination=extras.destination(subject, showing)))
+        return finding
 
     def _finding(self, identity: allowed.Identity, verdict: Verdict) -> Finding:
         key = key_of(self.kind.name, identity.namespace, identity.name)
         return Finding(key, as_text(identity.uid), verdict, self.context.threshold)
+
+
+def _with_annotations_opened(subject: Object) -> tuple[Object, tuple[str, ...]]:
+    """Where subscriptions are wanted, the annotations arrive sealed. This also returns those."""
+    sealed: Any = subject.metadata.annotations
+    if not isinstance(sealed, msgspec.Raw):
+        return subject, ()
+    named = allowed.NO_ANNOTATIONS
+    if sealed != allowed.NOTHING:
+        named = allowed.decode(sealed, allowed.Annotations)
+    opened = replace(subject, metadata=replace(subject.metadata, annotations=named))
+    return opened, subscribed_in(sealed)
 
 
 def _identity_in(malformed: Any) -> allowed.Identity:

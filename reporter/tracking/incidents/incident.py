@@ -3,6 +3,7 @@
 from collections.abc import Container, Iterator, Sequence
 from itertools import count
 
+from reporter.rules.explaining.diagnoses import SHARED_FAULTS
 from reporter.rules.findings import INCIDENT, Cause, Description, Destination, Extras, Key, State
 from reporter.rules.reading.shares import Share
 from reporter.rules.scans import Scan
@@ -35,6 +36,12 @@ class Incident(Stored, frozen=True):
     """How its members fail. An incident from an older state has none, and takes in nobody new."""
     newest: dict[str, int] = {}
     """By destination or host, when the newest member there began to fail."""
+    diagnosis: str | None = None
+    """What `deep` found, whether or not it is shown."""
+
+    @property
+    def has_shared_fault(self) -> bool:
+        return self.diagnosis in SHARED_FAULTS
 
 
 def names_from(name: str) -> Iterator[Key]:
@@ -61,6 +68,7 @@ def new_incident(members: Sequence[Suspect], taken: Container[Key], scan: Scan) 
         began=min(one.failure.since for one in members),
         description=Description(State.STALE, reason, root=cause, extras=extras, advice=advice),
         way=first.way,
+        diagnosis=first.failure.diagnosis or None,
     )
 
 
