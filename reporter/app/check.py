@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from reporter.app.budget import Budget
 from reporter.app.delivery import deliver, previews
+from reporter.app.hints import hints
 from reporter.app.scan import Scanner
 from reporter.app.wiring import DEFAULT_CLUSTER, Wiring
 from reporter.config.loading import unused_variables
@@ -103,6 +104,8 @@ class Checklist:
         self._say(OK, f"valid, with {plural(len(self._wiring.settings.sinks), 'sink')}")
         for name in unused_variables(self._wiring.settings):
             self._say(NOTE, f"the variable {name} has no effect")
+        for hint in hints(self._wiring.settings):
+            self._say(NOTE, hint)
 
     def _templates(self) -> None:
         _render_samples(self._wiring, self._now)

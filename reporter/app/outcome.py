@@ -19,6 +19,8 @@ class Outcome:
     yielded: str | None = None
     """Why this run left the work to another."""
     first: bool = False
+    hints: list[str] = field(default_factory=list)
+    """What other settings would add. Only the first run says so."""
     kinds: list[KindSummary] = field(default_factory=list)
     held: list[Key] = field(default_factory=list)
     deliveries: dict[str, Delivery] = field(default_factory=dict)
@@ -50,6 +52,7 @@ class Outcome:
             lines.append(f"  {sink}: {', '.join(parts) or idle}")
         if not (self.deliveries or self.previews):
             lines.append("  nothing new to send")
+        lines += [f"  hint: {hint}" for hint in self.hints if self.kinds]
         return [*lines, f"  state: {self.state}{' (dry run: not written)' * self.dry_run}"]
 
     def line(self) -> str:

@@ -8,6 +8,7 @@ from reporter.app.budget import Budget
 from reporter.app.claim import Claimant, is_claimed, with_health, with_receivers
 from reporter.app.delivery import Delivery, deliver, delivery_errors, previews
 from reporter.app.heartbeat import send_heartbeat
+from reporter.app.hints import hints
 from reporter.app.outcome import Outcome
 from reporter.app.reactions import acks_by_reaction
 from reporter.app.scan import Scanner, warn_of_gaps
@@ -43,6 +44,7 @@ def run_once(
     if editor.was_unreadable:
         log.warning("the state %s is unreadable; setting it aside, as a first run", outcome.state)
     outcome.first = not stored.last_scan
+    outcome.hints = hints(wiring.settings) if outcome.first else []
     stored = with_receivers(stored, wiring.sinks, now)
     decision = scan_and_decide(wiring, stored, now, budget.reading, reads_reactions=not dry_run)
     stored, scan = decision.stored, decision.scan

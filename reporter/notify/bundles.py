@@ -110,8 +110,9 @@ class Bundler:
                 self._open(key, episodes, existing=all(one.existing for one in news))
             elif news:
                 self._tell_who_joined(key)
-            if self._told_of(key).is_open:
-                self._admit(key, episodes, is_naming=bool(news))
+            if (told := self._told_of(key)).is_open:
+                # A root's own announcement names what waits on it, even if that is not due yet.
+                self._admit(key, episodes, is_naming=bool(news or told.unsent))
             if key in self.bundles:
                 self.bundles[key] = self._followed_up(self.bundles[key], episodes)
 
@@ -178,7 +179,7 @@ class Bundler:
 
     def _of_incident(self, incident: Incident, members: Sequence[Alert]) -> Description:
         """A team hears that others share the fault, and is not told to do the platform's work."""
-        said, route = described(incident.description, members, self._now), self._route
+        said, route = described(incident, members, self._now), self._route
         others = self._situation.sizes[incident.key] - len(members)
         if others <= 0 or route.is_the_platforms or not route.is_chat:
             return said

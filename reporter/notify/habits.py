@@ -8,6 +8,7 @@ from reporter.notify.alerts import Told
 from reporter.notify.quiet import Quiet
 from reporter.notify.run import Run
 from reporter.notify.stored import NO_HABITS, Habits, StoredState
+from reporter.rules.findings import Key
 from reporter.rules.times import DAY, HOUR
 
 FLAP_WINDOW = 6 * HOUR
@@ -49,7 +50,9 @@ def note_changes(stored: StoredState, run: Run) -> StoredState:
 
 def note_failures(stored: StoredState, run: Run) -> StoredState:
     """Counts each failure that this run has announced, whether by itself or as a member."""
-    habits, episodes, flapping_alerts = dict(stored.habits), list(stored.episodes), set()
+    habits, episodes = dict(stored.habits), list(stored.episodes)
+    # By sink and alert: whether all the members that it has just named are flapping.
+    is_flapping: dict[tuple[str, Key | None], bool] = {}
     for index, episode in enumerate(episodes):
         sinks = [sink for sink, told in episode.told.items() if _is_told_at(told, run.now)]
         if episode.closed or episode.paused or not sinks:
@@ -64,9 +67,10 @@ def note_failures(stored: StoredState, run: Run) -> StoredState:
         habits[str(episode.key)] = own
         if own.flapping:
             episodes[index] = replace(episode, flapping=True)
-            flapping_alerts |= {(sink, episode.told[sink].member_of) for sink in sinks}
+        for alert in ((sink, episode.told[sink].member_of) for sink in sinks):
+            is_flapping[alert] = is_flapping.get(alert, True) and bool(own.flapping)
     bundles = [
-        replace(one, flapping=True) if (one.sink, one.key) in flapping_alerts else one
+        replace(one, flapping=True) if is_flapping.get((one.sink, one.key)) else one
         for one in stored.bundles
     ]
     return replace(stored, habits=habits, episodes=episodes, bundles=bundles)

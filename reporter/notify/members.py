@@ -11,8 +11,7 @@ from reporter.rules.findings import Description, Key, State
 from reporter.rules.ordering import natural
 from reporter.rules.times import format_age
 from reporter.tracking.episodes import Episode
-
-_NOUNS = {"Application": "app", "Kustomization": "Kustomization", "HelmRelease": "Helm release"}
+from reporter.tracking.incidents.incident import Incident
 
 
 def is_counted(episode: Episode, sink: str, told: Told) -> bool:
@@ -34,16 +33,12 @@ def members_by_alert(episodes: Iterable[Alert]) -> dict[tuple[str, Key], list[Al
     return members
 
 
-def count_in_words(keys: Sequence[Key]) -> str:
-    """As in `400 apps`."""
-    kinds = {key.kind for key in keys}
-    noun = _NOUNS.get(kinds.pop(), "object") if len(kinds) == 1 else "object"
-    return f"{len(keys)} {noun}{'' if len(keys) == 1 else 's'}"
-
-
-def described(incident: Description, members: Sequence[Episode], now: int) -> Description:
-    """The incident, with the state, the number and the age of these members."""
+def described(incident: Incident, members: Sequence[Episode], now: int) -> Description:
+    """The incident, with the state and the age of these members."""
     is_blocked = any(one.state is State.BLOCKED and not one.paused for one in members)
-    age = format_age(max(now - one.clock.since for one in members))
-    detail = f"{count_in_words([one.key for one in members])} affected for {age}"
-    return replace(incident, state=State.BLOCKED if is_blocked else State.STALE, detail=detail)
+    # A member may have been failing in another way before the incident began.
+    since = max(incident.began, min(one.clock.since for one in members))
+    state = State.BLOCKED if is_blocked else State.STALE
+    return replace(
+        incident.description, state=state, detail=f"failing for {format_age(now - since)}"
+    )

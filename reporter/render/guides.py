@@ -24,11 +24,13 @@ _FIELDS = {
     "versions": ["version"],
     "who": ["who"],
     "project": ["project"],
+    "file": ["file"],
 }
 _ONLY_FOR_TEMPLATES = (
     *("what", "where", "versions", "why", "incident", "reminder", "advice"),
-    *("members", "members_command", "joined", "joined_names"),
+    *("joined", "joined_names", "title", "phrase", "diagnosis_phrase", "next_step_parts"),
 )
+_ONLY_IF_ANY = ("members", "members_command")
 _URL = re.compile(r"https?://[^\s<>|\"`]{1,1000}")
 
 
@@ -55,7 +57,8 @@ class Guides:
             words = view["diagnosis"], view["reason"]
             diagnosis, reason = (None, view["advice"]) if view["advice"] else words
             about = view["kind"], view["namespace"], view["name"]
-            view["next_step"] = next_step(diagnosis, reason, *about)
+            parts = next_step(diagnosis, reason, *about).split("`")
+            view |= {"next_step": "".join(parts), "next_step_parts": parts}
             runbook = next((self.runbooks[one] for one in words if one in self.runbooks), None)
             sources = {
                 "link": self.link if view["kind"] != INCIDENT else None,
@@ -88,7 +91,8 @@ class Guides:
     def for_json(self, view: View, without: Sequence[str] = ()) -> View:
         """Without what is only for templates, and the fields of `show` that are off."""
         off = {name for word, names in _FIELDS.items() if word not in self.show for name in names}
-        hidden = {*_ONLY_FOR_TEMPLATES, *without, *(name for name in off if not view.get(name))}
+        empty = (name for name in (*off, *_ONLY_IF_ANY) if not view.get(name))
+        hidden = {*_ONLY_FOR_TEMPLATES, *without, *empty}
         return {name: value for name, value in view.items() if name not in hidden}
 
     def _url(self, label: str, source: str | None, view: View, cluster: str) -> str | None:

@@ -1,5 +1,6 @@
 """Messages for one sink: chat text that fits a limit, and JSON envelopes for machines."""
 
+import math
 from bisect import bisect
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -65,6 +66,7 @@ class Messages:
         reminded = Counter(str(one.description.state) for one in reminders)
         variables = {
             "cluster": style.escape(outbox.cluster),
+            "first": entries[0],
             "time": format_time(outbox.now),
             "counts": {word: news[word] + reminded[word] for word in _COUNTED},
             "news": {word: news[word] for word in _COUNTED},
@@ -129,7 +131,10 @@ class Messages:
 
 
 def _chat_events(events: Sequence[ObjectEvent | BlindEvent]) -> list[ObjectEvent | BlindEvent]:
-    """Failures first. Of one alert, only its latest announcement, which also says if it is over."""
+    """The first event gives the title, so that is the failure that holds up the most.
+
+    Of each alert only the latest announcement is kept, which also says if it is over.
+    """
     latest: dict[object, ObjectEvent | BlindEvent] = {}
     for event in events:
         if event.type != "resolved" or event.alert not in latest:
@@ -137,15 +142,15 @@ def _chat_events(events: Sequence[ObjectEvent | BlindEvent]) -> list[ObjectEvent
 
     def rank(event: ObjectEvent | BlindEvent) -> tuple[Any, ...]:
         if isinstance(event, BlindEvent):
-            return bool(event.closed), False, False, -1
+            return bool(event.closed), False, False, -math.inf
         worst = WORST_FIRST.index(event.description.state)
         return (
             bool(event.closed),
             traits(event.description.reason).pause,
             event.type == "reminder",
+            -len(event.joined or event.waiting),
             worst,
             event.existing,
-            -len(event.waiting),
             natural(event.key),
         )
 

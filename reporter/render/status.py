@@ -18,7 +18,7 @@ from reporter.rules.times import format_age, format_time
 from reporter.tracking.silences import pattern_covers
 
 _ALWAYS = ("kind", "namespace", "name", "state", "reason", "detail", "cause")
-_IF_SHOWN = ("diagnosis", "resources", "destination", "version", "who", "project")
+_IF_SHOWN = ("diagnosis", "resources", "destination", "version", "who", "project", "file")
 _OF_AN_INCIDENT = ("state", "reason", "diagnosis", "detail")
 _MEANINGS = {
     "queued": "it goes out when the sink takes it",
@@ -147,7 +147,7 @@ def _incident_views(stored: StoredState, pattern: str | None, now: int) -> list[
 def _incident_lines(incident: View, most: int | None) -> Iterator[str]:
     reason = joined(", ", incident["reason"], incident["diagnosis"])
     yield f"✗ Incident {incident['name']}: {reason}, first seen {incident['firstSeen']}"
-    yield f"    {incident['detail']}"
+    yield f"    {plural(len(incident['members']), 'member')}, {incident['detail']}"
     yield from (f"      {member}" for member in incident["members"][:most])
     if most is not None and (more := len(incident["members"][most:])):
         yield f"      … +{more} more; `status 'Incident/*/*'` lists them all"

@@ -10,8 +10,9 @@ from msgspec.structs import asdict
 
 from reporter.notify.outbox import BlindEvent, ObjectEvent
 from reporter.notify.rows import Row
-from reporter.render.words import MEMBERS_NAMED, NAMES_SHOWN
-from reporter.rules.findings import INCIDENT, Key
+from reporter.render.titles import blind_title, diagnosis_phrase, title, trouble_phrase
+from reporter.render.words import MEMBERS_NAMED, NAMES_SHOWN, joined
+from reporter.rules.findings import INCIDENT, Description, Key
 from reporter.rules.reading.redact import REVISION_WITHHELD
 from reporter.rules.reading.showing import IN_CLUSTER
 from reporter.rules.times import format_age, format_time
@@ -49,7 +50,9 @@ def object_view(
 ) -> View:
     view = described(item) | period(item, now)
     view |= {"waiting": len(waiting), "waiting_names": [key.path for key in waiting[:NAMES_SHOWN]]}
-    view["members"] = [key.path for key in waiting[:MEMBERS_NAMED]]
+    stands_for_root = isinstance(item, ObjectEvent) and item.stands_for_root
+    view["title"] = title(item.key, item.description, waiting, stands_for_root=stands_for_root)
+    view["members"] = _names(waiting, among=[item.key, *waiting])
     view["members_command"] = _members_command(item.key) if waiting else ""
     view = guide(view | {"outcome": item.outcome, "incident": item.key.kind == INCIDENT})
     if view["incident"] and waiting:
@@ -57,6 +60,12 @@ def object_view(
         member = guide(view | identity(waiting[0]))
         view |= {name: member[name] for name in ("reconciler", "command", "link")}
     return view
+
+
+def _names(keys: Sequence[Key], among: Sequence[Key]) -> list[str]:
+    """A source often has the name of its Kustomization, so mixed kinds are named too."""
+    is_mixed = len({key.kind for key in among} - {INCIDENT}) > 1
+    return [f"{key.kind} {key.path}" if is_mixed else key.path for key in keys[:MEMBERS_NAMED]]
 
 
 def _members_command(key: Key) -> str:
@@ -90,23 +99,35 @@ def described(item: ObjectEvent | Episode) -> View:
     more = extras.resource_count - len(extras.resources)
     place = extras.destination and (extras.destination.cluster, extras.destination.namespace)
     versions = extras.version and dict.fromkeys([extras.version.running, extras.version.wanted])
+    file = joined(":", extras.file.path, str(extras.file.line or "")) if extras.file else ""
     is_commit = said.revision not in (None, REVISION_WITHHELD) and not extras.is_digest
     return view | {
         "cause": said.cause,
+        "phrase": trouble_phrase(said),
+        "diagnosis_phrase": diagnosis_phrase(said),
         "resources": list(view["resources"]),
         "commit": said.revision if is_commit else None,
-        "what": f"{named} +{more} more" if more else named,
+        "what": joined(", ", f"{named} +{more} more" if more else named, file),
         "where": "/".join(part for part in place or () if part not in (None, IN_CLUSTER)),
         "versions": " → ".join(filter(None, versions or ())),
-        # A message names the reason already.
-        "why": _ERROR_TYPE.sub("failing", said.detail.replace(f": {said.reason}", "")),
+        "why": _why(said),
     }
+
+
+def _why(said: Description) -> str:
+    """The detail without the controller's terms, for a message that has led with plain words."""
+    words = _ERROR_TYPE.sub("failing", said.detail.replace(f": {said.reason}", ""))
+    words = re.sub(r"\b(not ready|stalled) (?=[0-9])", r"\1 for ", words)
+    words = re.sub(r"^OutOfSync (?=[0-9a-f]{7},)", "at ", words)
+    words = words.removeprefix(f"OutOfSync {REVISION_WITHHELD}, ").removeprefix("OutOfSync, ")
+    return re.sub(r"^Synced, but (.*)", r"\1, though its resources match Git", words)
 
 
 def event_view(event: ObjectEvent | BlindEvent, now: int, guide: Guide) -> View:
     shared = {"id": event.id, "type": event.type}
     if isinstance(event, BlindEvent):
-        return shared | {"subject": event.subject, "detail": event.detail} | period(event, now)
+        words = {"detail": event.detail, "title": blind_title(event.detail)}
+        return shared | {"subject": event.subject} | words | period(event, now)
     own_facts = {
         # Templates that are older than reminders know the types of announcements.
         "type": str(event.description.state) if event.type == "reminder" else event.type,
@@ -116,6 +137,6 @@ def event_view(event: ObjectEvent | BlindEvent, now: int, guide: Guide) -> View:
         "flapping": event.flapping,
         "stands_for_root": event.stands_for_root,
         "joined": len(event.joined),
-        "joined_names": [key.path for key in event.joined[:MEMBERS_NAMED]],
+        "joined_names": _names(event.joined, among=[event.key, *event.waiting]),
     }
     return shared | object_view(event, now, guide, event.waiting) | own_facts

@@ -85,6 +85,12 @@ class Version(Struct, frozen=True, gc=False):
     running: str | None
 
 
+class File(Struct, frozen=True, gc=False):
+    path: str
+    """Relative, and inside the repository."""
+    line: int | None = None
+
+
 class Extras(Struct, frozen=True, omit_defaults=True, gc=False):
     """What the operator has chosen to `show`. It is stored as it is, without a codec."""
 
@@ -97,6 +103,7 @@ class Extras(Struct, frozen=True, omit_defaults=True, gc=False):
     """The revision is that of an artifact, and not a commit."""
     who: str | None = None
     project: str | None = None
+    file: File | None = None
 
 
 NO_EXTRAS = Extras()

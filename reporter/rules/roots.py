@@ -9,6 +9,12 @@ from reporter.rules.reasons import traits
 from reporter.rules.scans import Scan
 
 _URGENCY = {State.BLOCKED: 0, State.STALE: 0, State.PENDING: 1}
+_ADVICE: dict[Root, str] = {
+    Cause.CYCLE: "DependencyCycle",
+    Cause.MISSING_DEPENDENCY: "DependencyIsMissing",
+    Cause.MISSING_SOURCE: "SourceIsMissing",
+}
+"""The usual advice for a wait is to mend the root, and these have no root to mend."""
 _OWNER_LABEL = "kustomize.toolkit.fluxcd.io"
 
 Objects = Mapping[Key, Finding]
@@ -67,9 +73,16 @@ def rooted(objects: Objects, is_missing: Callable[[Key], bool]) -> Objects:
                 root = member
             passed[member] = root
     return {
-        key: replace(objects[key], root=root, waits=isinstance(root, Key) and waits(key))
+        key: _with_root(objects[key], root, waits=isinstance(root, Key) and waits(key))
         for key, root in roots.items()
     }
+
+
+def _with_root(finding: Finding, root: Root, *, waits: bool) -> Finding:
+    verdict = finding.verdict
+    if traits(verdict.reason).wait and root in _ADVICE:
+        verdict = replace(verdict, advice=_ADVICE[root])
+    return replace(finding, verdict=verdict, root=root, waits=waits)
 
 
 def _nearest_cause(

@@ -169,7 +169,10 @@ def _freezes(
     is_informed = _patience(pulse, result, scan).is_informed
     if pulse.stopped:
         age = format_age(scan.time - pulse.stopped)
-        words = f"{controller} seems to have stopped: no {kind}'s status has been renewed for {age}"
+        words = (
+            f"{controller} seems to have stopped: no {kind}'s status has been renewed for {age}. "
+            "Nothing deploys without it, so check its pods"
+        )
         freezes[STOPPED + controller] = Freeze(kind, words, is_paged=is_informed)
     # When a stop begins, the first statuses are overdue before it shows that none is renewed.
     overdue_by = result.last_renewed - _patience(pulse, result, scan).seconds

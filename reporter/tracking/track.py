@@ -252,7 +252,7 @@ def _with_last_failure(finding: Finding, before: Episode, scan: Scan) -> Finding
 
 
 def _with_last_extras(finding: Finding, last: Extras) -> Finding:
-    extras = replace(finding.extras, diagnosis=last.diagnosis)
+    extras = replace(finding.extras, diagnosis=last.diagnosis, file=last.file)
     if last.resources and (last.diagnosis or not extras.resources):
         extras = replace(extras, resources=last.resources, resource_count=last.resource_count)
     return replace(finding, extras=extras)

@@ -6,7 +6,14 @@ import subprocess
 import pytest
 
 from reporter.rules import findings, reasons
-from reporter.rules.explaining.advice import FLUX_TYPES, GENERAL_STEP, RETRIES, advice, next_step
+from reporter.rules.explaining.advice import (
+    FLUX_TYPES,
+    GENERAL_STEP,
+    NO_RETRY,
+    RETRIES,
+    advice,
+    next_step,
+)
 from reporter.rules.explaining.diagnoses import DIAGNOSES
 from tests.support.diagnoses import ROWS, status_of
 from tests.support.tools import ROOT, program
@@ -45,11 +52,15 @@ RESET = "flux reconcile helmrelease web -n shop --reset "
     ],
 )
 def test_a_manual_retry_is_kept_beside_every_diagnosis(kind, reason, retry):
-    for diagnosis in (None, "Unheard", *DIAGNOSES):
+    for diagnosis in {None, "Unheard", *DIAGNOSES} - {"EmptyRender"}:
         fix = advice().get(diagnosis, advice()[reason]).fix
         step = next_step(diagnosis, reason, kind, "shop", "web")
         assert step.startswith(fix.partition("`")[0])
-        assert retry in step.rpartition(". ")[2]
+        assert retry in step.replace("`", "").rpartition(". ")[2]
+
+
+def test_an_empty_render_is_not_told_to_sync():
+    assert "argocd app sync" not in next_step("EmptyRender", "SyncError", "Application", "a", "b")
 
 
 def test_an_unknown_reason_gets_the_general_step():
@@ -67,7 +78,7 @@ def test_no_command_is_given_for_a_kind_that_its_tool_does_not_know(kind):
 def test_a_name_that_is_not_valid_stays_out_of_the_step(text):
     for path in (("shop", text), (text, "web")):
         step = next_step(None, "RetriesExceeded", "HelmRelease", *path)
-        assert "run flux reconcile helmrelease NAME -n NAMESPACE --reset to" in step
+        assert "run `flux reconcile helmrelease NAME -n NAMESPACE --reset` to" in step
 
 
 def test_every_command_says_where_to_look():
@@ -97,7 +108,7 @@ def test_the_real_tools_know_every_command_and_flag(command):
 def test_the_table_has_exactly_the_diagnoses():
     listed = [word for name, words in SECTIONS.items() if "Diagnoses" in name for word in words]
     assert sorted(listed) == list(DIAGNOSES)
-    assert {one.retry for one in advice().values()} == {"", *RETRIES}
+    assert {one.retry for one in advice().values()} == {"", NO_RETRY, *RETRIES}
 
 
 def test_every_reason_that_the_rules_name_has_advice():
@@ -125,8 +136,8 @@ def tables():
         return ", ".join(f"`{word}`" for word, one in advice().items() if one.retry == retry)
 
     fixes = "".join(
-        f"\n## {heading}\n\n| Word | Meaning | Fix |\n|---|---|---|\n"
-        + "".join(f"| `{word}` | {row[0]} | {row[1]} |\n" for word, row in rows.items())
+        f"\n## {heading}\n\n| Word | In an alert | Meaning | Fix |\n|---|---|---|---|\n"
+        + "".join(f"| `{word}` | {row[0]} | {row[1]} | {row[2]} |\n" for word, row in rows.items())
         for heading, rows in SECTIONS.items()
     )
     retries = "".join(f"| {reasons(retry)} | {step} |\n" for retry, step in RETRIES.items())

@@ -13,7 +13,10 @@ GENERATING = (
 )
 NO_PATH = GENERATING + "code = Unknown desc = CANARY: app path does not exist"
 NO_BRANCH = GENERATING + "code = Unknown desc = unable to resolve 'CANARY' to a commit SHA"
-BAD_YAML = GENERATING + 'code = FailedPrecondition desc = Failed to unmarshal "CANARY.yaml": x'
+BAD_YAML = (
+    GENERATING
+    + 'code = FailedPrecondition desc = Failed to unmarshal "web.yaml": yaml: line 3: CANARY'
+)
 TOKEN_EXPIRED = GENERATING + "code = Unknown desc = failed to list refs: authentication required"
 HOST_DOWN = GENERATING + (
     'code = Unknown desc = failed to list refs: Get "https://CANARY/info/refs": '

@@ -14,6 +14,7 @@ from reporter.rules.explaining.named_resources import printable
 from reporter.rules.findings import Resource
 
 GENERAL_STEP = "Read the object's conditions and events."
+NO_RETRY = "never"
 
 RETRIES = {
     "sync": "Then run `argocd app sync NAMESPACE/NAME` to apply Git.",
@@ -46,10 +47,16 @@ FLUX_TYPES = {
 
 
 class Advice(msgspec.Struct, frozen=True, array_like=True):
+    phrase: str
+    """In ordinary words. That of a reason follows the object's name, as in `failed to sync`."""
     meaning: str
     fix: str
     retry: str = ""
-    """A key of RETRIES. Only a reason has one: it says where the controller stopped."""
+    """For a reason, a key of RETRIES, since the reason says where the controller stopped.
+    For a diagnosis, NO_RETRY if trying again could do harm."""
+
+
+_UNLISTED = Advice("is failing", "", GENERAL_STEP)
 
 
 @cache
@@ -60,19 +67,24 @@ def advice() -> dict[str, Advice]:
     return {word: one for section in sections.values() for word, one in section.items()}
 
 
+def phrase(word: str | None) -> str:
+    return advice().get(word or "", _UNLISTED).phrase
+
+
 def next_step(
     diagnosis: str | None, reason: str | None, kind: str = "", namespace: str = "", name: str = ""
 ) -> str:
     """What to fix, by the diagnosis or else the reason, then how to try again, by the reason."""
-    by_reason = advice().get(reason or "", Advice("", GENERAL_STEP))
-    fix = advice().get(diagnosis or "", by_reason).fix
-    sentences = [*re.split(r"(?<=\.) ", fix), RETRIES.get(by_reason.retry, "")]
+    by_reason = advice().get(reason or "", _UNLISTED)
+    chosen = advice().get(diagnosis or "", by_reason)
+    retry = "" if chosen.retry == NO_RETRY else RETRIES.get(by_reason.retry, "")
+    sentences = [*re.split(r"(?<=\.) ", chosen.fix), retry]
     step = " ".join(one for one in sentences if one and _is_for(kind, one)) or GENERAL_STEP
-    words = {"`": "", "TYPE": FLUX_TYPES.get(kind, "TYPE")}
+    words = {"TYPE": FLUX_TYPES.get(kind, "TYPE")}
     # A file can hold any name. Only a valid one is neither a flag nor syntax to a shell.
     if namespace and printable([Resource(kind, namespace, name)]):
         words |= {"NAMESPACE": namespace, "NAME": name}
-    return re.sub(r"`|[A-Z]+", lambda found: words.get(found[0], found[0]), step)
+    return re.sub(r"[A-Z]+", lambda found: words.get(found[0], found[0]), step)
 
 
 def _is_for(kind: str, sentence: str) -> bool:

@@ -112,7 +112,7 @@ class Health(Allowed, frozen=True):
     last_transition_time: Scalar = None
 
 
-class Deploy(Allowed, frozen=True):
+class Deploy(Revisions, frozen=True):
     deployed_at: Scalar = None
 
 
@@ -220,10 +220,13 @@ class Application(Object, frozen=True):
         tried, wanted = self.last.operation.sync.all(), self.status.sync.all()
         return self.last.phase == "Succeeded" and bool(wanted) and tried == wanted
 
-    def last_deploy(self) -> int:
+    def last_deployed(self) -> Deploy:
         """Only full syncs that succeed are in the history. Self-heals are not."""
         history = unseal(self.status.history, tuple[Deploy, ...], ())
-        return (parse_time(history[-1].deployed_at) or 0) if history else 0
+        return history[-1] if history else Deploy()
+
+    def last_deploy(self) -> int:
+        return parse_time(self.last_deployed().deployed_at) or 0
 
     def last_self_heal(self) -> Correction | None:
         """Before Argo CD counted them, they showed only as automatic syncs of a part."""

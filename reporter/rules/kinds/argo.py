@@ -9,7 +9,7 @@ from reporter.rules.context import Context, Rule, deleting, first_match, never_r
 from reporter.rules.findings import UNREPORTED, Age, State, Verdict, key_of
 from reporter.rules.kinds.application import Application, Resources
 from reporter.rules.reading.allowed import NOTHING, as_text, unseal
-from reporter.rules.reading.redact import safe_reason, safe_revision
+from reporter.rules.reading.redact import is_commit, safe_reason, safe_revision, with_last_good
 from reporter.rules.reasons import NO_RESOURCES, traits
 from reporter.rules.sync_windows import Target, closed_until, selected, stalling
 from reporter.rules.times import MINUTE, format_time, parse_time
@@ -77,9 +77,14 @@ def _skipped(app: Application, context: Context) -> Verdict | None:
 def _not_compared(app: Application, context: Context) -> Verdict | None:
     if app.status.sync.status in ("Synced", "OutOfSync"):
         return None
-    if app.status.sync.status or app.status.conditions:
-        return _error(app, context) or UNREPORTED
-    return never_reconciled(app, context)
+    if not (app.status.sync.status or app.status.conditions):
+        return never_reconciled(app, context)
+    if (verdict := _error(app, context)) is None:
+        return UNREPORTED
+    # After a failed render the status names only the branch.
+    if is_commit(safe_revision(*app.status.sync.all())):
+        return verdict
+    return replace(verdict, detail=with_last_good(verdict.detail, *app.last_deployed().all()))
 
 
 def _error(app: Application, context: Context) -> Verdict | None:

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from reporter.rules.copies import changed
 from reporter.rules.explaining.diagnoses import diagnose
 from reporter.rules.explaining.diagnosis_patterns import DEGRADED_RESOURCE, FAILED_HOOK
+from reporter.rules.explaining.named_files import named_file
 from reporter.rules.explaining.named_resources import is_namespace, named_resources, printable
-from reporter.rules.findings import NO_EXTRAS, Destination, Extras, Resource, Version
+from reporter.rules.findings import NO_EXTRAS, Destination, Extras, File, Resource, Version
 from reporter.rules.kinds import ARGO, FLUX
 from reporter.rules.kinds.application import Application, Resources, ResourceStatus, Revisions
 from reporter.rules.kinds.conditions import Conditioned
@@ -39,6 +40,7 @@ class _Trouble(NamedTuple):
     diagnosis: str | None = None
     """Empty if the messages name no cause that we know. None if there are no messages."""
     resources: tuple[Resource, ...] = ()
+    messages: Sequence[str] = ()
 
 
 class _Release(Allowed, frozen=True):
@@ -52,7 +54,7 @@ def explain(
 ) -> tuple[Extras, str | None]:
     """What is shown, and the diagnosis, which `deep` finds even where it is not shown."""
     words = showing.words
-    may_open = deep or "diagnosis" in words or "resources" in words
+    may_open = deep or any(word in words for word in ("diagnosis", "resources", "file"))
     # A pause is its own reason, whatever the status said before it.
     is_paused = traits(reason).pause and _is_stopped(subject)
     trouble = _trouble(subject) if may_open and not is_paused else _Trouble()
@@ -66,7 +68,13 @@ def explain(
         version=_version(subject) if "versions" in words else None,
         who=_initiator(subject) if "who" in words and reason in _OF_AN_OPERATION else None,
         project=_project(subject) if "project" in words else None,
+        file=_file(trouble) if "file" in words else None,
     ), trouble.diagnosis
+
+
+def _file(trouble: _Trouble) -> File | None:
+    files = map(named_file, trouble.messages if trouble.diagnosis == "RenderFailed" else ())
+    return next(filter(None, files), None)
 
 
 def _is_stopped(subject: Object) -> bool:
@@ -86,7 +94,8 @@ def _trouble(subject: Object) -> _Trouble:
                 failing |= {"Released": "False", "TestSuccess": "False", "FetchFailed": "True"}
             naming = _messages(subject, failing | {"Drifted": "True"})
             resources = tuple(one for message in naming for one in named_resources(message))
-            return _Trouble(_diagnosed(FLUX, _messages(subject, failing)), resources)
+            messages = _messages(subject, failing)
+            return _Trouble(_diagnosed(FLUX, messages), resources, messages)
     return _Trouble()
 
 
@@ -102,7 +111,8 @@ def _messages(subject: Conditioned, statuses: Mapping[str, str]) -> list[str]:
 def _argo_trouble(app: Application) -> _Trouble:
     # While an app cannot be compared, its last operation and its resources are old news.
     if comparing := [one for one in app.errors if one.type != "SyncError"]:
-        return _Trouble(_diagnosed(ARGO, [unseal_text(one.message) for one in comparing]))
+        messages = [unseal_text(one.message) for one in comparing]
+        return _Trouble(_diagnosed(ARGO, messages), messages=messages)
     messages, failed = [unseal_text(one.message) for one in app.errors], {}
     if app.last.phase != "Succeeded":
         tasks = unseal(app.last.sync_result, Resources, (), at="resources")

@@ -141,7 +141,8 @@ def in_flight(flux: FluxObject, context: Context) -> Verdict | None:
     timeout = flux.timeout(context) if mid_pass else 0
     if timeout and since and context.now - since <= timeout:
         wording = "reconciling for {}, inside its timeout"
-        verdict = context.aged("Reconciling", wording, since, patience=timeout)
+        by_clock = "reconciling for {}"
+        verdict = context.aged("Reconciling", wording, since, patience=timeout, by_clock=by_clock)
     elif flux.unapplied():
         verdict = context.aged("RevisionNotApplied", "not applied for {}", since)
     elif mid_pass:

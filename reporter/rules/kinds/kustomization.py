@@ -17,7 +17,7 @@ from reporter.rules.reading.allowed import (
     unseal,
     unseal_text,
 )
-from reporter.rules.reading.redact import fingerprint, safe_revision
+from reporter.rules.reading.redact import fingerprint, safe_revision, with_last_good
 from reporter.rules.reasons import traits
 from reporter.rules.times import parse_duration, parse_time
 
@@ -97,6 +97,9 @@ def judge(subject: Kustomization, context: Context) -> Verdict:
     verdict = flux.judge(subject, context)
     if verdict.state is State.SYNCED:
         return verdict
+    # Flux notes a revision as attempted only once it has found the path in it.
+    if traits(subject.condition("Ready").reason).lacks_source and not subject.unapplied():
+        verdict = replace(verdict, detail=with_last_good(verdict.detail, context.links.taken))
     # While it reads Ready, each pass is a success that changes nothing.
     deployed = 0 if subject.condition("Ready").is_("True") else subject.last_success()
     applied = context.links.taken and fingerprint(context.links.taken, length=6)

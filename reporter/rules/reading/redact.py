@@ -36,6 +36,16 @@ def safe_revision(*candidates: str | int | None) -> str | None:
     return REVISION_WITHHELD if present else None
 
 
+def is_commit(shown: str | None) -> bool:
+    return shown not in (None, REVISION_WITHHELD) and not isinstance(shown, ShortDigest)
+
+
+def with_last_good(detail: str, *deployed: str | int | None) -> str:
+    """For a failure whose own commit is not known, this says where to start looking."""
+    shown = safe_revision(*deployed)
+    return f"{detail}; the last good commit is {shown}" if is_commit(shown) else detail
+
+
 def safe_name(name: object) -> str:
     """The API server validates names. A file can hold anything, terminal escapes included."""
     text = str(name)[:MAX_NAME_CHARS]

@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-Shown = Literal["diagnosis", "resources", "destination", "versions", "who", "project"]
+Shown = Literal["diagnosis", "resources", "destination", "versions", "who", "project", "file"]
 
 IN_CLUSTER = "in-cluster"
 _CLUSTER_NAME = re.compile(r"[A-Za-z0-9][-A-Za-z0-9_.]{0,62}")

@@ -60,9 +60,7 @@ def new_incident(members: Sequence[Suspect], taken: Container[Key], scan: Scan) 
     shown = next((one.finding for one in members if one.finding.diagnosis), first.finding).extras
     place = shown.destination if shared == "destination" else None
     extras = Extras(shown.diagnosis, destination=place and Destination(place.cluster))
-    # Overlays that fail to render may share a repository, but nothing is wrong with its host.
-    has_own_faults = first.failure.diagnosis and not first.fault
-    advice = (shown.diagnosis or own_reason) if has_own_faults else None
+    advice = _advice(members, shown.diagnosis, has_own_name=shared in _NAMES)
     return Incident(
         key=next(key for key in names_from(_name(first, (shared, digest))) if key not in taken),
         began=min(one.failure.since for one in members),
@@ -70,6 +68,20 @@ def new_incident(members: Sequence[Suspect], taken: Container[Key], scan: Scan) 
         way=first.way,
         diagnosis=first.failure.diagnosis or None,
     )
+
+
+def _advice(members: Sequence[Suspect], shown: str | None, *, has_own_name: bool) -> str | None:
+    """The word for the next step, where that of the incident's reason would mislead."""
+    first = members[0]
+    # Overlays that fail to render may share a repository, but nothing is wrong with its host.
+    if first.failure.diagnosis and not first.fault:
+        return shown or first.finding.verdict.reason
+    if has_own_name or shown:
+        return None
+    if first.fault:
+        return "SharedFault"
+    words = {one.finding.verdict.advice for one in members}
+    return words.pop() if len(words) == 1 else None
 
 
 def possible_names(member: Suspect) -> set[str]:
