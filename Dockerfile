@@ -12,7 +12,7 @@ COPY templates templates
 # Unchecked hashes stay valid when a builder resets the files' times.
 RUN python3 -m venv --without-pip /opt/drift-reporter \
     && python3 -m pip --python /opt/drift-reporter/bin/python install --no-compile \
-        --constraint constraints.txt '.[apprise,aws,diff]' \
+        --constraint constraints.txt '.[apprise,aws,diff,github]' \
     && python3 -m compileall -q -j 0 --invalidation-mode unchecked-hash /opt/drift-reporter/lib
 
 FROM ${BASE_IMAGE}

@@ -34,7 +34,7 @@ test-lowest test-newest: tools
 	$(PYTHON) -m venv $(VENV)/$@
 	$(VENV)/$@/bin/python -m pip install --quiet --disable-pip-version-check uv
 	$(VENV)/$@/bin/uv pip compile --quiet --python $(VENV)/$@ --resolution $(RESOLUTION) --no-deps \
-		--extra apprise --extra aws --extra diff --output-file $(VENV)/$@/pins.txt pyproject.toml
+		--extra apprise --extra aws --extra diff --extra github --output-file $(VENV)/$@/pins.txt pyproject.toml
 	$(VENV)/$@/bin/uv pip install --quiet --python $(VENV)/$@ --constraint $(VENV)/$@/pins.txt --editable '.[dev]'
 	$(WITH_TOOLS) $(VENV)/$@/bin/python -m pytest $(TEST_FLAGS)
 

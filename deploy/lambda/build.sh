@@ -22,7 +22,7 @@ rm -rf "$target"
 # The runtime has glibc 2.34, whatever this host has.
 "$python" -m pip install --quiet --disable-pip-version-check --no-compile --target "$target" \
   --platform=manylinux{2014,_2_{17..34}}_x86_64 --only-binary :all: \
-  --constraint constraints.txt "${source_copy}[apprise,aws]"
+  --constraint constraints.txt "${source_copy}[apprise,aws,github]"
 # Half of the Kubernetes client is an asyncio twin, which nothing here imports.
 rm -rf "${target:?}/bin" "$target/kubernetes/aio"
 # Lambda cannot cache bytecode, and a zip does not keep the times that would validate it.

@@ -212,7 +212,9 @@ class Checklist:
             self._matches(sink, self._scan)
         else:
             self._say(OK, "configured")
-        if send_test:
+        if send_test and (finding := sink.test_access(wiring.deadline)):
+            self._say(OK, finding)
+        elif send_test:
             deliveries, _ = deliver(test, Budget(wiring.settings.deadline))
             if problem := deliveries[sink.name].error:
                 raise ReporterError(f"the test alert failed: {problem}")

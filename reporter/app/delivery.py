@@ -101,7 +101,7 @@ def _withhold(deadline: Deadline) -> str | None:
 class _Sender:
     def __init__(self, sink: Sink, outbox: Outbox, budget: Budget, receipts: list[Receipt]) -> None:
         self.sink = sink
-        self.delivery = Delivery(len(outbox.events()), sink.is_shadow)
+        self.delivery = Delivery(len(outbox.events()) + len(outbox.commits), sink.is_shadow)
         self._outbox = outbox
         self._budget = budget
         self._receipts = receipts

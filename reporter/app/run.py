@@ -1,6 +1,7 @@
 """One scheduled run: read, decide, record, send, mark."""
 
 import time
+from collections.abc import Container
 
 from msgspec.structs import replace
 
@@ -13,13 +14,14 @@ from reporter.app.outcome import Outcome
 from reporter.app.reactions import acks_by_reaction
 from reporter.app.scan import Scanner, warn_of_gaps
 from reporter.app.wiring import Wiring
-from reporter.errors import ReporterError
+from reporter.errors import RejectedError, ReporterError, attributed_to
 from reporter.logs import log
 from reporter.notify.outbox import Outbox, outboxes
 from reporter.notify.pipeline import Decision, decide
 from reporter.notify.quiet import Quieting
 from reporter.notify.routes import sink_of
 from reporter.notify.stored import StoredState
+from reporter.rules.scans import Scan
 from reporter.sinks.base import Sink
 from reporter.state.editor import StateEditor
 from reporter.tracking.tracked import TrackedScan
@@ -46,7 +48,10 @@ def run_once(
     outcome.first = not stored.last_scan
     outcome.hints = hints(wiring.settings) if outcome.first else []
     stored = with_receivers(stored, wiring.sinks, now)
-    decision = scan_and_decide(wiring, stored, now, budget.reading, reads_reactions=not dry_run)
+    seen = scan_cluster(wiring, stored, now, budget.reading)
+    seen, unanswered = _completed_by_sinks(seen, wiring, stored, mistakes, budget.reading)
+    outcome.failures += [attributed_to(f"sink '{name}'", one) for name, one in unanswered.items()]
+    decision = decide_on(seen, wiring, stored, budget.reading, reads_reactions=not dry_run)
     stored, scan = decision.stored, decision.scan
     outcome.failures += map(ReporterError, decision.errors)
     if stop.requested:
@@ -60,7 +65,11 @@ def run_once(
     # A sink that is owed nothing has no backlog to fail on, unless that only waits for its hours.
     off_hours = Quieting(stored, now).off_hours
     idle = {sink.name for sink in wiring.routes if sink not in owed and not off_hours(sink.name)}
-    health = {name: with_health(stored.sinks[name], now, Delivery(owed=0)) for name in idle}
+    down = {name for name, error in unanswered.items() if not isinstance(error, RejectedError)}
+    health = {
+        name: with_health(stored.sinks[name], now, Delivery(owed=0, is_down=name in down))
+        for name in idle
+    }
     editor.stored = outcome.stored = replace(stored, sinks=stored.sinks | health)
     if dry_run:
         outcome.previews = previews(owed)
@@ -68,7 +77,7 @@ def run_once(
     if not claimant.record(claiming=bool(owed)):
         outcome.yielded = "another writer changed the state first, so this scan is discarded"
         return outcome
-    is_sound, failed_sinks = not decision.errors, set(mistakes)
+    is_sound, failed_sinks = not decision.errors, {*mistakes, *unanswered}
     if owed:
         # What had to be dropped is not on record, and so is not sent.
         owed = _owed(wiring, editor.stored, scan) if editor.was_full else owed
@@ -92,19 +101,38 @@ def run_once(
     return outcome
 
 
-def scan_and_decide(
-    wiring: Wiring,
-    stored: StoredState,
-    now: int,
-    deadline: Deadline,
-    *,
-    reads_reactions: bool = False,
-) -> Decision:
+def scan_cluster(wiring: Wiring, stored: StoredState, now: int, deadline: Deadline) -> Scan:
     remembered = {key: episode.state for key, episode in stored.open_episodes().items()}
     scan = Scanner(wiring, wiring.policy, remembered).scan(now, deadline)
     warn_of_gaps(scan, wiring.source)
     for doubt in wiring.source.doubts if scan.kinds else ():
         log.warning("%s, so no episode closes as gone", doubt)
+    return scan
+
+
+def _completed_by_sinks(
+    scan: Scan, wiring: Wiring, stored: StoredState, broken: Container[str], deadline: Deadline
+) -> tuple[Scan, dict[str, Exception]]:
+    """Also returns, by sink, why it could not give what the scan lacks."""
+    errors: dict[str, Exception] = {}
+    for sink in (one for one in wiring.sinks if one.name not in broken):
+        try:
+            scan, error = sink.completed(scan, stored, deadline)
+        except Exception as unexpected:
+            errors[sink.name] = unexpected
+        else:
+            errors |= {sink.name: error} if error else {}
+    return scan, errors
+
+
+def decide_on(
+    scan: Scan,
+    wiring: Wiring,
+    stored: StoredState,
+    deadline: Deadline,
+    *,
+    reads_reactions: bool = False,
+) -> Decision:
     decision = decide(stored, scan, wiring.policy)
     wiring.add_channels(decision.policy)
     if reads_reactions and (acks := acks_by_reaction(decision, wiring.routes, deadline)):

@@ -47,6 +47,7 @@ class Scanner:
             template_labels=policy.needs_labels or bool(settings.show_labels),
             subscriptions=any(route.channels for route in policy.routes),
         )
+        self._origins_of = next((one.forge.origins_of for one in policy.routes if one.forge), None)
         self._selects = parse_selector(settings.selector)
         self._objects_read = 0
 
@@ -100,7 +101,7 @@ class Scanner:
         kind, api_version = installed
         result = KindResult(kind, api_version)
         late = context.now - (stopped_after(self._settings.frozen_after) or context.now)
-        decode = Decoder(kind, context, self._showing, self._remembered, late)
+        decode = Decoder(kind, context, self._showing, self._remembered, late, self._origins_of)
         reduce = partial(self._judge, kind, decode, context)
         # A project or an owner explains an app whatever its own labels are.
         selector = "" if kind.explains_apps else self._settings.selector

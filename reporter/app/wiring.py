@@ -26,7 +26,7 @@ from reporter.render.templates import Templates
 from reporter.rules.kinds import with_subscriptions
 from reporter.rules.kinds.extra_kinds import all_kinds
 from reporter.rules.reading.redact import fingerprint
-from reporter.sinks import SINK_TYPES
+from reporter.sinks import sink_class
 from reporter.sinks.base import Sink
 from reporter.sinks.slack import SlackSink
 from reporter.state import Location, open_store, parse_location
@@ -131,7 +131,7 @@ class Wiring(ExitStack):
     @cached_property
     def sinks(self) -> list[Sink]:
         proxy = self.settings.proxy
-        sinks = [SINK_TYPES[one.type](one, self.guides, proxy) for one in self.settings.sinks]
+        sinks = [sink_class(one.type)(one, self.guides, proxy) for one in self.settings.sinks]
         for sink in sinks:
             self.callback(sink.close)
         return sinks

@@ -6,7 +6,7 @@ import click
 from msgspec.structs import replace
 
 from reporter.app.budget import Budget
-from reporter.app.run import scan_and_decide
+from reporter.app.run import decide_on, scan_cluster
 from reporter.cli import options
 from reporter.cli.common import exit_code_for, stop_on_signals, wire
 from reporter.cli.on_request import digest_options, echo_digest, send_digests, since_option
@@ -48,7 +48,8 @@ def command(
                 f"no run is on record in the state {wiring.store.name}; "
                 "check --state, or use `scan`, which needs none"
             )
-        decision = scan_and_decide(wiring, last, now, budget.reading)
+        scan = scan_cluster(wiring, last, now, budget.reading)
+        decision = decide_on(scan, wiring, last, budget.reading)
         stored, scan, notes = decision.stored, decision.scan, []
         is_part = is_narrowed(scan.scope) and last.scope not in ("", scan.scope.id)
         if start and (gap := coverage_of(stored, Period(start, now), settings.quiet_after)["gap"]):

@@ -13,7 +13,7 @@ from reporter.rules.explaining.diagnoses import DIAGNOSES
 from reporter.rules.findings import INCIDENT, STUCK
 from reporter.rules.kinds.extra_kinds import all_kinds, repeats
 from reporter.rules.reasons import OWN_REASONS, REASONS
-from reporter.sinks import SINK_TYPES
+from reporter.sinks import sink_class
 from reporter.state import parse_location
 
 _NEEDS_SHOWN = {
@@ -63,10 +63,12 @@ def _check_thresholds(settings: Settings) -> Iterator[Mistake]:
 
 def _check_sink(sink: SinkSettings, settings: Settings, path: KeyPath) -> Iterator[Mistake]:
     yield from _check_reasons(sink.notify_after, (*path, "notify_after"))
-    if "digest" in (sink.events or ()) and SINK_TYPES[sink.type].tracks:
+    if "digest" in (sink.events or ()) and sink_class(sink.type).tracks:
         yield Mistake((*path, "events"), f"{sink.type} cannot take the digest")
-    if (sink.remind_every or "reminder" in (sink.events or ())) and SINK_TYPES[sink.type].tracks:
+    if (sink.remind_every or "reminder" in (sink.events or ())) and sink_class(sink.type).tracks:
         yield Mistake(path, f"{sink.type} takes no reminders; it repeats open alerts by itself")
+    if sink_class(sink.type).needs_deep and not settings.deep:
+        yield Mistake(path, f"{sink.type} needs deep: true, to know each object's repository")
     for key, match in (("match", sink.match), ("exclude", sink.exclude)):
         if match:
             yield from _check_match(match, settings, (*path, key))

@@ -10,7 +10,7 @@ from pydantic.json_schema import GenerateJsonSchema
 
 from reporter.config.settings import Settings
 from reporter.config.validation import adapter
-from reporter.sinks import SINK_TYPES
+from reporter.sinks import SINK_TYPES, sink_class
 
 Schema = dict[str, Any]
 
@@ -49,7 +49,7 @@ class _AsPeopleWriteYaml(GenerateJsonSchema):
 
 
 def config_schema() -> Schema:
-    sections: dict[str, Any] = {name: sink.settings_type for name, sink in SINK_TYPES.items()}
+    sections: dict[str, Any] = {name: sink_class(name).settings_type for name in SINK_TYPES}
     sections[""] = Settings
     references, generated = TypeAdapter.json_schemas(
         [(name, "validation", adapter(section)) for name, section in sections.items()],
@@ -59,7 +59,7 @@ def config_schema() -> Schema:
     definitions = {PREFIX + name: one for name, one in generated["$defs"].items()}
     # The common keys are described once, and each type only allows them.
     common = definitions[f"{PREFIX}SinkSettings"]["properties"]
-    for sink in SINK_TYPES.values():
+    for sink in map(sink_class, SINK_TYPES):
         own = definitions[PREFIX + sink.settings_type.__name__]
         own["properties"] = own["properties"] | dict.fromkeys(common, True)
         secrets = set(sink.settings_type.secrets_needed({})).intersection(own["required"])

@@ -15,7 +15,7 @@ from reporter.documents.text import Text, read_text
 from reporter.documents.yaml_reader import KeyPath, yaml_documents
 from reporter.logs import log
 from reporter.plain import is_plain_name
-from reporter.sinks import SINK_TYPES
+from reporter.sinks import SINK_TYPES, sink_class
 
 MAX_CONFIG_BYTES = 4 * 1024**2
 PREFIX = "DRIFT_REPORTER_"
@@ -148,7 +148,7 @@ def _sink(validation: Validation, values: Any, path: KeyPath) -> SinkSettings | 
         return None
     # Of a sink that is wrong, the common keys can still be checked against the rest.
     common = {key: values.get(key) for key in keys_of(SinkSettings)}
-    shared, wanted = validation.read(SinkSettings, common, path), SINK_TYPES[name].settings_type
+    shared, wanted = validation.read(SinkSettings, common, path), sink_class(name).settings_type
     if shared and shared.shadow:
         # A sink in shadow never reads a secret, so anything can stand in for one that is left out.
         values = values | {

@@ -32,7 +32,7 @@ def announce(stored: StoredState, run: Run) -> StoredState:
         bundles[bundle.sink][bundle.key] = bundle
 
     told: dict[Key, dict[str, Told]] = defaultdict(dict)
-    for route in run.policy.all_routes:
+    for route in (one for one in run.policy.all_routes if not one.forge):
         sink = route.name
         own, bundles[sink] = _for_sink(episodes[sink], bundles[sink], route, situation)
         for key, one in own.items():

@@ -1,18 +1,20 @@
 """What each sink is handed: its outbox, built from what the state says it is owed."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from reporter.notify.alerts import Alert, BlindSpot, Bundle, Notice
+from reporter.notify.commits import COMMENT, REST, Blame, Posts
 from reporter.notify.digest import Digest, compose
 from reporter.notify.fleet import Fleet
 from reporter.notify.members import members_by_alert
 from reporter.notify.quiet import Hold, Quiet, Quieting
 from reporter.notify.routes import Policy, Route
-from reporter.notify.stored import StoredState
+from reporter.notify.stored import SinkRecord, StoredState
 from reporter.rules.findings import STUCK, Description, Key, State
 from reporter.rules.reading.redact import fingerprint
 from reporter.rules.reasons import traits
@@ -70,7 +72,23 @@ class DigestEvent(Struct, kw_only=True):
     subject: str = "digest"
 
 
-Event = ObjectEvent | BlindEvent | DigestEvent
+class CommitEvent(Struct, kw_only=True):
+    """A status or a comment that a commit is owed."""
+
+    type: str
+    """`failure` or `success` for a status, and `comment` or `edit` for the comment."""
+    commit_id: str
+    post: str
+    posts: Posts
+    blames: list[Blame]
+    """All that are due at this commit."""
+
+    @property
+    def subject(self) -> str:
+        return str(self.blames[0].key) if self.post in (COMMENT, REST) else self.post
+
+
+Event = ObjectEvent | BlindEvent | DigestEvent | CommitEvent
 
 
 class Outbox(Struct):
@@ -82,12 +100,14 @@ class Outbox(Struct):
     """Sent before and still open, for a sink that needs to hear so again."""
     gap: int = 0
     """Seconds since the previous run."""
+    commits: list[CommitEvent] = []
 
-    def events(self) -> list[Event]:
+    def events(self) -> list[ObjectEvent | BlindEvent | DigestEvent]:
+        """All but those for a forge."""
         return [*self.alerts, *filter(None, [self.digest])]
 
     def __bool__(self) -> bool:
-        return bool(self.alerts or self.digest or self.firing)
+        return bool(self.alerts or self.digest or self.firing or self.commits)
 
 
 def event_id(*parts: object) -> str:
@@ -118,11 +138,27 @@ def outboxes(stored: StoredState, scan: TrackedScan, policy: Policy) -> dict[str
                 current = Notice("stale", scan.time, previous=alert.previous)
                 boxes[sink].firing.append(_event(stored, alert, current, route, others))
     for sink, route in routes.items():
+        boxes[sink].commits = list(_commit_events(stored.sinks[sink]))
         if (scheduled := stored.sinks[sink].digest_due) and not quieting.off_hours(sink):
             digest = compose(stored, scan, policy, route)
             identifier = event_id(stored.cluster, sink, scheduled)
             boxes[sink].digest = DigestEvent(id=identifier, time=scan.time, digest=digest)
     return boxes
+
+
+def _commit_events(record: SinkRecord) -> Iterator[CommitEvent]:
+    blames = defaultdict(list)
+    for blame in (one for one in record.blames if one.is_due):
+        blames[blame.commit_id].append(blame)
+    for commit_id, posts in record.posts.items():
+        for post in posts.owed:
+            if post == COMMENT:
+                what = "edit" if COMMENT in posts.posted else "comment"
+            else:
+                what = "success" if posts.wanted[post] == "success" else "failure"
+            yield CommitEvent(
+                type=what, commit_id=commit_id, post=post, posts=posts, blames=blames[commit_id]
+            )
 
 
 def _is_due(notice: Notice, alert: Alert, route: Route, hold: Hold | None) -> bool:

@@ -44,6 +44,7 @@ def decide(last: StoredState, scan: Scan, policy: Policy) -> Decision:
         note_changes,
         announce,
         note_failures,
+        _blame_commits,
         resolve_lost_pages,
         watch_blind_spots,
         queue_ends,
@@ -91,6 +92,13 @@ def _update_quieting(stored: StoredState, run: Run) -> StoredState:
     names = {str(key) for key, one in stored.open_episodes().items() if one.opened_run < stored.run}
     acks = {name: ack for name, ack in stored.acks.items() if name in names}
     return replace(stored, silences=silences, acks=acks)
+
+
+def _blame_commits(stored: StoredState, run: Run) -> StoredState:
+    for route in run.policy.routes:
+        if route.forge:
+            stored = route.forge.blame(stored, run, route)
+    return stored
 
 
 def _update_history(stored: StoredState, run: Run) -> StoredState:

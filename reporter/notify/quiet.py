@@ -30,6 +30,11 @@ class Quiet(StrEnum):
     GROUPED = "grouped"
     """The alert of the object's root or incident speaks for it."""
 
+    # Why a sink that posts to a forge has posted nothing.
+    BLAMELESS = "no commit to blame"
+    UNCERTAIN = "commit not certain"
+    NO_COMMIT = "no commit of its own"
+
 
 class Hold(NamedTuple):
     """What people have asked for: not to hear of something until a time, or with zero at all."""

@@ -8,10 +8,18 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reporter.notify.alerts import Alert, Told
+from reporter.notify.commits import NO_COMMENT
 from reporter.notify.digest import Digest, after_digest
-from reporter.notify.outbox import AlertEvent, BlindEvent, DigestEvent, Event, ObjectEvent
+from reporter.notify.outbox import (
+    AlertEvent,
+    BlindEvent,
+    CommitEvent,
+    DigestEvent,
+    Event,
+    ObjectEvent,
+)
 from reporter.notify.sent import Sent
-from reporter.notify.stored import StoredState
+from reporter.notify.stored import SinkRecord, StoredState
 
 
 class Receipt(Struct):
@@ -27,14 +35,14 @@ def settle(stored: StoredState, receipts: Iterable[Receipt]) -> StoredState:
     for receipt in (one for one in receipts if one.sink in sinks):
         for event in receipt.events:
             record = sinks[receipt.sink]
-            if not isinstance(event, DigestEvent):
+            if isinstance(event, AlertEvent):
                 by_alert[event.alert].append((event, receipt))
-            elif record.digest_due and receipt.result == "rejected":
-                sinks[receipt.sink] = replace(record, digest_due=0)
-                rejected[receipt.sink] += 1
-            elif record.digest_due and receipt.result == "delivered":
-                sinks[receipt.sink] = after_digest(record, cast(Digest, event.digest))
-                delivered.append((receipt.sink, event))
+            elif receipt.result != "unsure" and (after := _record_after(record, event, receipt)):
+                sinks[receipt.sink] = after
+                if receipt.result == "rejected":
+                    rejected[receipt.sink] += 1
+                elif receipt.thread != NO_COMMENT:
+                    delivered.append((receipt.sink, event))
 
     def settled(alert: Alert) -> Alert:
         for event, receipt in by_alert.get(alert.id, ()):
@@ -52,6 +60,23 @@ def settle(stored: StoredState, receipts: Iterable[Receipt]) -> StoredState:
 
     stored = replace(stored, sinks=sinks).with_alerts(settled).with_losses("rejected", rejected)
     return _logged(stored, delivered)
+
+
+def _record_after(
+    record: SinkRecord, event: DigestEvent | CommitEvent, receipt: Receipt
+) -> SinkRecord | None:
+    """None if the sink is not owed the event any more."""
+    if isinstance(event, CommitEvent):
+        posts, value = record.posts.get(event.commit_id), event.posts.wanted[event.post]
+        if posts is None or posts.posted.get(event.post) == value:
+            return None
+        marked = posts.marked(event.post, value, receipt.thread)
+        return replace(record, posts=record.posts | {event.commit_id: marked})
+    if not record.digest_due:
+        return None
+    if receipt.result == "rejected":
+        return replace(record, digest_due=0)
+    return after_digest(record, cast(Digest, event.digest))
 
 
 def _logged(stored: StoredState, delivered: Iterable[tuple[str, Event]]) -> StoredState:

@@ -3,15 +3,22 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING, Protocol
 
 from cron.schedule import Schedule
 from cron.window import Window
+from reporter.rules.context import Context
 from reporter.rules.copies import changed, interned
-from reporter.rules.findings import INCIDENT, STUCK, Description, Finding, State
+from reporter.rules.findings import INCIDENT, STUCK, Description, Finding, Origin, State
+from reporter.rules.reading.allowed import Object
 from reporter.rules.reasons import traits
 from reporter.rules.times import DAY
 from reporter.tracking.episodes import Episode
 from reporter.tracking.silences import Silence
+
+if TYPE_CHECKING:
+    from reporter.notify.run import Run
+    from reporter.notify.stored import StoredState
 
 Globs = tuple[str, ...]
 
@@ -73,6 +80,18 @@ class Match:
         )
 
 
+class Forge(Protocol):
+    """The rules of a sink that posts to a Git forge. They are loaded only with such a sink."""
+
+    def origins_of(
+        self, subject: Object, finding: Finding, context: Context
+    ) -> tuple[Origin, ...]: ...
+
+    def takes(self, finding: Finding) -> bool: ...
+
+    def blame(self, stored: "StoredState", run: "Run", route: "Route") -> "StoredState": ...
+
+
 @dataclass(frozen=True)
 class Route:
     name: str
@@ -106,10 +125,11 @@ class Route:
     """It is one of several routes that share out a sink's objects by channel."""
     alert_labels: Callable[[Episode, str], dict[str, str]] | None = None
     """Given the cluster's name too: the labels by which the receiver will know the alert."""
+    forge: Forge | None = None
 
     @property
     def takes_all(self) -> bool:
-        return not (self.match or self.exclude or self.fallback or self.is_split)
+        return not (self.match or self.exclude or self.fallback or self.is_split or self.forge)
 
     @property
     def is_chat(self) -> bool:
@@ -144,6 +164,8 @@ class Route:
         return state in self.events
 
     def takes(self, finding: Finding, incident: Description | None = None) -> bool:
+        if self.forge and not self.forge.takes(finding):
+            return False
         if self.match and not self.match.holds(finding, incident):
             return False
         if self.exclude is None or (self.exclude.is_about_trouble and not _trouble(finding)):

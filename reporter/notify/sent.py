@@ -10,7 +10,7 @@ from reporter.tracking.episodes import Stored
 KEPT_FOR = 30 * DAY
 # Each sink has its own room, so that a storm of webhook events cannot push out a pager's trial.
 MOST_ENTRIES = 2000
-ALERTS = ("stale", "blocked", "blind")
+ALERTS = ("stale", "blocked", "blind", "failure", "comment")
 """The events that tell of new trouble. At a pager, each of these is a page."""
 
 

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from cron.window import Window
 from reporter.notify.alerts import Alert, BlindSpot, Bundle
+from reporter.notify.commits import Blame, Posts
 from reporter.notify.sent import SentLog
 from reporter.rules.findings import STUCK, Counts, Key, ListStatus
 from reporter.tracking.episodes import Stored
@@ -71,6 +72,9 @@ class SinkRecord(Stored, frozen=True):
     type: str = ""
     shadow: bool = False
     """A sink is a new one when its type changes, and when it enters or leaves shadow."""
+    blames: list[Blame] = []
+    posts: dict[str, Posts] = {}
+    """By the `commit_id` of a blame. Only a sink that posts to a forge has these two."""
 
 
 class KindSummary(Stored, frozen=True):

@@ -109,7 +109,9 @@ class Messages:
             if start >= longest or not rows:
                 return
 
-    def envelope(self, event: Event, outbox: Outbox) -> dict[str, Any]:
+    def envelope(
+        self, event: ObjectEvent | BlindEvent | DigestEvent, outbox: Outbox
+    ) -> dict[str, Any]:
         if isinstance(event, DigestEvent):
             view = self.summary(event.digest, grouped=False)
             data = _page(view, (*_LISTS, "clusters"), 0, MAX_JSON_ROWS)

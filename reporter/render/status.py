@@ -32,8 +32,21 @@ _MEANINGS = {
     Quiet.DELAYED: "by notify_after",
     Quiet.ACKNOWLEDGED: "someone is on it, so the delayed announcement waits",
     Quiet.GROUPED: "its root cause or its incident is announced in its place",
+    Quiet.BLAMELESS: "it is paused, waits, shares a fault, or fails at a commit that had deployed",
+    Quiet.UNCERTAIN: "several of its sources have changed, or its status names no commit",
+    Quiet.NO_COMMIT: "only an Application, or a Kustomization from Git, has one",
     Quiet.ROUTINE: "its last pause was brief, so this one is told once it has lasted a threshold",
 }
+
+
+def _commit_standings(sinks: Mapping[str, SinkRecord]) -> dict[tuple[str, Key, int], str]:
+    """By sink and episode, for the episodes whose commit a forge is to be told of."""
+    return {
+        (sink, blame.key, blame.opened_run): "queued" if posts.owed else "sent"
+        for sink, record in sinks.items()
+        for blame in record.blames
+        if blame.is_due and (posts := record.posts.get(blame.commit_id))
+    }
 
 
 def _standing(episode: Alert, sink: str, quieting: Quieting) -> str:
@@ -81,7 +94,12 @@ def _is_listed(episode: Alert, pattern: str | None) -> bool:
     return not episode.closed or any(told.queue for told in episode.told.values())
 
 
-def _episode_view(row: Row, sinks: Mapping[str, SinkRecord], quieting: Quieting) -> View:
+def _episode_view(
+    row: Row,
+    sinks: Mapping[str, SinkRecord],
+    quieting: Quieting,
+    of_commits: Mapping[tuple[str, Key, int], str],
+) -> View:
     said = described(row)
     return {
         **{name: said[name] for name in _ALWAYS},
@@ -93,7 +111,11 @@ def _episode_view(row: Row, sinks: Mapping[str, SinkRecord], quieting: Quieting)
         "acknowledged": ack_view(row.ack),
         # These asked for it, and so take it away from a fallback.
         "takenBy": [name for name in row.audience if name in sinks and sinks[name].role == "owner"],
-        "sinks": {name: str(_standing(row, name, quieting)) for name in sinks},
+        "sinks": {
+            name: of_commits.get((name, row.key, row.opened_run))
+            or str(_standing(row, name, quieting))
+            for name in sinks
+        },
     }
 
 
@@ -108,7 +130,7 @@ def sink_views(stored: StoredState, now: int) -> list[View]:
         {
             "name": name,
             "shadow": record.shadow,
-            "queued": queued[name],
+            "queued": queued[name] + sum(len(one.owed) for one in record.posts.values()),
             "fallback": record.role == "fallback",
             "digestQueued": bool(record.digest_due),
             "failingSince": time_or_none(record.failing_since),
@@ -157,6 +179,7 @@ def status_view(stored: StoredState, store: str, pattern: str | None, now: int) 
     listed = rows_of(stored, (one for one in stored.episodes if _is_listed(one, pattern)), now)
     rows = sorted(listed, key=_listing_order)
     sinks, quieting = _present_sinks(stored), Quieting(stored, now)
+    of_commits = _commit_standings(sinks)
     return {
         "cluster": stored.cluster,
         "state": store,
@@ -168,7 +191,7 @@ def status_view(stored: StoredState, store: str, pattern: str | None, now: int) 
         "sinks": sink_views(stored, now),
         "silences": silence_views(stored, now),
         "incidents": _incident_views(stored, pattern, now),
-        "episodes": [_episode_view(row, sinks, quieting) for row in rows],
+        "episodes": [_episode_view(row, sinks, quieting, of_commits) for row in rows],
     }
 
 

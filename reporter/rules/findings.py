@@ -230,6 +230,24 @@ class Links(Struct, frozen=True, gc=False):
 NO_LINKS = Links()
 
 
+class Origin(Struct, frozen=True, omit_defaults=True, gc=False):
+    """One source of an object's manifests. It is read only for a sink that posts to a forge."""
+
+    url: str = ""
+    """Without credentials, as in `ssh://host/path`. Empty for a source that is not in Git."""
+    commit: str = ""
+    """The whole id of the commit that the object is at. Empty if the status does not give it."""
+    last_good: str = ""
+    """The last commit that deployed."""
+    branch: str = ""
+    committed: int = 0
+    """When the commit came, if the status that we have read may be older than that."""
+    tried: int = 0
+    """When the controller last tried the source."""
+    is_asked: bool = False
+    """The forge has been asked for the head of the branch."""
+
+
 class Finding(Struct, frozen=True, gc=False):
     key: Key
     uid: str
@@ -258,6 +276,7 @@ class Finding(Struct, frozen=True, gc=False):
     """With `deep` it is found for grouping, even where it is not shown. It is empty if the
     messages name no cause that we know, and None if there were none to read."""
     shares: tuple[Share, ...] = ()
+    origins: tuple[Origin, ...] = ()
     audience: tuple[str, ...] = ()
     """The names of the sinks whose routes take it."""
 

@@ -31,6 +31,10 @@ class Traits(Struct, frozen=True, kw_only=True):
     """The object is not allowed to deploy just now, so its clock does not run."""
     syncing: bool = False
     """An Argo CD operation is under way."""
+    of_operation: bool = False
+    """It is about Argo CD's last operation, and not about its last comparison."""
+    blames_no_commit: bool = False
+    """It comes from the cluster or from the object's own spec, and not from the manifests."""
     between_corrections: bool = False
     """An object reads this while its controller and another writer undo each other's changes."""
     retried_as: str = ""
@@ -43,33 +47,45 @@ class Traits(Struct, frozen=True, kw_only=True):
         return not (self.pause or self.wait or self.in_flight)
 
 
-_FAILURE, _PAUSE, _ROUTINE = Traits(), Traits(pause=True), Traits(routine=True)
+_FAILURE, _PAUSE = Traits(), Traits(pause=True)
+_UNATTENDED = Traits(routine=True, blames_no_commit=True)
 _IN_FLIGHT = Traits(in_flight=True, routine=True)
 _LACKS_SOURCE = Traits(wait=True, lacks_source=True)
 _RELEASE_FAILED = Traits(fails_as="UpgradeFailed")
 
 OWN_REASONS = {
-    "Deleting": _ROUTINE,
-    "NeverReconciled": _ROUTINE,
+    "Deleting": _UNATTENDED,
+    "NeverReconciled": _UNATTENDED,
     # Argo CD
     "AutoSyncOff": _PAUSE,
     "ReconcileSkipped": _PAUSE,
     "SyncWindow": Traits(wait=True, routine=True, excused=True),
     "RollingSync": Traits(wait=True, routine=True, windowed=True),
     "SyncRunning": Traits(
-        in_flight=True, routine=True, windowed=True, syncing=True, between_corrections=True
+        in_flight=True,
+        routine=True,
+        windowed=True,
+        syncing=True,
+        of_operation=True,
+        between_corrections=True,
     ),
     "Hydrating": _IN_FLIGHT,
     "OutOfSync": Traits(routine=True, windowed=True, between_corrections=True),
-    "SelfHealOff": Traits(routine=True, windowed=True),
+    "SelfHealOff": Traits(routine=True, windowed=True, blames_no_commit=True),
     "SelfHealLoop": Traits(
-        routine=True, windowed=True, between_corrections=True, retried_as="SelfHealLoop"
+        routine=True,
+        windowed=True,
+        blames_no_commit=True,
+        between_corrections=True,
+        retried_as="SelfHealLoop",
     ),
-    "SyncRetrying": Traits(syncing=True, retried_as="SyncRetrying", fails_as="SyncFailed"),
-    "SyncFailed": Traits(retried_as="SyncRetrying"),
+    "SyncRetrying": Traits(
+        syncing=True, of_operation=True, retried_as="SyncRetrying", fails_as="SyncFailed"
+    ),
+    "SyncFailed": Traits(of_operation=True, retried_as="SyncRetrying"),
     "SyncError": _FAILURE,
     "NeedsPruning": _FAILURE,
-    "AwaitingConfirmation": _FAILURE,
+    "AwaitingConfirmation": Traits(of_operation=True),
     "HydrationFailed": _FAILURE,
     # Flux
     "Suspended": _PAUSE,
@@ -79,10 +95,10 @@ OWN_REASONS = {
     "BehindSource": Traits(wait=True, routine=True, of_source=True),
     "Reconciling": Traits(in_flight=True, routine=True, between_corrections=True),
     "RevisionNotApplied": _IN_FLIGHT,
-    "SpecNotObserved": _IN_FLIGHT,
-    "RequestNotHandled": Traits(routine=True, stays_ready=True),
-    "DriftDetected": Traits(stays_ready=True, between_corrections=True),
-    "DriftLoop": _FAILURE,
+    "SpecNotObserved": Traits(in_flight=True, routine=True, blames_no_commit=True),
+    "RequestNotHandled": Traits(routine=True, stays_ready=True, blames_no_commit=True),
+    "DriftDetected": Traits(stays_ready=True, blames_no_commit=True, between_corrections=True),
+    "DriftLoop": Traits(blames_no_commit=True),
     # Extra kinds
     "AwaitingApproval": _FAILURE,
     "PlanOnly": _FAILURE,
@@ -104,7 +120,9 @@ REASONS = OWN_REASONS | {
     "SourceUnavailable": _LACKS_SOURCE,
     "NoSourceArtifact": _LACKS_SOURCE,
     "HealthCheckFailed": Traits(awaits_health=True),
-    "Progressing": _ROUTINE,
+    "Progressing": Traits(routine=True),
+    "InvalidSpecError": Traits(blames_no_commit=True),
+    "DeletionError": Traits(blames_no_commit=True),
     "InstallFailed": _RELEASE_FAILED,
     "TestFailed": _RELEASE_FAILED,
     "RetriesExceeded": _RELEASE_FAILED,

@@ -1,21 +1,25 @@
 """Destinations. A new one is a module and a line here."""
 
-from reporter.sinks.alertmanager import AlertmanagerSink
-from reporter.sinks.amazon import SnsSink, SqsSink
-from reporter.sinks.apprise import AppriseSink
-from reporter.sinks.base import Sink
-from reporter.sinks.pagerduty import PagerDutySink
-from reporter.sinks.slack import SlackSink
-from reporter.sinks.stdout import StdoutSink
-from reporter.sinks.webhook import WebhookSink
+from pkgutil import resolve_name
+from typing import cast
 
-SINK_TYPES: dict[str, type[Sink]] = {
-    "slack": SlackSink,
-    "webhook": WebhookSink,
-    "stdout": StdoutSink,
-    "alertmanager": AlertmanagerSink,
-    "pagerduty": PagerDutySink,
-    "apprise": AppriseSink,
-    "sns": SnsSink,
-    "sqs": SqsSink,
+from reporter.sinks.base import Sink
+
+SINK_TYPES = {
+    "slack": "slack:SlackSink",
+    "webhook": "webhook:WebhookSink",
+    "stdout": "stdout:StdoutSink",
+    "alertmanager": "alertmanager:AlertmanagerSink",
+    "pagerduty": "pagerduty:PagerDutySink",
+    "apprise": "apprise:AppriseSink",
+    "sns": "amazon:SnsSink",
+    "sqs": "amazon:SqsSink",
+    "github": "forges.github:GitHubSink",
+    "gitlab": "forges.gitlab:GitLabSink",
+    "gitea": "forges.gitea:GiteaSink",
 }
+
+
+def sink_class(sink_type: str) -> type[Sink]:
+    """A sink's code is loaded only if the config has one of its type."""
+    return cast(type[Sink], resolve_name(f"{__name__}.{SINK_TYPES[sink_type]}"))

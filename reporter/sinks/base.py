@@ -8,10 +8,13 @@ from typing import ClassVar
 
 from reporter.config.settings import SinkSettings
 from reporter.config.values import Secret
+from reporter.errors import ReporterError
 from reporter.notify.outbox import Event, Outbox
 from reporter.notify.routes import Route
+from reporter.notify.stored import StoredState
 from reporter.render.guides import Guides
 from reporter.render.messages import Messages
+from reporter.rules.scans import Scan
 from reporter.transport.deadline import Deadline
 
 CHAT_EVENTS = ("stale", "blocked", "digest", "reminder", "blind")
@@ -34,6 +37,7 @@ class Sink(ABC):
     tracks = False
     repeats = False
     starts_silently = False
+    needs_deep = False
     receiver = ""
     """Once it is open: a hash of where its alerts go, if another place must hear them afresh."""
 
@@ -91,6 +95,16 @@ class Sink(ABC):
 
     def prepare(self, deadline: Deadline) -> None:  # noqa: B027 - not every sink needs it
         """Read and check the secrets. Contacts no receiver."""
+
+    def completed(
+        self, scan: Scan, stored: StoredState, deadline: Deadline
+    ) -> tuple[Scan, ReporterError | None]:
+        """The scan, with any facts that only the receiver has, and the error if it gave none."""
+        return scan, None
+
+    def test_access(self, deadline: Deadline) -> str | None:
+        """For a sink that can take no test alert: tries its secrets, and says what that showed."""
+        return None
 
     @abstractmethod
     def parcels(self, outbox: Outbox) -> Iterator[Parcel]:

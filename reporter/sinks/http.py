@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 import urllib3
 
@@ -44,6 +44,7 @@ class Endpoint:
         timeout: float,
         proxy: Secret | None = None,
         ca_file: Path | None = None,
+        max_reply_bytes: int = MAX_REPLY_BYTES,
     ) -> None:
         address = checked_url(url, deadline)
         self._url = urllib3.util.parse_url(address)._replace(auth=None)
@@ -64,7 +65,7 @@ class Endpoint:
             raise UsageError(
                 f"the proxy variable does not hold {connections.PROXY_FORMS}"
             ) from None
-        self._client = Client(connections.origin(address), pools, timeout, MAX_REPLY_BYTES)
+        self._client = Client(connections.origin(address), pools, timeout, max_reply_bytes)
 
     def add_header(self, name: str, secret: Secret, deadline: Deadline, prefix: str = "") -> None:
         if not _HEADER_NAME.fullmatch(name):
@@ -80,11 +81,14 @@ class Endpoint:
         headers: Mapping[str, str] | None = None,
         method: str = "POST",
         path: str = "",
+        query: Mapping[str, object] | None = None,
     ) -> Reply:
         """`path` is added to the URL, unless it already ends so."""
         url = self._url
         if path:
             url = url._replace(path=(url.path or "").rstrip("/").removesuffix(path) + path)
+        if query:
+            url = url._replace(query=urlencode(query))
         sent = urllib3.HTTPHeaderDict(headers)
         sent.update(self._headers)
         return self._client.request(method, url.url, body, sent, deadline)

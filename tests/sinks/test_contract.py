@@ -61,7 +61,8 @@ DESTINATIONS = {
 
 
 def test_every_sink_is_covered():
-    assert {name.split()[0] for name in DESTINATIONS} | {"stdout"} == set(SINK_TYPES)
+    tested_apart = {"stdout", "github", "gitlab", "gitea"}
+    assert {name.split()[0] for name in DESTINATIONS} | tested_apart == set(SINK_TYPES)
 
 
 @pytest.fixture(params=DESTINATIONS)

@@ -101,7 +101,7 @@ class Receiver:
                 with contextlib.suppress(OSError):
                     behaviour(self)
 
-            do_GET = do_POST = do_PUT = serve
+            do_GET = do_POST = do_PUT = do_PATCH = serve
 
             def log_message(self, *_):
                 pass

@@ -70,8 +70,8 @@
 {{- $pushgateway := ($config.metrics).pushgateway -}}
 {{- if contains "@" (toString $pushgateway) }}{{ $_ := set $secrets "metrics.pushgateway" $pushgateway }}{{ end -}}
 {{- range $index, $sink := $config.sinks -}}
-{{- range $key, $value := pick $sink "url" "token" "secret" "routing_key" -}}
-{{- $isOnlyAnAddress := and (eq $key "url") (has $sink.type (list "alertmanager" "pagerduty")) -}}
+{{- range $key, $value := pick $sink "url" "token" "secret" "routing_key" "private_key" -}}
+{{- $isOnlyAnAddress := and (eq $key "url") (has $sink.type (list "alertmanager" "pagerduty" "github" "gitlab" "gitea")) -}}
 {{- if or (not $isOnlyAnAddress) (contains "@" (toString $value)) -}}
 {{- $_ := set $secrets (printf "sinks[%d].%s" $index $key) $value -}}
 {{- end -}}

@@ -27,6 +27,12 @@ SHARED_FAULTS: dict[str, str] = {
 }
 """What is at fault, for each diagnosis that can hit many objects at once."""
 
+FAULTS_OF_MANIFESTS = (
+    *("RenderFailed", "EmptyRender", "InvalidValues", "MissingVariable", "PathNotFound"),
+    *("DecryptionFailed", "InvalidManifest", "ImmutableField", "PolicyDenied", "TooLarge"),
+)
+"""The diagnoses that blame an object's own manifests. No retry will mend these."""
+
 MAX_MESSAGES = 16
 # An immutable Job's whole pod template is quoted before the words that tell.
 MAX_CHARS = 16_384

@@ -119,10 +119,13 @@ class Deploy(Revisions, frozen=True):
 class Hydration(Allowed, frozen=True):
     phase: str = ""
     started_at: Scalar = None
+    dry_commit: Sealed = field(default=NOTHING, name="drySHA")
+    hydrated_commit: Sealed = field(default=NOTHING, name="hydratedSHA")
 
 
 class Hydrator(Allowed, frozen=True):
     current_operation: Hydration = Hydration()
+    last_successful_operation: Sealed = NOTHING
 
 
 class ResourceStatus(Allowed, frozen=True):

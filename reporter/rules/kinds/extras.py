@@ -27,7 +27,6 @@ from reporter.rules.sync_windows import Target
 IN_CLUSTER_URL = "https://kubernetes.default.svc"
 SEVERAL_CLUSTERS = "(several)"
 MAX_RESOURCES = 5
-_OF_AN_OPERATION = ("SyncFailed", "SyncRetrying", "SyncRunning", "AwaitingConfirmation")
 # A login, an email address or an account of Kubernetes. Any text can stand there.
 _USER = re.compile(r"\w[-\w.@+:]{0,99}", re.ASCII)
 # Only a short, conventional pre-release is kept, since any text can stand there.
@@ -66,7 +65,7 @@ def explain(
         resource_count=len(named),
         destination=destination(subject, showing),
         version=_version(subject) if "versions" in words else None,
-        who=_initiator(subject) if "who" in words and reason in _OF_AN_OPERATION else None,
+        who=_initiator(subject) if "who" in words and traits(reason).of_operation else None,
         project=_project(subject) if "project" in words else None,
         file=_file(trouble) if "file" in words else None,
     ), trouble.diagnosis

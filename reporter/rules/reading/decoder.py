@@ -7,7 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from reporter.rules.context import Context
-from reporter.rules.findings import Extras, Finding, Key, State, Verdict, key_of
+from reporter.rules.findings import Extras, Finding, Key, Origin, State, Verdict, key_of
 from reporter.rules.kinds import Kind, extras
 from reporter.rules.kinds.owners import ApplicationSet, routed_as_its_apps
 from reporter.rules.reading import allowed
@@ -40,6 +40,7 @@ class Decoder(msgspec.Struct, frozen=True):
     remembered: Container[Key] = ()
     late: float = 0
     """An object whose status was due before this time may turn out to be frozen."""
+    origins_of: Callable[[Object, Finding, Context], tuple[Origin, ...]] | None = None
 
     def __call__(self, item: Item) -> Finding:
         try:
@@ -72,6 +73,8 @@ class Decoder(msgspec.Struct, frozen=True):
             **fields,
         )
         finding = self._explained(finding, subject)
+        if self.origins_of:
+            finding = replace(finding, origins=self.origins_of(subject, finding, context))
         if isinstance(subject, ApplicationSet):
             finding = routed_as_its_apps(finding, subject, self.showing)
         reason, by_word = finding.verdict.reason, context.drift_age_for
