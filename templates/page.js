@@ -3,17 +3,64 @@ const FACETS = ["outcome", "state", "kind", "namespace", "cluster", "new", "root
 const FILTERS = ["q", ...FACETS];
 const PAGE_ROWS = 50;
 const form = document.querySelector("#filters");
-const roots = [...document.querySelectorAll('a[href^="#root="]')];
+const main = document.querySelector("main");
+const usualOrder = [...main.children];
+const rootLinks = [...document.querySelectorAll('a[href^="#root="]')];
 const collator = new Intl.Collator(undefined, { numeric: true });
 const chosen = () => new URLSearchParams(location.hash.slice(1));
+const rootOf = (link) => new URLSearchParams(link.hash.slice(1)).get("root");
+const cellOf = (element, column) => element.querySelector(`[data-column="${column}"]`);
 const textOf = (row) => row.text ??= [...row.element.cells].map((cell) => cell.textContent).join(" ").toLowerCase();
 
 function choose(changes, { replace = false } = {}) {
   const choice = chosen();
   for (const [name, value] of Object.entries(changes)) value ? choice.set(name, value) : choice.delete(name);
-  // Not `location.hash`, which jumps to the top when it is emptied.
+  // We do not set `location.hash`, because the page jumps to the top when that is emptied.
   history[replace ? "replaceState" : "pushState"](null, "", `#${choice}`);
   draw();
+}
+
+function readRows(body) {
+  const rows = [];
+  for (const element of body.rows) {
+    const members = JSON.parse(element.dataset.members ?? "[]").map(([facets, text]) => ({ facets, text: text.toLowerCase() }));
+    const row = { element, facets: JSON.parse(element.dataset.facets), members, parts: [] };
+    // A hidden row is one cluster's part of the row above it.
+    (element.hidden ? rows.at(-1).parts : rows).push(row);
+    Object.assign(element, { hidden: false, tabIndex: -1 });
+  }
+  return rows;
+}
+
+// A root cause is shown if any member passes, even one that the page does not list.
+function filteredRoot(row, passes) {
+  const count = row.members.filter(passes).length;
+  const cell = cellOf(row.element, "Waiting");
+  cell.querySelector(".line")?.remove();
+  if (count < row.members.length) {
+    const textContent = `${count} of them ${count === 1 ? "matches" : "match"}`;
+    cell.append(Object.assign(document.createElement("small"), { className: "line", textContent }));
+  }
+  return count ? row.element : null;
+}
+
+// An object in several clusters stays one row, which describes the worst cluster that passes.
+function filteredAcrossClusters(row, passes) {
+  const matching = row.parts.filter(passes);
+  if (matching.length === row.parts.length) return row.element;
+  if (!matching.length) return null;
+  const element = matching[0].element.cloneNode(true);
+  cellOf(element, "Clusters").firstChild.prepend(`${matching.length} of `);
+  const tags = cellOf(row.element, "Detail").querySelectorAll(".tag");
+  for (const part of matching) cellOf(element, "Detail").append(" ", tags[row.parts.indexOf(part)].cloneNode(true));
+  return element;
+}
+
+// Returns the element to show for a row, or null if the filters leave it out.
+function filtered(row, passes) {
+  if (row.members.length) return filteredRoot(row, passes);
+  if (row.parts.length) return filteredAcrossClusters(row, passes);
+  return passes(row) ? row.element : null;
 }
 
 function listing(section) {
@@ -21,17 +68,12 @@ function listing(section) {
   const more = section.querySelector(".more");
   const headers = [...section.querySelectorAll("th")];
   const sortName = `sort-${section.dataset.name}`;
-  // A hidden row is one cluster's part of the row above it.
-  const rows = [];
-  for (const element of body.rows) {
-    (element.hidden ? rows.at(-1).parts : rows).push({ element, facets: JSON.parse(element.dataset.facets), parts: [] });
-    Object.assign(element, { hidden: false, tabIndex: -1 });
-  }
+  const rows = readRows(body);
   const isNumeric = headers.map((_, column) => rows.some((row) => row.element.cells[column].dataset.order));
   let matching = [];
 
   function showMore(count) {
-    for (const row of matching.slice(body.rows.length, body.rows.length + count)) body.append(row.element);
+    for (const element of matching.slice(body.rows.length, body.rows.length + count)) body.append(element);
     const left = matching.length - body.rows.length;
     more.hidden = !left;
     more.textContent = `Show ${Math.min(left, PAGE_ROWS)} more of ${left}`;
@@ -44,13 +86,13 @@ function listing(section) {
     if (column < 0) return some;
     const keyOf = (cell) => (isNumeric[column] ? cell.dataset.order : cell.firstChild?.textContent) ?? "";
     const compare = isNumeric[column] ? (a, b) => a - b : collator.compare;
-    // No value is neither the least nor the most, so it comes last both ways.
-    return some.map((row) => [keyOf(row.element.cells[column]), row])
-      .sort(([a], [b]) => !a - !b || sign * compare(a, b)).map(([, row]) => row);
+    // A cell with no value comes last, whichever way the column is sorted.
+    return some.map((element) => [keyOf(element.cells[column]), element])
+      .sort(([a], [b]) => !a - !b || sign * compare(a, b)).map(([, element]) => element);
   }
 
   more.addEventListener("click", () => {
-    const next = matching[body.rows.length].element;
+    const next = matching[body.rows.length];
     showMore(PAGE_ROWS);
     next.focus();
   });
@@ -63,15 +105,11 @@ function listing(section) {
     const words = (choice.get("q") ?? "").toLowerCase().split(/\s+/).filter(Boolean);
     const hasWords = (row) => words.every((word) => textOf(row).includes(word));
     const passes = (row) => exact.every((name) => (row.facets[name] ?? choice.get(name)) === choice.get(name)) && hasWords(row);
-    const found = rows.map((row) => {
-      const parts = row.parts.filter(passes);
-      const isWhole = parts.length === row.parts.length || !(parts.length || exact.length);
-      return isWhole && passes(row) ? [row] : parts;
-    }).filter((some) => some.length);
-    matching = sorted(found.flat(), choice.get(sortName) ?? "");
+    const found = rows.map((row) => filtered(row, passes)).filter(Boolean);
+    matching = sorted(found, choice.get(sortName) ?? "");
     body.replaceChildren();
     showMore(count);
-    const lacking = exact.filter((name) => !(name in (rows[0].parts[0] ?? rows[0]).facets));
+    const lacking = exact.filter((name) => !(name in (rows[0].members[0] ?? rows[0].parts[0] ?? rows[0]).facets));
     section.querySelector(".whole").textContent = lacking.length ? `not filtered by ${lacking.join(", ")}` : "";
     section.querySelector("output").textContent = found.length < rows.length ? `${found.length} of ${rows.length}` : rows.length;
     section.querySelector(".none").hidden = found.length > 0;
@@ -82,24 +120,49 @@ function drawForm(choice) {
   for (const name of FILTERS) {
     const field = form.elements[name];
     const value = choice.get(name) ?? "";
-    // A link may name what this page has no row for. It must still be seen to apply.
+    // A link may name a value that no row has. The filter must still show that it applies.
     if (field?.options && ![...field.options].some((one) => one.value === value)) field.add(new Option(value, value));
     if (field?.type === "checkbox") field.checked = Boolean(value);
     else if (field && field.value !== value) field.value = value;
   }
-  const root = roots.find((link) => new URLSearchParams(link.hash.slice(1)).get("root") === choice.get("root"));
+  const root = rootLinks.find((link) => rootOf(link) === choice.get("root"));
   const rootName = root?.closest("tr").cells[1].textContent ?? "a root cause that is over";
   const said = (name) => ({ q: `“${choice.get(name)}”`, new: "new", root: `under ${rootName}` })[name] ?? `${name} ${choice.get(name)}`;
   const applied = FILTERS.filter((name) => choice.get(name)).map(said);
   form.querySelector("#applied").textContent = applied.length ? `Tables show only: ${applied.join(" · ")}` : "";
-  document.documentElement.classList.toggle("filtered", applied.length > 0);
+}
+
+// Under a filter, the rows that were asked for come first, and the overviews after them.
+function arrange(isFiltered) {
+  // Moving a section takes the focus out of it, so nothing is moved without need.
+  if (isFiltered === document.documentElement.classList.contains("filtered")) return;
+  document.documentElement.classList.toggle("filtered", isFiltered);
+  main.append(...usualOrder.filter((one) => isFiltered ? one.matches(".overview") : one !== form));
 }
 
 const listings = [...document.querySelectorAll(".listing")].map(listing);
 
 function draw(count = PAGE_ROWS) {
   drawForm(chosen());
+  arrange(FILTERS.some((name) => chosen().get(name)));
   for (const drawListing of listings) drawListing(chosen(), count);
+}
+
+const noFilters = () => Object.fromEntries(FILTERS.map((name) => [name, ""]));
+
+function showMembers(link) {
+  // The other filters are cleared, so that all the members that the link counts are shown.
+  choose({ ...noFilters(), root: rootOf(link) });
+  form.scrollIntoView();
+  // If no member is stuck yet, none is listed, and the first such row is the root's own.
+  document.querySelector(".listing:has(.whole:empty) tbody tr").focus();
+}
+
+function copyCommand(button) {
+  document.querySelector(".copy.done")?.classList.remove("done");
+  getSelection().selectAllChildren(button.previousSibling);
+  // We do not use `navigator.clipboard`, because a page that is served over plain HTTP lacks it.
+  button.classList.toggle("done", document.execCommand("copy"));
 }
 
 form.hidden = !listings.length;
@@ -111,15 +174,15 @@ form.addEventListener("input", ({ target }) => {
 form.addEventListener("submit", (event) => event.preventDefault());
 form.addEventListener("reset", (event) => {
   event.preventDefault();
-  choose(Object.fromEntries(FILTERS.map((name) => [name, ""])));
+  choose(noFilters());
 });
-document.addEventListener("click", ({ target }) => {
-  if (roots.includes(target)) setTimeout(() => document.querySelector(".listing + .listing tbody tr")?.focus());
-  if (!target.matches(".copy")) return;
-  document.querySelector(".copy.done")?.classList.remove("done");
-  getSelection().selectAllChildren(target.previousSibling);
-  // Not `navigator.clipboard`, which a page that is served over plain HTTP lacks.
-  target.classList.toggle("done", document.execCommand("copy"));
+document.addEventListener("click", (event) => {
+  const opensElsewhere = event.ctrlKey || event.metaKey || event.shiftKey;
+  if (event.target.matches(".copy")) copyCommand(event.target);
+  if (rootLinks.includes(event.target) && !opensElsewhere) {
+    event.preventDefault();
+    showMembers(event.target);
+  }
 });
 addEventListener("beforeprint", () => draw(Infinity));
 for (const event of ["hashchange", "afterprint"]) addEventListener(event, () => draw());

@@ -17,9 +17,9 @@ from reporter.render.history import (
     coverage_of,
     coverage_words,
     history_csv,
-    history_page,
     history_view,
 )
+from reporter.render.history_page import history_page
 from reporter.render.messages import camel_case
 from reporter.render.page_model import render_page
 from reporter.render.report import SCHEMA
@@ -103,7 +103,7 @@ def _echo(view: View, output: str, max_rows: int) -> None:
     if output == "json":
         echo_json(camel_case({"schema": SCHEMA} | view))
     elif output == "csv":
-        # The file has no place for these.
+        # A CSV file has no place to say what is missing, so that goes to the log.
         for one in view["clusters"]:
             (log.warning if one["gap"] else log.info)("%s", coverage_words(one))
         if not view["total"]["episodes"]:

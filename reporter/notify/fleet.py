@@ -14,6 +14,7 @@ from reporter.notify.routes import Policy, Route, sink_of
 from reporter.notify.rows import Row, by_root, incidents_among, rows_of
 from reporter.notify.stored import KindSummary, StoredState, Trend
 from reporter.rules.findings import STUCK, Counts, Finding, State, Verdict
+from reporter.rules.ordering import natural
 
 Standing = Literal["never reported", "unreadable", "quiet", "blind", "reporting"]
 _WORST_STANDING_FIRST = get_args(Standing)
@@ -29,7 +30,7 @@ class Cluster(Struct):
     """Its open episodes and incidents."""
     trend: Trend = {}
     kinds: list[KindSummary] = []
-    """Of the whole cluster, even in a team's share."""
+    """These count the whole cluster, even when the rest is narrowed to one team."""
     sinks: tuple[str, ...] = ()
     unchecked: tuple[str, ...] = ()
     shards: int = 1
@@ -106,11 +107,11 @@ def _badness(cluster: Cluster) -> tuple[int, int, int, int, str]:
     failures = sum(not row.is_pause for row in cluster.stuck)
     blocked = sum(row.state is State.BLOCKED for row in cluster.stuck)
     rank = _WORST_STANDING_FIRST.index(cluster.standing)
-    return rank, -failures, -len(cluster.stuck), -blocked, cluster.name
+    return rank, -failures, -len(cluster.stuck), -blocked, natural(cluster.name)
 
 
 def _joined(shards: Sequence[Cluster]) -> Cluster:
-    """The shards of one cluster each have a state. It stands as the worst of them does."""
+    """The shards of one cluster each have a state. The cluster takes the worst standing."""
     # Shards may overlap, and all may see one incident. A row that is stuck takes precedence.
     rows = sorted((row for one in shards for row in one.rows), key=lambda row: row.state in STUCK)
     return replace(
@@ -126,7 +127,7 @@ def _joined(shards: Sequence[Cluster]) -> Cluster:
 
 
 def _carried(cluster: Cluster, day: str) -> int:
-    """Not seeing is not recovering: on a day without a scan, a cluster is as it was last seen."""
+    """On a day without a scan, a cluster keeps its last count, so it does not seem to recover."""
     earlier = [one for one in cluster.trend if one <= day]
     if not earlier or day in cluster.trend:
         return 0
@@ -139,17 +140,22 @@ def _day(date: str, states: Sequence[Cluster]) -> Day:
     return Day(date, sum(seen) + carried, carried) if seen else Day(date, None)
 
 
+def _worst_cluster_first(row: Row) -> tuple[bool, bool, int, str]:
+    return row.is_pause, row.state is not State.BLOCKED, row.opened, natural(row.cluster)
+
+
+def _worst_object_first(rows: Sequence[Row]) -> tuple[bool, int, int, str]:
+    """Failures come before pauses, then what is stuck in most clusters, then the oldest."""
+    return rows[0].is_pause, -len(rows), min(row.opened for row in rows), natural(rows[0].key)
+
+
 def _by_object(clusters: Iterable[Cluster]) -> list[list[Row]]:
-    """Failures before pauses, and then what is stuck in most clusters."""
     rows = [row for cluster in clusters for row in cluster.stuck]
-    rows.sort(key=lambda row: (row.is_pause, row.state is not State.BLOCKED, row.opened))
+    rows.sort(key=_worst_cluster_first)
     objects = defaultdict(list)
     for row in rows:
         objects[row.key].append(row)
-    return sorted(
-        objects.values(),
-        key=lambda rows: (rows[0].is_pause, -len(rows), min(r.opened for r in rows), rows[0].key),
-    )
+    return sorted(objects.values(), key=_worst_object_first)
 
 
 def survey(states: Sequence[Cluster], expected: Sequence[str], now: int) -> Fleet:

@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from reporter.rules.findings import Destination
+from reporter.rules.ordering import natural
 from reporter.tracking.history import Record
 from reporter.tracking.silences import pattern_covers
 from reporter.tracking.tracked import Tracked
 
+RANKED = 5
 LABEL = "label:"
 GROUPS: dict[str, Callable[[Record], str | None]] = {
     "object": lambda record: f"{record.key.kind}/{record.key.path}",
@@ -23,7 +25,7 @@ GROUPS: dict[str, Callable[[Record], str | None]] = {
 }
 
 Figures = dict[str, Any]
-"""By the names that JSON and CSV give them."""
+"""The keys are the names that JSON and CSV use."""
 
 
 class Period(NamedTuple):
@@ -35,7 +37,7 @@ class Entry(NamedTuple):
     cluster: str
     record: Record
     stuck_seconds: int
-    """Only what lies within the period."""
+    """This counts only the time that lies within the period."""
     recovery_seconds: int | None
     """None if it is open, was deleted, or ended at some unknown time in a gap."""
 
@@ -68,16 +70,36 @@ def figures(entries: Sequence[Entry]) -> Figures:
         "gone": outcomes["gone"],
         "stuck_seconds": sum(one.stuck_seconds for one in entries),
         "median_recovery_seconds": round(median(times)) if times else None,
-        # By nearest rank, so that it is a time that some episode took.
+        # We take the nearest rank, so that the figure is a time that some episode really took.
         "p90_recovery_seconds": times[(9 * len(times) - 1) // 10] if times else None,
     }
 
 
 def figures_by(entries: Iterable[Entry], by: str) -> dict[str | None, Figures]:
-    """Most time stuck first. `by` is one of GROUPS, or `label:NAME`."""
+    """The group that was stuck longest comes first. `by` is one of GROUPS, or `label:NAME`."""
     value_of = GROUPS.get(by) or (lambda record: record.labels.get(by.removeprefix(LABEL)))
     groups = defaultdict(list)
     for entry in entries:
         groups[value_of(entry.record) or None].append(entry)
     found = [(value, figures(members)) for value, members in groups.items()]
-    return dict(sorted(found, key=lambda one: (-one[1]["stuck_seconds"], one[0] or "")))
+    return dict(sorted(found, key=lambda one: (-one[1]["stuck_seconds"], natural(one[0] or ""))))
+
+
+def groupings(entries: Iterable[Entry]) -> list[str]:
+    """The object, and all that may name a team: the project and each recorded label."""
+    labels = {name for one in entries for name in one.record.labels}
+    return ["object", "project", *(LABEL + name for name in sorted(labels, key=natural))]
+
+
+def most_episodes(groups: dict[str | None, Figures]) -> dict[str | None, Figures]:
+    return _highest(groups, "episodes")
+
+
+def slowest_to_recover(groups: dict[str | None, Figures]) -> dict[str | None, Figures]:
+    return _highest(groups, "median_recovery_seconds")
+
+
+def _highest(groups: dict[str | None, Figures], figure: str) -> dict[str | None, Figures]:
+    """Groups that tie keep their order. One with no name, or without the figure, is left out."""
+    known = [(value, one) for value, one in groups.items() if value and one[figure] is not None]
+    return dict(sorted(known, key=lambda group: -group[1][figure])[:RANKED])

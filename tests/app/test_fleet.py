@@ -55,7 +55,7 @@ Clusters, worst first
 ✗ us: 1 blocked
 ✓ 1 with nothing stuck
 
-Stuck objects
+Stuck objects, pauses last
 ✗ Kustomization flux/base, stale (BuildFailed), open 1m, in eu
 ✗ Kustomization flux/dns, blocked (Suspended), open 1m, in 2 clusters: eu, us
 ✗ Application pay/ledger, blocked (AutoSyncOff), open 1m, in eu

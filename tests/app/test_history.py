@@ -118,6 +118,36 @@ def test_text(world):
     assert "nothing matched" in world.call("history", "typo").out
 
 
+def test_the_rankings_come_before_the_episodes_in_text_markdown_and_json(world):
+    fail_and_recover(world, "slow")
+    for _ in range(2):
+        fail_and_recover(world, "often", lasting=10 * MINUTE)
+    assert world.call("history").out.split("\n\n")[1:3] == [
+        "Breaks most, by object\n"
+        "OBJECT                    EPISODES  STUCK IN PERIOD\n"
+        "Kustomization/flux/often  2         20m\n"
+        "Kustomization/flux/slow   1         1h",
+        "Slowest to mend, by object\n"
+        "OBJECT                    EPISODES  MEDIAN TO RECOVER\n"
+        "Kustomization/flux/slow   1         1h\n"
+        "Kustomization/flux/often  2         10m",
+    ]
+    markdown = world.call("history", "-o", "markdown").out
+    assert markdown.index("### Slowest to mend") < markdown.index("### Episodes")
+    [ranking] = history(world)["rankings"]
+    assert ranking["mostEpisodes"][0]["value"] == "Kustomization/flux/often"
+    assert ranking["slowestToRecover"][0]["medianRecoverySeconds"] == HOUR
+    assert history(world, "slow")["rankings"] == []
+
+
+def test_a_project_is_given_only_if_it_is_under_show(world):
+    world.put(blocked_app("web", spec={"project": "shop"}))
+    for show, project in [([], None), (["project"], "shop")]:
+        world.config["show"] = show
+        world.run()
+        assert history(world)["episodes"][0]["project"] == project
+
+
 def test_a_cell_stays_text_in_a_spreadsheet(world):
     world.config["show_labels"] = ["version"]
     names = ['=HYPERLINK("x")', "+1", "-1", "@a", "007", "1e5"]

@@ -1,35 +1,30 @@
-from itertools import pairwise
+"""What all pages share, in a real browser."""
 
 import pytest
 from markdown_it import MarkdownIt
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from reporter.rules.explaining.advice import next_step
 from reporter.rules.times import DAY, HOUR, format_time
-from tests.support.command import in_process
-from tests.support.estates import report, unreachable_apps
 from tests.support.objects import (
     NOW,
     app,
     blocked_app,
     failing,
-    kustomization,
-    merged,
     source,
     suspended,
     waiting,
 )
+from tests.support.pages import column, overflowing, row
 from tests.support.receiver import answer
-from tests.support.tools import program
-from tests.support.world import World
 
 HOSTILE = "<img src=x onerror=document.title=1>|[a](b)*c*`d`"
 COMMANDS = ["scan", "digest", "fleet", "history"]
-# The words of a cell that take more than one line.
-BROKEN_WORDS = """cells => cells.flatMap(cell => {
+# Finds the matches of a pattern that are drawn on more than one line.
+BROKEN_WORDS = """(cells, pattern) => cells.flatMap(cell => {
   const texts = document.createTreeWalker(cell, NodeFilter.SHOW_TEXT), broken = [];
   for (let node; node = texts.nextNode();) {
-    for (const word of node.data.matchAll(/\\w+/g)) {
+    for (const word of node.data.matchAll(new RegExp(pattern, "g"))) {
       const range = new Range();
       range.setStart(node, word.index);
       range.setEnd(node, word.index + word[0].length);
@@ -38,22 +33,6 @@ BROKEN_WORDS = """cells => cells.flatMap(cell => {
   }
   return broken;
 })"""
-TEXT_BOXES = """labels => labels.map(label => {
-  const range = new Range();
-  range.selectNodeContents(label);
-  return [range.getBoundingClientRect().left, range.getBoundingClientRect().right];
-})"""
-QUIET_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = program("chromium", "chromium-browser", "google-chrome")
-    with sync_playwright() as playwright:
-        nowhere = "--host-resolver-rules=MAP * ~NOTFOUND"
-        browser = playwright.chromium.launch(executable_path=path, args=[*QUIET_FLAGS, nowhere])
-        yield browser
-        browser.close()
 
 
 @pytest.fixture
@@ -65,46 +44,6 @@ def estate(world):
     world.run(after=9 * DAY)
     world.now += 20 * HOUR
     world.put(app("deploying", "OutOfSync", at=world.now))
-
-
-@pytest.fixture
-def render(world):
-    def render(command, output, *flags, code=0):
-        if command != "fleet":
-            return world.call(command, "-o", output, *flags, code=code).out
-        config = world.arguments("run")[2]
-        return in_process(
-            "fleet", "--config", config, "--now", format_time(world.now), "-o", output, *flags
-        ).out
-
-    return render
-
-
-@pytest.fixture
-def show(browser, render, tmp_path):
-    def show(command, *flags, width=1280, code=0, **options):
-        path = tmp_path / "page.html"
-        path.write_text(render(command, "html", *flags, code=code))
-        page = browser.new_page(viewport={"width": width, "height": 800}, **options)
-        page.on("request", lambda request: show.requests.append(request.url))
-        page.on("pageerror", lambda error: errors.append(error))
-        page.goto(path.as_uri())
-        return page
-
-    show.requests, errors = [], []
-    yield show
-    for context in browser.contexts:
-        context.close()
-    assert errors == []
-
-
-def column(page, name):
-    return page.locator(f'tr:visible td[data-column="{name}"] > .text').all_inner_texts()
-
-
-def row(page, name, title=None):
-    table = page.locator(f'[data-name="{title}"]') if title else page
-    return table.locator("tr", has=page.locator('[data-column="Object"] > .text', has_text=name))
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -121,11 +60,10 @@ def test_html_is_one_file_that_fits_any_screen_and_keeps_names_as_text(
     assert page.locator("#trend li").count() == (15 if command in ("digest", "fleet") else 0)
     for width in (360, 768, 1200):
         page.set_viewport_size({"width": width, "height": 800})
-        overflowing = "all => all.filter(one => one.scrollWidth > one.clientWidth).length"
-        assert page.locator("html, .card").evaluate_all(overflowing) == 0
-        assert page.locator("td, h3").evaluate_all(BROKEN_WORDS) == []
+        assert overflowing(page) == 0
+        assert page.locator(".listing td, h3").evaluate_all(BROKEN_WORDS, r"\w+") == []
         # Each column's values stand under each other, however narrow the screen.
-        reasons = page.locator("#filters + .listing").locator('td[data-column="Reason"]')
+        reasons = page.locator(".listing").first.locator('td[data-column="Reason"]')
         assert (
             len(set(reasons.evaluate_all("all => all.map(e => e.getBoundingClientRect().x)"))) == 1
         )
@@ -152,29 +90,6 @@ def test_a_row_has_its_cause_next_step_command_and_link(estate, show, render, co
     assert f"<td>BuildFailed</td>\n<td>{place}</td>\n<td>1 waiting</td>" in html
 
 
-@pytest.mark.parametrize("command", ["scan", "digest", "fleet"])
-def test_roots_count_as_messages_do_and_lead_to_their_rows(world, show, command):
-    depends = {"spec": {"dependsOn": [{"name": "base"}]}}
-    world.config |= {"deep": True, "show": ["destination"]}
-    world.put(source(), failing("base"), *(waiting(f"w{n}", "base") for n in range(11)))
-    world.put(suspended("paused", **depends), merged(failing("own"), depends), *unreachable_apps(4))
-    messages = world.run().out + world.run().out + world.run().out
-    assert ("11 waiting on it" in messages, "4 apps affected" in messages) == (True, True)
-    assert "11 waiting on it" in world.call("digest", "-o", "text").out
-
-    page = show(command)
-    assert column(page, "Root") == ["Kustomization flux/base", "Incident SharedDestination"]
-    assert column(page, "Where") == ["prod-eu", "edge, from prod-eu"]
-    assert page.locator("h1").inner_text().startswith(("18 need", "1 cluster"))
-    page.get_by_role("link", name="11 waiting").click()
-    expect(page.locator("output").nth(1)).to_have_text("11 of 18")
-    assert sorted(column(page, "Object")) == sorted(f"flux/w{n}" for n in range(11))
-    page.get_by_role("link", name="4 affected").click()
-    expect(page.locator("output").nth(1)).to_have_text("4 of 18")
-    assert column(page, "Object") == [f"argocd/edge-{n}" for n in range(4)]
-    assert page.locator("#applied").inner_text().endswith("under Incident SharedDestination")
-
-
 def test_the_table_sorts_and_searches(estate, show):
     page = show("digest")
     page.get_by_role("button", name="Open").click()
@@ -183,7 +98,7 @@ def test_the_table_sorts_and_searches(estate, show):
     assert column(page, "Open")[0] == "20h"
     page.get_by_role("searchbox").press_sequentially("STALE flux/")
     assert sorted(column(page, "Object")) == ["flux/base", "flux/web"]
-    assert page.locator("output").last.inner_text() == "2 of 4"
+    assert page.locator("output").first.inner_text() == "2 of 4"
     page.go_back()
     expect(page.locator("output").last).to_have_text("4")
 
@@ -258,47 +173,6 @@ def test_a_failed_and_a_forbidden_list_are_in_the_headline(
     live.call("scan", "--fail-on", "empty", code=3)
 
 
-def test_what_broke_again_or_is_acknowledged_says_so(world, show):
-    for make in (suspended, kustomization, suspended):
-        world.put(make("dns"))
-        world.run()
-    world.call("ack", "dns", "--for", "1h", "--by", "kim", "--comment", "on it")
-    page = show("digest")
-    assert "recovered, then broke again" in row(page, "dns", "needs-a-person").inner_text()
-    assert "Acknowledged by kim until" in row(page, "dns", "needs-a-person").inner_text()
-    assert page.locator('[data-name="recovered"]').count() == 0
-    for words, count in [("kim on it", 1), ("flux get kustomizations dns", 1), ("copy", 0)]:
-        page.get_by_role("searchbox").fill(words)
-        assert len(column(page, "Object")) == count
-
-
-def test_the_fleet_marks_what_it_does_not_know(world, show, tmp_path):
-    for name, days in [("dead", [-2]), ("live", [-2, -1, 0])]:
-        other = World(tmp_path)
-        other.config |= {"cluster": name, "state": f"file://{tmp_path}/states/{name}"}
-        other.put(*(suspended(f"k{n}") for n in range(1000 if name == "dead" else 1)))
-        for day in days:
-            other.now = NOW + day * DAY
-            other.call("run")
-    other.call("silence", "k0", "--for", "1h")
-    page = show("fleet", "--state", tmp_path / "states", "--expect", "absent", width=360)
-    assert column(page, "Standing") == ["✗ never reported", "✗ not reporting", "reporting"]
-    assert column(page, "Stuck") == ["unknown", "1000", "1"]
-    assert "quiet" not in page.locator('[data-name="clusters-that-need-a-look"]').inner_text()
-    shared = page.locator('[data-name="stuck-objects"] tbody tr').first
-    assert shared.locator(".tag").all_inner_texts() == [
-        "dead (not reporting): blocked 2d",
-        "live: blocked 2d, kept quiet",
-    ]
-    assert page.locator("#trend li span").all_inner_texts()[-4:] == ["1001"] * 4
-    assert page.locator("#trend .carried").count() == 2
-    for labels in ("#trend li span", "#trend b"):
-        boxes = page.locator(labels).evaluate_all(TEXT_BOXES)
-        assert all(left[1] <= right[0] for left, right in pairwise(boxes))
-    page.get_by_label("Cluster", exact=True).select_option("live")
-    assert (column(page, "Cluster"), column(page, "Object")) == (["live"], ["flux/k0"])
-
-
 def test_ten_thousand_rows_filter_and_sort_within_a_second(world, show):
     world.put(*(suspended(f"k{n * 7919 % 10_000}", namespace=f"ns{n % 50}") for n in range(10_000)))
     page = show("scan")
@@ -337,44 +211,27 @@ def test_a_command_is_copied_and_filters_are_cleared_by_keyboard(estate, show):
     assert page.locator("output").last.inner_text() == "4"
 
 
-def test_a_filtered_fleet_shows_that_clusters_own_row_and_marks_what_is_not_filtered(
-    show, tmp_path
-):
-    report(tmp_path, "eu", suspended("dns"), since=3 * DAY)
-    report(tmp_path, "us", failing("dns"))
-    for n in range(30):
-        report(tmp_path, f"calm-{n}", app("fine"))
-    page = show("fleet", "--state", tmp_path / "states", "--now", format_time(NOW), width=360)
-    assert row(page, "flux/dns").bounding_box()["y"] < 800
-    assert (column(page, "Clusters"), page.locator(".whole:visible").count()) == (["2 clusters"], 0)
-    page.get_by_label("Cluster", exact=True).select_option("eu")
-    seen = [column(page, name) for name in ("State", "Reason", "Open", "Clusters")]
-    assert seen == [["✗ blocked"], ["Suspended"], ["3d"], ["eu"]]
-    assert "flux resume kustomization dns" in page.locator(".step").inner_text()
-    for figure in ("h1", ".kinds", "#trend"):
-        assert "not filtered" in page.locator(figure).inner_text()
-    page.get_by_label("State", exact=True).select_option("blocked")
-    assert page.get_by_text("not filtered by state").count() == 2
+def test_a_command_never_wraps_inside_a_flag(world, show):
+    world.put(failing("base"), blocked_app("billing"))
+    page = show("scan")
+    commands = page.locator("code, .step")
+    assert {"-n", "--show-operation"} <= set(" ".join(commands.all_inner_texts()).split())
+    for width in range(320, 720, 8):
+        page.set_viewport_size({"width": width, "height": 800})
+        assert commands.evaluate_all(BROKEN_WORDS, r"(?<!\S)-\S+") == []
 
 
-def test_history_filters_by_outcome_and_sorts_what_never_recovered_last(world, show):
-    def team(name):
-        return {"metadata": {"labels": {"team": name}}}
-
-    world.config["show_labels"] = ["team"]
-    world.put(*(suspended(name, **team(name)) for name in ("quick", "slow", "never")))
+@pytest.mark.parametrize("command", COMMANDS)
+def test_names_sort_naturally(world, show, command):
+    world.put(*(suspended(f"web-{n}", namespace=f"prod-{n}") for n in (10, 2, 1)))
     world.run()
-    for name in ("quick", "slow"):
-        world.put(kustomization(name, **team(name)))
-        world.run()
-    page = show("history")
-    assert column(page, "State") == ["✗ blocked", "was blocked", "was blocked"]
-    page.get_by_label("Outcome").select_option("open")
-    assert column(page, "label:team") == ["never"]
-    page = show("history", "--by", "label:team")
-    for order in (["slow", "quick", "never"], ["quick", "slow", "never"]):
-        page.get_by_role("button", name="Median to recover").click()
-        assert column(page, "label:team") == order
+    page, names = show(command), ["prod-1/web-1", "prod-2/web-2", "prod-10/web-10"]
+    assert column(page, "Object") == names
+    options = page.get_by_label("Namespace").locator("option").all_inner_texts()
+    assert options[1:] == ["prod-1", "prod-2", "prod-10"]
+    for order in (names, names[::-1]):
+        page.get_by_role("button", name="Object").click()
+        assert column(page, "Object") == order
 
 
 def test_a_phones_controls_can_be_tapped(estate, show):

@@ -3,7 +3,14 @@
 import pytest
 from msgspec.structs import replace
 
-from reporter.tracking.figures import Period, entries_of, figures, figures_by
+from reporter.tracking.figures import (
+    Period,
+    entries_of,
+    figures,
+    figures_by,
+    most_episodes,
+    slowest_to_recover,
+)
 from reporter.tracking.history import History, remember
 from tests.support.episodes import episode, state
 from tests.support.objects import NOW
@@ -70,3 +77,11 @@ def test_groups_that_tie_are_in_order_of_name_and_an_empty_name_is_none():
 def test_the_group_that_was_stuck_longest_comes_first():
     found = entries(episode(name="a", stuck=2), episode(name="b", stuck=1))
     assert list(figures_by(found, "object")) == ["Kustomization/flux/b", "Kustomization/flux/a"]
+
+
+def test_a_ranking_has_five_named_groups_and_breaks_ties_in_natural_order():
+    reasons = ["", "", "", "R12", *(f"R{n}" for n in range(12, 6, -1))]
+    episodes = [episode(reason=one, name=str(n), stuck=1) for n, one in enumerate(reasons)]
+    groups = figures_by(entries(*episodes), "reason")
+    assert list(most_episodes(groups)) == ["R12", "R7", "R8", "R9", "R10"]
+    assert slowest_to_recover(groups) == {}
