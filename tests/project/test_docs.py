@@ -1,7 +1,9 @@
 """The manual's examples and tables, held against the product."""
 
+import json
 import re
 import shlex
+from typing import get_args
 
 import click
 import pytest
@@ -9,12 +11,15 @@ import pytest
 from reporter.cli import cli
 from reporter.config.loading import load_settings
 from reporter.config.settings import Settings
+from reporter.rules.reading.showing import Shown
+from reporter.rules.times import DAY
 from reporter.sinks import SINK_TYPES
 from tests.support.command import in_process
-from tests.support.objects import suspended
+from tests.support.objects import NOW, app, blocked_app, suspended
 from tests.support.tools import ROOT
 
-PAGES = {path: path.read_text() for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+PATHS = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+PAGES = {path: path.read_text() for path in PATHS}
 
 
 def page(name):
@@ -27,14 +32,16 @@ def blocks(text, language):
 
 CONFIGS = [
     block
-    for name in ("configuration", "routing", "sinks", "digest", "show")
+    for name in ("configuration", "routing", "rules", "sinks", "digest", "show")
     for block in blocks(page(f"docs/{name}.md"), "yaml")
 ]
+COMMAND = r"^(?:\$| *) ?(drift-reporter [^>|\n]*)"
 COMMANDS = [
-    shlex.split(line)[1:]
+    shlex.split(line, comments=True)[1:]
     for text in PAGES.values()
-    for block in blocks(text, "sh")
-    for line in re.findall(r"^drift-reporter [^#>|\n]*", block.replace("\\\n", ""), re.MULTILINE)
+    for language in ("sh", "bash", "console")
+    for block in blocks(text, language)
+    for line in re.findall(COMMAND, block.replace("\\\n", ""), re.MULTILINE)
 ]
 
 
@@ -50,6 +57,36 @@ def test_command_examples_use_flags_that_exist(words):
     command = getattr(command, "commands", {}).get(words[1] if words[1:] else "", command)
     known = {name for parameter in command.params for name in parameter.opts}
     assert {word for word in words if re.match(r"--?[a-z]", word)} <= known
+
+
+def test_every_command_and_every_word_of_show_is_documented():
+    commands = cli.list_commands(click.Context(cli))
+    assert [one for one in commands if f"`{one}`" not in page("docs/commands.md")] == []
+    for word in get_args(Shown):
+        assert f"| `{word}` |" in page("docs/show.md")
+        assert f"| `show: {word}` |" in page("docs/privacy.md")
+
+
+def test_the_json_samples_are_what_is_printed_and_sent(world, hook):
+    world.put(app("billing", namespace="shop"))
+    world.run()
+    world.put(blocked_app("billing", namespace="shop", at=NOW - 6 * DAY))
+    world.run()
+    report = world.call("scan", "-n", "shop", "-o", "json").json()
+    report["kinds"] = report["kinds"][:1]
+    for name, real in {"sinks": hook.take()[0], "commands": report}.items():
+        sample = json.loads(blocks(page(f"docs/{name}.md"), "json")[0])
+        assert sample == shortened(real, like=sample)
+
+
+def shortened(real, like):
+    """With each text cut short where the sample's ends in an ellipsis."""
+    if isinstance(real, dict) and isinstance(like, dict):
+        return {key: shortened(value, like.get(key)) for key, value in real.items()}
+    if isinstance(real, list) and like:
+        return [shortened(item, like[0]) for item in real]
+    is_cut = isinstance(like, str) and like.endswith("…") and str(real).startswith(like[:-1])
+    return like if is_cut else real
 
 
 def test_every_key_is_documented():

@@ -18,6 +18,7 @@ import pytest
 import yaml
 
 from reporter.cli import invoke
+from tests.conftest import TEST_SETTINGS
 from tests.deploy.rendering import by_kind_and_name, helm
 from tests.support.command import in_process
 from tests.support.receiver import PagerDuty, SlackWebhook
@@ -52,6 +53,9 @@ class Reader:
         self.code, self.commands = 0, 0
 
     def follow(self, guide):
+        # `check` would remark on the tests' own variables.
+        for name in TEST_SETTINGS:
+            self.monkeypatch.delenv(name, raising=False)
         path = GUIDES / f"{guide}.md"
         text = path.read_text()
         if (updated := BLOCK.sub(self._block, text)) != text:
