@@ -19,7 +19,7 @@ import yaml
 
 from reporter.cli import invoke
 from tests.conftest import TEST_SETTINGS
-from tests.deploy.rendering import by_kind_and_name, helm
+from tests.deploy.rendering import by_kind_and_name, chart_objects, helm
 from tests.support.command import in_process
 from tests.support.receiver import PagerDuty, SlackWebhook
 from tests.support.tools import ROOT
@@ -145,6 +145,11 @@ def test_a_sample_fits_only_what_it_shows():
     assert not fits("", "a\n")
 
 
+def configs_in(objects):
+    maps = (one.get("data", {}) for (kind, _), one in objects.items() if kind == "ConfigMap")
+    return [text for data in maps for name, text in data.items() if name.endswith(".yaml")]
+
+
 @pytest.mark.parametrize("guide", ["first-alert", "hub", "many-clusters"])
 def test_its_helm_install_renders_configs_that_are_valid(guide, reader, monkeypatch):
     for block in blocks(guide, "yaml"):
@@ -153,18 +158,24 @@ def test_its_helm_install_renders_configs_that_are_valid(guide, reader, monkeypa
     [arguments] = re.findall(r"^helm install (.*)", script, re.MULTILINE)
     arguments = arguments.replace("$SLACK_WEBHOOK_URL", reader.slack.url)
     rendered = by_kind_and_name(helm("template", *shlex.split(arguments)).stdout)
-    configs = [
-        text
-        for (kind, _), one in rendered.items()
-        if kind == "ConfigMap"
-        for name, text in one.get("data", {}).items()
-        if name.endswith(".yaml")
-    ]
+    configs = configs_in(rendered)
     assert len(configs) == (2 if guide == "many-clusters" else 1)
     for config in configs:
         monkeypatch.setenv("DRIFT_REPORTER_CONFIG_YAML", config)
         result = in_process("check", "--offline")
         assert result.code == 0, result
+
+
+@pytest.mark.parametrize("guide", ["shadow-trial", "migrating"])
+def test_the_chart_takes_its_sinks(guide):
+    configs = list(map(yaml.safe_load, blocks(guide, "yaml")))
+    assert configs
+    for config in configs:
+        top = {key: config.pop(key) for key in ("cluster", "deep")}
+        del config["state"]
+        objects = chart_objects(**top, existingSecret="secrets", config=config)
+        [rendered] = configs_in(objects)
+        assert yaml.safe_load(rendered)["sinks"] == config["sinks"]
 
 
 def test_the_hub_guide_quotes_the_values_file():
