@@ -179,7 +179,7 @@ class Bundler:
 
     def _of_incident(self, incident: Incident, members: Sequence[Alert]) -> Description:
         """A team hears that others share the fault, and is not told to do the platform's work."""
-        said, route = described(incident, members, self._now), self._route
+        said, route = described(incident, members), self._route
         others = self._situation.sizes[incident.key] - len(members)
         if others <= 0 or route.is_the_platforms or not route.is_chat:
             return said

@@ -61,6 +61,8 @@ def skip_idle_digests(stored: StoredState, run: Run) -> StoredState:
         if not is_optional:
             continue
         digest = compose(stored, run.scan, run.policy, route)
-        if digest.is_idle and not any(trial.alerts for trial in digest.trials):
+        # A trial is news for a general digest, but not for one that is about a few objects.
+        has_trial_news = not route.match and any(trial.alerts for trial in digest.trials)
+        if digest.is_idle and not has_trial_news:
             sinks[route.name] = after_digest(sinks[route.name], digest)
     return replace(stored, sinks=sinks)

@@ -33,12 +33,11 @@ def members_by_alert(episodes: Iterable[Alert]) -> dict[tuple[str, Key], list[Al
     return members
 
 
-def described(incident: Incident, members: Sequence[Episode], now: int) -> Description:
+def described(incident: Incident, members: Sequence[Episode]) -> Description:
     """The incident, with the state and the age of these members."""
     is_blocked = any(one.state is State.BLOCKED and not one.paused for one in members)
     # A member may have been failing in another way before the incident began.
     since = max(incident.began, min(one.clock.since for one in members))
+    age = max(one.clock.seen for one in members) - since
     state = State.BLOCKED if is_blocked else State.STALE
-    return replace(
-        incident.description, state=state, detail=f"failing for {format_age(now - since)}"
-    )
+    return replace(incident.description, state=state, detail=f"failing for {format_age(age)}")

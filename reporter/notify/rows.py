@@ -66,7 +66,7 @@ def incidents_among(rows: Iterable[Row], stored: StoredState, now: int) -> Itera
             acks = [one.ack for one in some if one.ack]
             yield Row(
                 key=incident.key,
-                description=described(incident, some, now),
+                description=described(incident, some),
                 opened=since,
                 stuck=since,
                 cluster=stored.cluster,

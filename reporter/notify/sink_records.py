@@ -96,7 +96,8 @@ def _renamed(stored: StoredState, names: Mapping[str, str | None]) -> StoredStat
         return {new: one for old, one in by_sink.items() if (new := names.get(old, old))}
 
     def renamed(alert: Alert) -> Alert:
-        audience = tuple(moved(dict.fromkeys(alert.audience)))
+        # This run's routes have given the audience, so a sink that starts afresh stays in it.
+        audience = tuple(dict.fromkeys(names.get(name) or name for name in alert.audience))
         return replace(alert, audience=audience, told=moved(alert.told))
 
     if not names:

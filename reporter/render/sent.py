@@ -108,5 +108,7 @@ def sent_lines(view: View, max_rows: int) -> Iterator[str]:
     width = max((len(_receiver(one)) for one in shown), default=0)
     for one in shown:
         members = plural(one["members"], "member") if one["members"] else None
-        about = joined(", ", one["subject"], one["reason"], members)
-        yield f"{one['time']}  {_receiver(one):<{width}}  {one['event']:<8}  {about}"
+        about = joined(
+            ", ", one["subject"] if one["event"] != "digest" else "", one["reason"], members
+        )
+        yield f"{one['time']}  {_receiver(one):<{width}}  {one['event']:<8}  {about}".rstrip()

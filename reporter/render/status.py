@@ -23,7 +23,7 @@ _OF_AN_INCIDENT = ("state", "reason", "diagnosis", "detail")
 _MEANINGS = {
     "queued": "it goes out when the sink takes it",
     "pending": "not stale or blocked yet",
-    "recorded": "it was already so at the sink's silent first run",
+    "recorded": "it was already so at the sink's first run, which announced nothing",
     "dropped": "the receiver rejected it, or it expired",
     Quiet.HELD: "it is announced at the next run if it stands",
     Quiet.UNSUBSCRIBED: "the sink's events leave this state out",

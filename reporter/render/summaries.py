@@ -16,6 +16,7 @@ from reporter.render.views import Guide, View, identity, row_view, time_or_none
 from reporter.render.words import counted, counts_text, few, joined, plural
 from reporter.rules.findings import STUCK, Counts, Description, State
 from reporter.rules.kinds import Kinds
+from reporter.rules.ordering import natural
 from reporter.rules.scans import Scope
 from reporter.rules.times import DAY, HOUR, format_age, format_time
 from reporter.tracking.silences import Silence
@@ -261,14 +262,14 @@ def _shared_view(rows: Sequence[Row], now: int, kinds: Kinds) -> View:
         "states": dict(Counter(str(row.state) for row in rows)),
         "reasons": list(dict.fromkeys(row.reason or "" for row in rows)),
         **since(min(row.opened for row in rows)),
-        "clusters": sorted(row.cluster for row in rows),
+        "clusters": sorted((row.cluster for row in rows), key=natural),
         "by_cluster": [
             {"cluster": row.cluster, "state": str(row.state), "reason": row.reason}
             | since(row.opened)
             for row in rows
         ],
-        "quiet_in": sorted(row.cluster for row in rows if row.quiet),
-        "last_seen_in": sorted(row.cluster for row in rows if row.last_seen),
+        "quiet_in": sorted((row.cluster for row in rows if row.quiet), key=natural),
+        "last_seen_in": sorted((row.cluster for row in rows if row.last_seen), key=natural),
     }
 
 

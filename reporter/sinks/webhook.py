@@ -12,7 +12,7 @@ from urllib.parse import quote
 import msgspec
 
 from reporter.config.values import Secret
-from reporter.notify.outbox import Event, ObjectEvent, Outbox
+from reporter.notify.outbox import BlindEvent, DigestEvent, Event, ObjectEvent, Outbox
 from reporter.sinks.base import Parcel
 from reporter.sinks.http import OwnServerSettings, OwnServerSink
 from reporter.transport.deadline import Deadline
@@ -42,7 +42,7 @@ class WebhookSink(OwnServerSink):
             body = self._body(event, outbox)
             yield Parcel([event], body, partial(self._post, event.id, body.encode()))
 
-    def _body(self, event: Event, outbox: Outbox) -> str:
+    def _body(self, event: ObjectEvent | BlindEvent | DigestEvent, outbox: Outbox) -> str:
         envelope = self.messages.envelope(event, outbox)
         if self.settings.body and (
             custom := self.messages.custom_body(self.settings.body, envelope)

@@ -91,7 +91,7 @@ def test_a_sink_that_leaves_shadow_or_changes_its_type_is_new(world, serving, be
     pager = serving(PagerDuty())
     live = {"url": pager.url, "routing_key": pager.ROUTING_KEY, "first_run": "announce"}
     world.config["sinks"] = [TRIAL | live | {"shadow": False}]
-    world.run_for(15 * MINUTE)
+    world.run()
     assert pager.actions() == [("trigger", "x")]
     assert [one["shadow"] for one in log(world)["entries"]] == [before is TRIAL, False]
 
