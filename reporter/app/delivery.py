@@ -15,7 +15,7 @@ from reporter.notify.receipts import Receipt
 from reporter.notify.routes import sink_of
 from reporter.sinks.base import Parcel, Sink
 from reporter.tracking.episodes import EpisodeId
-from reporter.transport.deadline import Deadline, Stop, in_background
+from reporter.transport.deadline import Stop, in_background
 from reporter.transport.retry import with_retries
 
 CHECKPOINT_SECONDS = 2.0
@@ -93,11 +93,6 @@ def delivery_errors(deliveries: dict[str, Delivery]) -> dict[str, str]:
     return {name: f"sink '{name}': {one.error}" for name, one in deliveries.items() if one.error}
 
 
-def _withhold(deadline: Deadline) -> str | None:
-    """Takes the place of the request for a sink in shadow, whose events then count as delivered."""
-    return None
-
-
 class _Sender:
     def __init__(self, sink: Sink, outbox: Outbox, budget: Budget, receipts: list[Receipt]) -> None:
         self.sink = sink
@@ -134,7 +129,9 @@ class _Sender:
 
     def _send(self, parcel: Parcel) -> None:
         name, delivery, budget = self.sink.name, self.delivery, self._budget
-        attempt = partial(_withhold if self.sink.is_shadow else parcel.send, budget.finishing)
+        attempt = partial(parcel.send, budget.finishing)
+        if self.sink.is_shadow:
+            attempt = partial(self.sink.withhold, parcel)
         try:
             thread = attempt() if self._failures_in_a_row else with_retries(attempt, budget.sending)
         except RejectedError as error:

@@ -26,7 +26,7 @@ from reporter.tracking.figures import (
 _EPISODE_FIELDS = (
     *("cluster", "kind", "namespace", "name", "state", "reason", "diagnosis", "destination"),
     *("cause", "first_seen", "stuck_at", "closed_at", "outcome"),
-    *("stuck_seconds", "recovery_seconds", "project"),
+    *("stuck_seconds", "recovery_seconds"),
 )
 GAPS_NAMED = 3
 # A spreadsheet runs text such as `=1+1` as a formula, and turns `1.10` into a number or a date.
@@ -131,9 +131,11 @@ def history_csv(view: View) -> str:
         rows = [[view["by"], *view["total"]], *(one.values() for one in view["groups"])]
     else:
         labels = label_names(view)
-        rows = [[*_EPISODE_FIELDS, *(LABEL + name for name in labels)]]
+        rows = [[*_EPISODE_FIELDS, *(LABEL + name for name in labels), "project"]]
         for one in view["episodes"]:
-            rows.append([*map(one.get, _EPISODE_FIELDS), *map(one["labels"].get, labels)])
+            rows.append(
+                [*map(one.get, _EPISODE_FIELDS), *map(one["labels"].get, labels), one["project"]]
+            )
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(map(_kept_as_text, row) for row in rows)
     return text.getvalue()

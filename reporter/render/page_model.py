@@ -21,6 +21,7 @@ _MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]|~#!$<>&@]|:(?=//)")
 class Note(NamedTuple):
     text: str
     style: Literal["line", "tag", "step", "code", "link"] = "line"
+    """In a `step`, each command stands between backticks."""
     link: str | None = None
 
 

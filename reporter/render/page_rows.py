@@ -21,7 +21,7 @@ def cluster_words(row: Row) -> str:
 
 
 def advice_notes(view: View) -> list[Note]:
-    notes = [Note(view["next_step"], "step"), Note(view["command"], "code")]
+    notes = [Note("`".join(view["next_step_parts"]), "step"), Note(view["command"], "code")]
     notes += [Note(words, "link", view[name]) for name, words in _LINKS.items() if view[name]]
     return [note for note in notes if note.text]
 

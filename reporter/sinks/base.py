@@ -102,6 +102,10 @@ class Sink(ABC):
         """The scan, with any facts that only the receiver has, and the error if it gave none."""
         return scan, None
 
+    def withhold(self, parcel: Parcel) -> str | None:
+        """In shadow this takes the place of `parcel.send`, and the events count as delivered."""
+        return None
+
     def test_access(self, deadline: Deadline) -> str | None:
         """For a sink that can take no test alert: tries its secrets, and says what that showed."""
         return None

@@ -105,6 +105,11 @@ class SlackSink(HttpSink):
         Sink.open(whole, deadline)
         self.endpoint, self._pacer = whole.endpoint, whole._pacer
 
+    def withhold(self, parcel: Parcel) -> str | None:
+        """A bot's message begins a thread, and what follows is grouped by that."""
+        first = next(iter(parcel.events), None)
+        return first.id if self.settings.token and isinstance(first, ObjectEvent) else None
+
     def reactors(self, thread: str, deadline: Deadline) -> list[str]:
         """The users who have put `ack_reaction` on the message that began this thread."""
         self.open(deadline)

@@ -190,4 +190,4 @@ def test_an_empty_config_is_warned_of(run):
 def test_a_json_summary_is_all_that_is_on_stdout(run):
     result = run(None, "-o", "json")
     assert result.json()["sinks"]["stdout"]["sent"] == 1
-    assert "flux/x is blocked" in result.err
+    assert "flux/x is suspended" in result.err

@@ -33,7 +33,7 @@ def test_without_stdout_other_sinks_go_on_and_nothing_is_lost(world, hook, redir
         assert (result.returncode, result.stderr.count("\n")) == (1, 1), result.stderr
         assert "standard output cannot be written" in result.stderr
     assert hook.news() == [("blocked", "x")]
-    assert "flux/x is blocked" in world.run().out
+    assert "flux/x is suspended" in world.run().out
 
 
 @pytest.fixture

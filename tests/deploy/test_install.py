@@ -9,11 +9,11 @@ import yaml
 from tests.deploy.installation import NAME, Installation, restricted_namespace, start_controllers
 from tests.deploy.pods import admitted_pod
 from tests.deploy.rendering import CHART
-from tests.support.command import finish
+from tests.support.command import finish, in_process
 from tests.support.control_plane import RESOURCES, ControlPlane, crd_of
 from tests.support.extra_objects import ADD_ONS, SHAPES
 from tests.support.objects import app, blocked_app, source, suspended
-from tests.support.receiver import SlackWebhook
+from tests.support.receiver import SlackApi, SlackWebhook, slack_text
 from tests.support.tools import ROOT, free_port, wait_until
 
 DEPLOY = ROOT / "deploy"
@@ -220,3 +220,30 @@ def test_the_group_of_the_lambda_function_may_only_list(base):
     assert not may("list", "appprojects")
     assert not may("list", "secrets")
     assert not may("update", "applications")
+
+
+def test_the_hubs_example_alerts_a_team_and_its_shadow_pager_but_not_of_a_preview(plane, serving):
+    bot, hub = serving(SlackApi()), empty_installation(plane, "hub")
+    values = yaml.safe_load((ROOT / "examples/hub-values.yaml").read_text())
+    for sink in values["config"]["sinks"][:2]:
+        sink["api_url"] = bot.url
+    hub.create_secret(values["existingSecret"], SLACK_BOT_TOKEN=bot.TOKEN)
+    hub.install_chart(**values)
+    pod = hub.new_pod()
+    hub.run(pod)
+    bot.take()
+
+    subscribed = {"annotations": {"notifications.argoproj.io/subscribe.slack": "team-shop"}}
+    for name, labels in {"checkout": {}, "pr-12": {"env": "preview"}}.items():
+        change = {"metadata": subscribed | {"labels": labels}}
+        change["spec"] = {"destination": {"name": "prod-eu", "namespace": "shop"}}
+        plane.create(app(name, "OutOfSync", phase="Failed", **change))
+    hub.run(pod)
+    kubeconfig = ["--kubeconfig", plane.kubeconfig, "--state", f"configmap://hub/{NAME}-state"]
+    sent = in_process("sent", *kubeconfig, "--sink", "oncall", "-o", "json").json()["entries"]
+    assert [(one["subject"], one["shadow"]) for one in sent] == [
+        ("Application/argocd/checkout", True)
+    ]
+    texts = [slack_text(one) for one in bot.take() if one["channel"] == "#team-shop"]
+    alerts = [text for text in texts if not text.startswith("hub digest")]
+    assert [("checkout" in text, "pr-12" in text) for text in alerts] == [(True, False)]

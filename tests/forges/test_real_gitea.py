@@ -77,3 +77,12 @@ def test_a_commit_that_gitea_lacks_is_given_up_and_holds_up_nothing(world, gitea
     assert "2 rejected" in world.run(code=1).out
     assert [one["status"] for one in gitea.statuses(pushed)] == ["failure"]
     assert "nothing new to send" in world.run().out
+
+
+def test_the_comment_alone_needs_no_right_to_push(world, gitea):
+    request, commit = gitea.merge("other.txt", "x")
+    token = gitea.token("read:repository,write:issue")
+    world.config["sinks"][0] |= {"token": token, "status": False}
+    world.put(failed_sync("web", commit, url=f"{gitea.url}/acme/shop"))
+    world.run()
+    assert ["argocd/web" in one for one in gitea.comments(request)] == [True]

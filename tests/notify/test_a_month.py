@@ -56,8 +56,8 @@ def oracle(stretches):
 
 
 PATTERNS = {
-    "alert": r"\*argocd/(\S+)\* is \*blocked",
-    "reminder": r"\*argocd/(\S+)\* is still",
+    "alert": r"\*argocd/(\S+)\* is waiting .*\)(?!, and is still)(?:\n| \()",
+    "reminder": r"\*argocd/(\S+)\* is waiting .* is still stuck",
     "recovery": r"\*argocd/(\S+)\* is synced",
     "digest row": r"✗ Application argocd/([\w-]+)",
     "digest": r"^prod-eu digest:()",

@@ -30,7 +30,7 @@ def test_a_fortnight_with_a_clock_change_and_an_outage(world, hook):
         at(21, 15): suspended("k"),
         at(22, 13): app("a"),
         at(24, 12): blocked_app("b"),
-        at(29, 20): kustomization("k"),
+        at(29, 20): kustomization("k", at=at(29, 20), spec={"interval": "999h"}),
     }
     store = InMemoryStore()
     settings = load_settings(str(world.arguments("run")[2]))
@@ -138,7 +138,10 @@ def test_a_digest_on_request_changes_no_state_and_digest_false_stops_the_daily_o
     assert slack.texts()[0].startswith("prod-eu digest: 1 needs a person")
     assert world.state.read_bytes() == before
     assert world.call("digest", "-o", "json").json()["attention"][0]["age"] == "2d"
-    assert "flux/x, blocked, open 2d" in world.call("digest", "-o", "text").out
+    assert (
+        "flux/x is suspended (blocked: Suspended), open 2d"
+        in world.call("digest", "-o", "text").out
+    )
     assert slack.take() == []
 
 

@@ -50,8 +50,9 @@ def test_a_quarter_of_a_hub_loses_its_cluster(world, hook, slack, pager):
     world.run_for(2 * HOUR)
     [page] = pager.take()
     assert page["payload"]["summary"].startswith(
-        "prod-eu: one incident in edge-north (SharedDestination, ClusterUnreachable): "
-        "125 apps affected for 1h. Look with: argocd app get argocd/app-"
+        "prod-eu: cluster unreachable, 125 apps cannot deploy in edge-north. Incident is stale "
+        "(SharedDestination, ClusterUnreachable): failing for 1h. "
+        "Look with: argocd app get argocd/app-"
     )
     [text] = slack.texts()
     assert (
@@ -141,7 +142,7 @@ def test_a_member_that_someone_pauses_is_news(world, slack):
     slack.take()
     world.put(blocked_app("app-0"))
     world.run()
-    assert "*argocd/app-0* is *blocked*: AutoSyncOff" in slack.texts()[0]
+    assert "*argocd/app-0* is waiting for a manual sync" in slack.texts()[0]
 
 
 @pytest.mark.parametrize("pattern", ["app-*", "Incident/*/*"])
@@ -183,7 +184,7 @@ def test_the_host_is_compared_without_its_credentials_and_never_printed(world, s
     world.put(source("elsewhere", spec={"url": "https://other.example/a"}))
     world.run()
     [text] = slack.texts()
-    assert "SharedHost" in text and "3 objects affected" in text
+    assert "SharedHost" in text and "3 GitRepositories from one" in text
     assert "canary" not in text.lower()
 
 
@@ -258,7 +259,7 @@ def test_it_is_told_again_when_its_members_quiet_time_ends(world, slack, verb):
     world.run_for(55 * MINUTE)
     assert slack.texts() == []
     world.run_for(20 * MINUTE)
-    assert ["Still open" in text for text in slack.texts()] == [True]
+    assert ["still stuck" in text for text in slack.texts()] == [True]
 
 
 def test_a_healthy_deploy_during_an_incident_pages_no_team(world, pager):
@@ -315,7 +316,7 @@ def test_a_minority_that_fails_in_a_way_with_no_name_is_one_incident(world, slac
     )
     world.run()
     [text] = slack.texts()
-    assert ("12 apps affected" in text, text.count("✗")) == (True, 1)
+    assert ("12 apps failed to sync" in text, text.count("✗")) == (True, 1)
     assert actions(pager) == [("trigger", "SyncFailed")]
 
 
@@ -401,7 +402,11 @@ def test_a_team_that_heard_of_its_app_before_the_incident_is_reminded(world, sla
     world.run()
     lose(world, NAMES, since=NOW - DAY)
     world.run_for(5 * HOUR)
-    assert ["argocd/app-0* is still" in text for text in slack.texts()] == [False, True, True]
+    assert ["argocd/app-0* " in text and "still stuck" in text for text in slack.texts()] == [
+        False,
+        True,
+        True,
+    ]
 
 
 def test_a_team_whose_silence_ends_is_told_again(world, slack):
@@ -410,7 +415,7 @@ def test_a_team_whose_silence_ends_is_told_again(world, slack):
     world.run()
     world.call("silence", "app-0", "--for", "1h")
     world.run_for(2 * HOUR)
-    assert ["Still open" in text for text in slack.texts()] == [False, True]
+    assert ["still stuck" in text for text in slack.texts()] == [False, True]
 
 
 @pytest.mark.parametrize("pattern", ["*server*", "*/*server*", "*/*/*server*"])

@@ -129,7 +129,7 @@ def test_a_retry_does_not_restart_a_delay(world, pager):
 
 def test_a_routine_pause_reaches_people_once_it_has_lasted(world, bot, hook):
     def alerts():
-        return sum("is *blocked*" in slack_text(message) for message in bot.take())
+        return sum("(blocked: " in slack_text(message) for message in bot.take())
 
     play(world, suspended("x"), kustomization("x"))
     assert alerts() == 1

@@ -41,7 +41,7 @@ def test_a_webhook_gets_a_reminder_with_a_stable_id_of_its_own(world, hook):
     assert [one["type"][6:] for one in bodies] == ["blocked", *["reminder"] * 3]
     ids = [one["id"] for one in bodies]
     assert (ids[1] == ids[2], len(set(ids))) == (True, 3)
-    assert "flux/x is still blocked" in bodies[1]["data"]["text"]
+    assert "reminder: flux/x is suspended" in bodies[1]["data"]["text"]
 
 
 def test_an_unsent_reminder_of_what_has_recovered_is_dropped(world, hook):
@@ -64,8 +64,8 @@ def test_a_chat_gets_its_reminders_together(world, slack):
     assert hourly(world, 41, slack) == [18]
     world.run(after=HOUR)
     [text] = slack.texts()
-    assert text.startswith("prod-eu: 3 still stuck")
-    assert "*flux/a* is still *blocked* after 2d: Suspended" in text
+    assert text.startswith("prod-eu: reminder: flux/a is suspended; and 2 more alerts")
+    assert "(blocked: Suspended), and is still stuck after 2d" in text
 
 
 def test_with_a_bot_they_go_into_the_alerts_thread(world, bot):

@@ -18,7 +18,7 @@ def test_people_hear_of_the_root_and_machines_of_everything(world, hook, slack, 
     world.run()
     [text] = slack.texts()
     assert text.count("✗") == 1
-    assert "GitRepository *flux/repo* is *stale*" in text
+    assert "GitRepository *flux/repo* cannot fetch from Git (stale" in text
     assert "5 waiting on it: flux/k0, flux/k1, flux/k2, flux/k3, flux/k4" in text
     assert pager.actions() == [("trigger", "repo")]
     causes = {event["data"]["name"]: event["data"]["cause"] for event in hook.take()}
@@ -73,7 +73,7 @@ def test_an_object_suspended_by_hand_is_news_whatever_its_source_does(world, sla
     slack.take()
     world.put(suspended("k3"))
     world.run()
-    assert "*flux/k3* is *blocked*" in slack.texts()[0]
+    assert "*flux/k3* is suspended" in slack.texts()[0]
 
 
 def test_silencing_a_root_quiets_chat_but_ignoring_it_does_not(world, slack):
@@ -110,7 +110,7 @@ def test_an_objects_own_failure_is_never_put_down_to_what_is_upstream(
     slack.take(), pager.take()
     world.put(depending(failing("a"), "infra"), depending(failing("b"), "infra"))
     world.run()
-    assert slack.texts()[0].count("is *stale*: BuildFailed") == 2
+    assert slack.texts()[0].count("(stale: BuildFailed)") == 2
     assert pager.actions() == [("trigger", "a"), ("trigger", "b")]
 
 

@@ -68,7 +68,7 @@ def test_a_chat_gets_nothing_at_all_out_of_hours(world, bot):
     assert bot.take() == []
     run_at(world, "06-02T07:00")
     reply, digest = map(slack_text, bot.take())
-    assert ("stays* is still" in reply, "mended* is synced" in reply) == (True, True)
+    assert ("still stuck" in reply, "mended* is synced" in reply) == (True, True)
     assert ("unsent" in reply, "digest" in digest) == (False, True)
 
 
@@ -149,7 +149,7 @@ def test_a_new_slack_url_is_told_once_what_is_open(world, slack, serving):
     world.config["sinks"][0]["url"] = moved.url
     world.run_for(15 * MINUTE)
     [text] = moved.texts()
-    assert text.startswith("prod-eu: 1 blocked, 1 stale (already there)")
+    assert text.startswith("prod-eu: 3 Kustomizations failed to build; and 1 more alert (already")
 
 
 def test_so_is_a_new_default_channel_and_no_teams_channel(world, bot):

@@ -112,7 +112,7 @@ def test_an_annotation_picks_the_channel(world, teams):
         | {"metadata": {"name": "shop", "namespace": "argocd"} | picking("team-shop")},
         blocked_app("by-project", spec={"project": "shop"}),
         blocked_app("by-itself", spec={"project": "shop"}, metadata=picking("#team-pay")),
-        blocked_app("not-allowed", metadata=picking("CANARY-general")),
+        blocked_app("not-allowed", metadata=picking("general")),
         blocked_app("malformed", metadata=picking("team-<!here> CANARY")),
         app("green", spec={"project": "shop"}),
     )

@@ -13,7 +13,7 @@ from reporter.config.loading import load_settings
 from reporter.config.settings import Settings
 from reporter.rules.reading.showing import Shown
 from reporter.rules.times import DAY
-from reporter.sinks import SINK_TYPES
+from reporter.sinks import SINK_TYPES, sink_class
 from tests.support.command import in_process
 from tests.support.objects import NOW, app, blocked_app, suspended
 from tests.support.tools import ROOT
@@ -32,7 +32,7 @@ def blocks(text, language):
 
 CONFIGS = [
     block
-    for name in ("configuration", "routing", "rules", "sinks", "digest", "show")
+    for name in ("configuration", "routing", "rules", "sinks", "digest", "show", "forges")
     for block in blocks(page(f"docs/{name}.md"), "yaml")
 ]
 COMMAND = r"^(?:\$| *) ?(drift-reporter [^>|\n]*)"
@@ -94,7 +94,12 @@ def test_every_key_is_documented():
         key for key in vars(Settings()) if f"`{key}`" not in page("docs/configuration.md")
     ] == []
     text = page("docs/sinks.md") + page("docs/routing.md") + page("docs/configuration.md")
-    keys = {key for sink in SINK_TYPES.values() for key in sink.settings_type.__dataclass_fields__}
+    text += page("docs/forges.md")
+    keys = {
+        key
+        for sink in map(sink_class, SINK_TYPES)
+        for key in sink.settings_type.__dataclass_fields__
+    }
     assert [key for key in keys if not re.search(rf"`{key}`|\b{key}:", text)] == []
 
 

@@ -26,7 +26,15 @@ from tests.support.tools import ROOT
 
 GUIDES = ROOT / "docs" / "guides"
 EXAMPLES = ROOT / "examples"
-FOLLOWED = ["first-alert", "shadow-trial", "hub", "migrating", "ci", "many-clusters"]
+FOLLOWED = [
+    "first-alert",
+    "shadow-trial",
+    "hub",
+    "migrating",
+    "ci",
+    "many-clusters",
+    "commit-status",
+]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 COMMAND_AND_SAMPLE = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 
@@ -176,6 +184,13 @@ def test_the_chart_takes_its_sinks(guide):
         objects = chart_objects(**top, existingSecret="secrets", config=config)
         [rendered] = configs_in(objects)
         assert yaml.safe_load(rendered)["sinks"] == config["sinks"]
+
+
+def test_the_chart_takes_a_forge(monkeypatch):
+    values = yaml.safe_load(blocks("commit-status", "yaml")[1])
+    [config] = configs_in(chart_objects(**values))
+    monkeypatch.setenv("DRIFT_REPORTER_CONFIG_YAML", config)
+    assert "✓ sink github" in in_process("check", "--offline").out
 
 
 def test_the_hub_guide_quotes_the_values_file():

@@ -31,7 +31,10 @@ def test_roots_count_as_messages_do_and_lead_to_their_rows(world, show, command)
     world.put(source(), failing("base"), *(waiting(f"w{n}", "base") for n in range(11)))
     world.put(suspended("paused", **depends), merged(failing("own"), depends), *unreachable_apps(4))
     messages = world.run().out + world.run().out + world.run().out
-    assert ("11 waiting on it" in messages, "4 apps affected" in messages) == (True, True)
+    assert ("11 waiting on it" in messages, "4 apps with the same destination" in messages) == (
+        True,
+        True,
+    )
     assert "11 waiting on it" in world.call("digest", "-o", "text").out
 
     page = show(command)

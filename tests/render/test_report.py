@@ -73,7 +73,9 @@ def test_json(world):
                     "cause": None,
                     "command": "argocd app get argocd/billing --show-operation",
                     "commit": "4c1d9e2",
-                    "nextStep": next_step(None, "AutoSyncOff", "Application", "argocd", "billing"),
+                    "nextStep": next_step(
+                        None, "AutoSyncOff", "Application", "argocd", "billing"
+                    ).replace("`", ""),
                     "link": None,
                     "commitLink": None,
                     "runbook": None,

@@ -118,7 +118,7 @@ def test_a_retry_in_flight_keeps_the_diagnosis(world, hook):
     [data] = [event["data"] for event in hook.take()]
     assert (data["diagnosis"], data["nextStep"]) == (
         "PathNotFound",
-        next_step("PathNotFound", "BuildFailed", "Kustomization", "flux", "x"),
+        next_step("PathNotFound", "BuildFailed", "Kustomization", "flux", "x").replace("`", ""),
     )
 
 
@@ -187,4 +187,4 @@ def test_a_command_copied_from_slack_has_the_name_as_one_word(world, slack, name
     words.whitespace_split = True
     *command, _name, flag, namespace = words
     assert (command, flag, namespace) == (["flux", "get", "kustomizations"], "-n", "flux")
-    assert message.count("`") == 2
+    assert message.count("`") == 6  # The next step has two more commands.

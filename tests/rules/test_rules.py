@@ -192,7 +192,7 @@ def test_a_bad_annotation_is_a_warning_and_ignored(world):
     world.put(blocked_app("x", metadata={"annotations": dict.fromkeys(names, "CANARY")}))
     result = world.run()
     assert all(name in result.err for name in names)
-    assert "argocd/x is blocked" in result.out
+    assert "(blocked: AutoSyncOff)" in result.out
 
 
 @pytest.mark.parametrize(

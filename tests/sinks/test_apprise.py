@@ -23,7 +23,7 @@ def test_mattermost_gets_one_message_within_its_own_limit(world, serving):
     world.put(*(suspended(f"service-{n}") for n in range(200)))
     world.run()
     [message] = chat.take()
-    assert message["text"].startswith("prod-eu: 200 blocked")
+    assert message["text"].startswith("prod-eu: flux/service-0 is suspended; and 199 more")
     assert "@oncall" in message["text"]
     assert message["text"].endswith(f"… +{200 - message['text'].count('✗')} more")
 
@@ -71,7 +71,7 @@ def test_real_smtp(world):
     finally:
         server.stop()
     assert [mail["Subject"] for mail in mails] == [
-        "prod-eu: 1 blocked (already there)",
+        "prod-eu: flux/x is suspended (already there)",
         "prod-eu digest: 1 needs a person",
     ]
     assert "flux get kustomizations x -n flux" in mails[0].get_body(["plain"]).get_content()

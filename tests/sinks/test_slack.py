@@ -22,7 +22,10 @@ def test_the_message_is_block_kit_with_fallback_text_and_no_unfurling(world, sla
     [message] = slack.take()
     header, section, context = message["blocks"]
     assert context["elements"][0]["text"] == "first seen 2026-06-01 12:00 UTC"
-    assert header["text"] == {"type": "plain_text", "text": "prod-eu: 1 blocked (already there)"}
+    assert header["text"] == {
+        "type": "plain_text",
+        "text": "prod-eu: flux/x is suspended (already there)",
+    }
     assert section["text"]["verbatim"] is True
     assert "flux/x" in message["text"]
     assert message["unfurl_links"] is message["unfurl_media"] is False

@@ -38,7 +38,8 @@ def test_the_webhook_body(world, hook):
         "detail": detail,
         "cause": None,
         "firstSeen": "2026-06-01T12:05:00Z",
-        "text": f"prod-eu: Application shop/billing is blocked (AutoSyncOff): {detail}. "
+        "text": "prod-eu: shop/billing is waiting for a manual sync. Application is blocked "
+        "(AutoSyncOff): at 4c1d9e2, last synced 1h ago (auto-sync off). "
         "Look with: argocd app get shop/billing --show-operation",
         "command": "argocd app get shop/billing --show-operation",
         "labels": {},
@@ -51,7 +52,9 @@ def test_the_webhook_body(world, hook):
         "waiting": 0,
         "commit": "4c1d9e2",
         "commitLink": None,
-        "nextStep": next_step(None, "AutoSyncOff", "Application", "shop", "billing"),
+        "nextStep": next_step(None, "AutoSyncOff", "Application", "shop", "billing").replace(
+            "`", ""
+        ),
         "runbook": None,
     }
 
@@ -249,7 +252,7 @@ def test_an_episode_ends_as_synced_or_gone(world, hook):
 
 def test_a_dry_run_prints_and_neither_sends_nor_stores(world, slack):
     world.put(suspended("x"))
-    assert "*flux/x* is *blocked*" in world.run("--dry-run").out
+    assert "*flux/x* is suspended" in world.run("--dry-run").out
     assert (slack.requests, world.state.exists()) == ([], False)
 
 

@@ -26,7 +26,7 @@ class Demo:
 
     def wiring(self) -> Wiring:
         sink = SinkSettings(type="stdout", name="stdout")
-        wiring = Wiring(Settings(cluster="demo", show=get_args(Shown), sinks=(sink,)))
+        wiring = Wiring(Settings(cluster="demo", deep=True, show=get_args(Shown), sinks=(sink,)))
         wiring.source = FileSource([Text("estate", msgspec.json.encode([*self._objects.values()]))])
         wiring.store = self._store
         return wiring
