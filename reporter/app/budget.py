@@ -5,7 +5,7 @@ from reporter.transport.deadline import Deadline, Stop
 SCAN_SHARE = 0.7
 RESERVE_SHARE = 0.125
 MAX_RESERVE_SECONDS = 10
-# After SIGTERM, well inside the 30 seconds that Kubernetes allows by default.
+# This is the time that a run has after SIGTERM. Kubernetes allows 30 seconds by default.
 FINISH_GRACE_SECONDS = 3
 MARK_GRACE_SECONDS = 15
 

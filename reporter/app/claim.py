@@ -63,7 +63,7 @@ class Claimant:
         return self._editor.stored.claim == self._claim
 
     def record(self, *, claiming: bool) -> bool:
-        """False if another run wrote first."""
+        """Returns False if another run wrote first."""
         self._editor.stored = replace(self._editor.stored, claim=self._claim if claiming else None)
         # Our write may have landed unanswered, with a silence then written on top of it.
         return self._editor.commit(self._marking) or self._holds()
@@ -81,7 +81,8 @@ class Claimant:
     ) -> None:
         def mark(stored: StoredState) -> StoredState:
             stored = settle(stored, receipts)
-            # The claim goes in the same write, so without it these have been counted already.
+            # This write also releases the claim. If that is gone, an earlier attempt has counted
+            # these deliveries already.
             if stored.claim != self._claim:
                 return stored
             names = deliveries.keys() & stored.sinks.keys()

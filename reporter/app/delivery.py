@@ -51,7 +51,7 @@ def deliver(
     senders = [_Sender(sink, outbox, budget, receipts) for sink, outbox in outboxes.items()]
 
     def may_send() -> bool:
-        # What is sent while progress cannot be saved would be sent again.
+        # Nothing is sent while progress cannot be saved, as the next run would send it again.
         with marking:
             return not halt.requested and bool(budget.sending.remaining())
 
@@ -122,7 +122,8 @@ class _Sender:
         if event.subject in self._postponed:
             return False
         if event.type == "resolved" and not (event.may_be_open or event.alert in self._announced):
-            # Its announcement has just been rejected, which drops the end as well.
+            # The sink has just rejected this alert's announcement, so it is not sent the end
+            # either.
             self.delivery.owed -= 1
             return False
         return True
@@ -150,7 +151,8 @@ class _Sender:
             log.debug("sink '%s' took %d event(s)", name, len(parcel.events))
 
     def _fail(self, parcel: Parcel, error: TransientError) -> None:
-        # A sink that forgets what is not repeated needs no closing of what may have arrived.
+        # Alertmanager forgets an alert that we do not repeat, so a doubtful one need not be
+        # resolved there.
         if error.may_have_arrived and not self.sink.repeats:
             self._receipts.append(Receipt(self.sink.name, parcel.events, "unsure"))
         self._failures_in_a_row += 1

@@ -37,7 +37,8 @@ def read_states(
     deadline: Deadline,
     reduce: Callable[[StoredState], T],
 ) -> list[T | Cluster]:
-    """What `reduce` keeps of each state, or a Cluster that says why there is none."""
+    """For each state, returns what `reduce` keeps of it, or a Cluster that says why it cannot be
+    read."""
     try:
         locations = [parse_location(url) for url in urls or filter(None, [settings.state])]
     except ValueError as error:

@@ -20,7 +20,8 @@ _Series = tuple[dict[str, str], float]
 
 
 class Gauges(dict[str, Metric]):
-    """By name. A run leaves out those of which it knows nothing, so that their last values stay."""
+    """The gauges by name. A run leaves out those of which it knows nothing, so that their last
+    values stay."""
 
     def put(self, name: str, text: str, series: Iterable[_Series] | float) -> None:
         gauge = Metric(f"{NAMESPACE}_{name}", text, "gauge")
@@ -102,7 +103,7 @@ def _labels(episode: Episode, settings: Settings) -> dict[str, str]:
     shown = {"project": said.extras.project, "diagnosis": said.extras.diagnosis}
     labels |= {word: value for word, value in shown.items() if value and word in settings.show}
     for name in (name for name in settings.show_labels if name in said.labels):
-        # As kube-state-metrics spells them.
+        # Label names are spelt as kube-state-metrics spells them.
         labels.setdefault("label_" + re.sub(r"[^A-Za-z0-9]", "_", name), said.labels[name])
     return labels
 

@@ -53,7 +53,7 @@ class Outcome:
         if not (self.deliveries or self.previews):
             lines.append("  nothing new to send")
         lines += [f"  hint: {hint}" for hint in self.hints if self.kinds]
-        return [*lines, f"  state: {self.state}{' (dry run: not written)' * self.dry_run}"]
+        return [*lines, f"  state: {self.state}{' (dry run: not written)' if self.dry_run else ''}"]
 
     def line(self) -> str:
         return "; ".join(line.strip() for line in self.lines())

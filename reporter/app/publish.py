@@ -22,7 +22,7 @@ from reporter.sinks.http import Endpoint
 from reporter.transport.deadline import Deadline, Stop
 from reporter.transport.retry import with_retries
 
-# Beyond the run's deadline, since a run that used all of it is one to hear about.
+# Publishing gets time of its own, because a run that has used up its deadline must still report.
 PUSH_SECONDS = 10
 _TEXT_FORMAT = {"Content-Type": "text/plain; version=0.0.4; charset=utf-8"}
 
@@ -59,13 +59,14 @@ def _publish(wiring: Wiring, outcome: Outcome | None, started: float) -> Iterato
 
 
 def _push(gauges: Gauges, url: Secret, wiring: Wiring, *, is_whole: bool) -> None:
-    """Not the library's own push, which would quote the URL and follow redirects."""
+    """We do not use the library's push, which would quote the URL in errors and follow
+    redirects."""
     settings, deadline = wiring.settings, Deadline(PUSH_SECONDS)
     gateway = Endpoint(url, deadline, timeout=PUSH_SECONDS, proxy=settings.proxy)
 
     def send(method: str, some: Gauges, **more: str) -> None:
         group = {"job": settings.metrics.job, "cluster": wiring.cluster} | more
-        # In base64, since a name may hold a slash.
+        # The values are in base64, since a name may hold a slash.
         path = "/metrics" + "".join(
             f"/{label}@base64/{urlsafe_b64encode(value.encode()).decode()}"
             for label, value in group.items()
@@ -83,7 +84,8 @@ def _push(gauges: Gauges, url: Secret, wiring: Wiring, *, is_whole: bool) -> Non
 
 
 def _write(gauges: Gauges, path: Path, cluster: str) -> None:
-    """For node_exporter's textfile collector. A gauge that this run lacks keeps its last value."""
+    """Writes the file for node_exporter's textfile collector. A gauge that this run lacks keeps
+    its last value."""
     merged = Gauges()
     with suppress(OSError, ValueError):
         found = text_string_to_metric_families(path.read_text(encoding="utf-8"))

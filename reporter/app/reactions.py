@@ -22,7 +22,8 @@ THREAD_SECONDS = 5
 def acks_by_reaction(
     decision: Decision, routes: Mapping[Sink, Route], deadline: Deadline
 ) -> dict[str, Ack]:
-    """For the objects of which this run would remind, or make a delayed page."""
+    """Reads reactions only for the objects of which this run would send a reminder or a delayed
+    page."""
     readers = {
         sink.name: sink
         for sink in routes
@@ -35,7 +36,7 @@ def acks_by_reaction(
             own = Deadline(min(THREAD_SECONDS, deadline.remaining()))
             users = readers[name].reactors(thread, own) if own.remaining() else []
         except Exception as error:
-            # One thread that cannot be read says little of the next.
+            # The next thread may well be readable, so we go on.
             log.warning("sink '%s': a thread's reactions are not read: %s", name, describe(error))
             continue
         until = decision.scan.time + int(readers[name].settings.ack_for)

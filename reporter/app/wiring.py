@@ -55,7 +55,7 @@ class Wiring(ExitStack):
 
     @cached_property
     def deadline(self) -> Deadline:
-        """For a command that has no need to share its time out."""
+        """One deadline for the whole command. Only `run` divides its time into stages."""
         return Deadline(self.settings.deadline)
 
     @cached_property
@@ -139,7 +139,8 @@ class Wiring(ExitStack):
     def open_sinks(
         self, sinks: Collection[Sink], deadline: Deadline, *, dry_run: bool = False
     ) -> dict[str, UsageError]:
-        """Each sink's mistake, by name. One does not stop the others, unless no sink is left."""
+        """Opens the sinks, and returns each one's mistake by its name. This raises only if no
+        sink is left."""
         mistakes = {}
         # A secret from AWS is read only when it is needed.
         for sink in (sink for sink in sinks if not sink.has_remote_secrets):

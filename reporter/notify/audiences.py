@@ -75,7 +75,8 @@ def _with_known_channels(finding: Finding, episode: Alert, scan: Scan) -> Findin
 def _shared_incidents(
     stored: StoredState, episodes: Sequence[Alert], findings: Mapping[Key, Finding], policy: Policy
 ) -> set[Key]:
-    """Those whose diagnosis blames something shared, or that have none and hit several teams."""
+    """The incidents whose diagnosis blames something shared, or that have none and hit several
+    teams."""
     teams = defaultdict(set)
     for episode in (one for one in episodes if one.incident):
         teams[episode.incident].add(policy.audience(findings[episode.key]))

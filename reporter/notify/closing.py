@@ -54,7 +54,7 @@ def expire_backlog(stored: StoredState, run: Run) -> StoredState:
 
     def keep(alert: Alert, sink: str) -> int:
         is_recent = run.now - alert.closed <= run.policy.backlog_age
-        return is_recent and newest[alert.key, sink] == alert.id
+        return 1 if is_recent and newest[alert.key, sink] == alert.id else 0
 
     return _expired(stored, keep) if newest else stored
 
@@ -106,7 +106,8 @@ def _expired(stored: StoredState, keep: Callable[[Alert, str], int]) -> StoredSt
                 continue
             # The alert may be open at the receiver, and an end is sent only after an announcement.
             may_be_open = told.unsure and not told.delivered and len(told.queue) > len(told.unsent)
-            dropped = told.unsent[: max(0, len(told.unsent) - max(keep(alert, sink), may_be_open))]
+            kept = max(keep(alert, sink), 1 if may_be_open else 0)
+            dropped = told.unsent[: max(0, len(told.unsent) - kept)]
             lost[sink] += len(dropped)
             alert = alert.with_told({sink: told.without(dropped)})
         return alert

@@ -49,13 +49,13 @@ class Digest(Struct):
     kinds: list[KindSummary]
     counts_before: dict[str, Counts]
     remarks: Counter[str]
-    """As `KindResult.remarks`, over all kinds."""
+    """How many objects of all kinds are `manual`, `frozen` and `undecided`."""
     attention: list[Row]
     incidents: list[Row]
     """In a message, each stands in for its members under `attention`."""
     quiet: list[Row]
     pending: list[Row]
-    """Not stuck yet. They are not listed, but count among what waits on a root."""
+    """These are not stuck yet. They are not listed, but they count among what waits on a root."""
     unknown: list[Row]
     recovered: list[Row]
     gone: list[Row]
@@ -65,7 +65,7 @@ class Digest(Struct):
     trend: list[Day]
     trials: list[Trial] = []
     last_run: int | None = None
-    """Only if the scheduled runs have stopped. Zero if there has been none."""
+    """The time of the last run, if the scheduled runs have stopped. Zero if there has been none."""
 
     @property
     def is_idle(self) -> bool:
@@ -125,7 +125,8 @@ def _digest_readers(policy: Policy) -> list[Route]:
 
 
 def _speaks_for_other_sinks(route: Route, policy: Policy) -> bool:
-    """News of other sinks goes to one that gets everything, or else to all but teams' channels."""
+    """Whether this digest reports on other sinks. One that gets every object does, or else all
+    but the teams' channels do."""
     if route.takes_all:
         return True
     is_channel = route.name != sink_of(route.name)
@@ -163,13 +164,14 @@ def _covered_by(scan: Scan) -> Callable[[Key], bool]:
 
 
 def _stand_in_record(stored: StoredState, policy: Policy, now: int) -> SinkRecord:
-    """For a digest that goes to no sink: that of a sink which gets all, or else the last day."""
+    """A digest that goes to no sink covers the same time as that of a sink which gets every
+    object, or else the last day."""
     whole = (one for one in policy.routes if one.takes_all and one in _digest_readers(policy))
     return next((stored.sinks[one.name] for one in whole), SinkRecord(digest_since=now - DAY))
 
 
 def _resting(row: Row) -> Row:
-    """A flapping object can be caught between episodes; it is not hidden for that."""
+    """A flapping object is listed even if the digest comes between two of its episodes."""
     said = replace(row.description, state=State.SYNCED, detail="between episodes")
     return replace(row, description=said)
 
@@ -218,7 +220,8 @@ def compose(
         time=now,
         since=start,
         kinds=summarize(scan, sink),
-        # No counts are kept of an earlier time, or of a part.
+        # The state has no counts to compare with for an earlier time, or for only some of the
+        # objects.
         counts_before={} if is_part or since is not None else record.digest_counts or {},
         remarks=sum((result.remarks(sink) for result in scan.kinds.values()), Counter[str]()),
         attention=[one for one in stuck if not one.quiet],

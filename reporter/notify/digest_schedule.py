@@ -41,14 +41,16 @@ def queue_digests(stored: StoredState, run: Run) -> StoredState:
             sinks[route.name] = replace(record, digest_due=0, digest_checked=0)
             continue
         if checked and (due := due_since(checked)):
-            # A digest made up for an earlier day stands in for this day's, so that a day has one.
-            # Out of hours it is for the next day, which then has no other.
+            # A late digest from an earlier day also serves as today's, so that no day has two.
+            # If the sink is out of hours, the late digest arrives on the next day, and serves as
+            # that day's.
             is_covered = record.digest_made_up == today and not quieting.off_hours(route.name)
             due_now = record.digest_due if is_covered else due
             record = replace(record, digest_due=due_now, digest_made_up="")
         if record.digest_due and str(local_date(record.digest_due, policy)) < today:
             record = replace(record, digest_made_up=today)
-        # A small step back must not repeat a digest; a wild one forward must not stop them.
+        # If the clock steps back a little, no digest is repeated. If it once jumped far ahead,
+        # digests still go on.
         checked = now if checked > now + 2 * DAY else max(checked, now)
         sinks[route.name] = replace(record, digest_checked=checked)
     return replace(stored, sinks=sinks)

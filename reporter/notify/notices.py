@@ -11,7 +11,7 @@ from reporter.rules.reasons import traits
 
 
 def needs_notice(alert: Alert, route: Route, sink: SinkRecord, now: int) -> Notice | Quiet:
-    """For an open alert. The notice may still be held back."""
+    """Decides for an open alert. `inhibit` may still hold the notice back."""
     told = alert.told_to(route.name)
     if transition := _untold_transition(alert.description, told):
         existing = alert.changed_run <= sink.added_run and not told.announced
@@ -44,7 +44,8 @@ def _untold_transition(said: Description, told: Told) -> Transition | None:
 
 
 def _fails_anew(found: Description | None, said: Description) -> bool:
-    """In another way than a silent first run found, and not at the same revision."""
+    """Whether it fails in another way than the sink's first run recorded, and at another
+    revision."""
     if found is None or (found.revision and found.revision == said.revision):
         return False
     diagnoses = {found.extras.diagnosis, said.extras.diagnosis} - {None}

@@ -118,13 +118,14 @@ class Route:
     batches_reminders: bool = False
     """Each run's reminders make a message of their own, which people see."""
     channels: Globs = ()
-    """Those that an object may pick by its annotation."""
+    """The Slack channels that an object may pick by an annotation."""
     own_channel: str = ""
-    """Where the rest go."""
+    """The channel of every object that picks none of those."""
     is_split: bool = False
     """It is one of several routes that share out a sink's objects by channel."""
     alert_labels: Callable[[Episode, str], dict[str, str]] | None = None
-    """Given the cluster's name too: the labels by which the receiver will know the alert."""
+    """From an episode and the cluster's name, gives the labels by which the receiver will know
+    the alert."""
     forge: Forge | None = None
 
     @property
@@ -147,12 +148,13 @@ class Route:
         return self.is_chat and takes_the_rest and not is_a_teams_channel
 
     def shown(self, description: Description) -> Description:
-        """With only the labels that this sink may print."""
+        """The description with only the labels that this sink may print."""
         labels = {name: one for name, one in description.labels.items() if name in self.show_labels}
         return changed(description, labels=labels)
 
     def delay(self, *words: str | None) -> float:
-        """By the first of these reasons and states that has one."""
+        """The delay of the first of these diagnoses, reasons and states that `notify_after`
+        names."""
         delays = (self.notify_after.get(word or "") for word in words)
         return next((delay for delay in delays if delay is not None), 0)
 
@@ -203,7 +205,7 @@ class Policy:
     history_age: float = 0
     digest: Schedule | None = None
     silences: tuple[Silence, ...] = ()
-    """Those of the config."""
+    """The silences that the config holds."""
     channel_routes: tuple[Route, ...] = ()
 
     @property

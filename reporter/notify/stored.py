@@ -50,7 +50,7 @@ class SinkRecord(Stored, frozen=True):
     receiver: str = ""
     """A hash of where its alerts go. Another receiver has heard nothing yet."""
     absent_since: int = 0
-    """Since when the config has lacked it."""
+    """Since when the sink has been missing from the config."""
     failing_since: int = 0
     rejected_in_a_row: int = 0
     lost: Lost = Lost()
@@ -121,7 +121,7 @@ NO_HABITS = Habits()
 class StoredState(Tracked, frozen=True, kw_only=True):
     format: int = FORMAT
     former_names: list[tuple[str, int]] = []
-    """The cluster's, each with the last run that was made under it."""
+    """The cluster's former names, each with the last run that was made under it."""
     write: str = ""
     """Random for each write, so that a writer can recognise its own."""
     claim: Claim | None = None

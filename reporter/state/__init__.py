@@ -31,7 +31,7 @@ def parse_location(url: str) -> Location:
         if url.startswith(("configmap:", "s3:", "file:")):
             raise ValueError(_FORMS)
         scheme, rest = "file", url
-    # A file's text, or a key, given in place of a path, would be repeated in every error.
+    # If someone gives a file's text or a key in place of a path, every error would repeat it.
     is_path = rest.isprintable() and all(len(part) <= _MAX_NAME for part in rest.split("/"))
     if scheme == "file" and rest and is_path:
         return Location(scheme, "", str(expand_home(rest).absolute()))

@@ -14,7 +14,8 @@ _ONLY_NAMES = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,
 
 
 def find_deployed(api: Api, deadline: Deadline) -> Location:
-    """By the chart's label. Without a match, or the right to look, it is the usual place."""
+    """Finds the state by the chart's label. If none has it, or we may not look, this gives the
+    usual place."""
     query, headers = {"labelSelector": _LABEL}, {"Accept": _ONLY_NAMES}
     try:
         body = api.request("GET", "/api/v1/configmaps", deadline, query=query, headers=headers)

@@ -109,13 +109,13 @@ def _episode(row: Json) -> Json:
         "waits": bool(waits),
         "group": row.get("incident") or (root if waits else None),
         "lapsed": row.get("subsided", 0),
-        "paused": row["changed"] * is_pause,
-        "failed": row["changed"] * (row["state"] in STUCK and not is_pause),
+        "paused": row["changed"] if is_pause else 0,
+        "failed": row["changed"] if row["state"] in STUCK and not is_pause else 0,
     }
 
 
 def _bundles(row: Json) -> Iterator[Json]:
-    """One for each sink that was told of an incident."""
+    """An incident becomes one bundle for each sink that was told of it."""
     alert = _alert(row)
     for sink, told in alert["told"].items():
         if told["transitions"]:
@@ -124,7 +124,8 @@ def _bundles(row: Json) -> Iterator[Json]:
 
 
 def _stand_ins(rows: list[Json]) -> Iterator[Json]:
-    """One dependant used to speak for all. The others have heard, and must not be told again."""
+    """In format 1, one dependant spoke for all. The others count as told, so that they are not
+    announced again."""
     speakers = defaultdict(list)
     for row in rows:
         for sink in (s for s, bits in row.get("flags", {}).items() if bits & _NAMED_ROOT):
@@ -142,7 +143,7 @@ def _incident(row: Json) -> Json:
 
 
 def _stop(row: Json) -> Json:
-    """It keeps its key, under which its page is open."""
+    """A stopped controller keeps its old key, since its page is open under that."""
     reason = STOPPED + KINDS["Kustomization"].controller
     said = {"state": "unknown", "reason": reason, "detail": row["detail"]}
     alert = _alert(row)
@@ -151,7 +152,7 @@ def _stop(row: Json) -> Json:
 
 
 def _spots(spell: Json) -> Iterator[Json]:
-    """All frozen statuses used to be one subject, where there is now one for each controller."""
+    """Format 1 has one subject for all frozen statuses. This makes one for each controller."""
     subject, detail = spell["subject"], spell["detail"]
     controllers = (kind.controller for name, kind in KINDS.items() if name in detail)
     stopped = [STOPPED + controller for controller in controllers if controller]
@@ -181,7 +182,7 @@ def _habits(row: Json) -> Json:
     return {
         "failures": [*row["before"], row["announced"]],
         "heard": [[sink, row["reason"]] for sink in row["audience"]],
-        "flapping": (row["closed"] or row["changed"]) * row["muted"],
+        "flapping": (row["closed"] or row["changed"]) if row["muted"] else 0,
     }
 
 

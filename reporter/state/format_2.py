@@ -92,7 +92,7 @@ def _note_membership(episode: Json, sink: str, alerts: _Alerts) -> None:
             episode["incident"] = key
         episode["told"][sink] = told | {"member_of": key, "named": episode["opened"]}
     elif told.get("bundle") and episode["description"]["state"] in STUCK:
-        # Its bundle was only recorded, by a silent first run.
+        # The sink never heard of this member's bundle, which its first run only recorded.
         episode["told"][sink] = told | {"transitions": STUCK, "recorded": episode["description"]}
 
 

@@ -23,4 +23,4 @@ class InMemoryStore:
         return Blob(data, None)
 
     def check_writable(self, current: Blob, deadline: Deadline) -> None:
-        """It always is."""
+        """Memory can always be written."""

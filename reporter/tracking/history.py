@@ -59,7 +59,7 @@ class Batch(Struct, array_like=True, frozen=True):
     """The records, as JSON under zlib."""
 
     def records(self) -> list[Record]:
-        """Empty if it is damaged, which must not stop the runs."""
+        """A damaged batch gives no records, since it must not stop the runs."""
         try:
             return msgspec.json.decode(zlib.decompress(self.data), type=list[Record])
         except (ValueError, zlib.error):
@@ -72,7 +72,8 @@ class History(Struct, frozen=True, omit_defaults=True):
     batches: tuple[Batch, ...] = ()
     """The episodes that have ended, oldest first."""
     recovering: tuple[Record, ...] = ()
-    """Open episodes that are pending again, since those no longer say why they were stuck."""
+    """The records of open episodes that were stuck and are pending again. The episodes no longer
+    say why they were stuck."""
     gaps: tuple[Gap, ...] = ()
 
     def ended_after(self, time: int) -> Iterator[Record]:
@@ -104,7 +105,8 @@ class History(Struct, frozen=True, omit_defaults=True):
         ]
 
     def halved(self) -> "History":
-        """Without its older half. It is the same once there is nothing left to give up."""
+        """The history without its older half. It is unchanged once there is nothing left to give
+        up."""
         if not self.batches:
             return History(self.since)
         cut = (len(self.batches) + 1) // 2
@@ -152,7 +154,8 @@ def _record(episode: Episode, earlier: Record | None) -> Record:
     if earlier and episode.state not in STUCK:
         return replace(earlier, closed=episode.closed, outcome=episode.outcome)
     said, place = episode.description, episode.description.extras.destination
-    # Without an earlier record, as after an upgrade, the state that it came from is the best word.
+    # After an upgrade there may be no earlier record. Then the episode's previous state is all that
+    # we know.
     state = next((one for one in (said.state, episode.previous) if one in STUCK), None)
     return Record(
         key=episode.key,

@@ -45,9 +45,10 @@ def _tells_of_the_timer(gap: int, pace: int, *, has_worked: bool) -> bool:
     if not pace:
         return not has_worked
     if has_worked:
-        # A commit that ends a long silence shows that the timer, if there still is one, is slower.
+        # If only a commit ended a long quiet time, the timer is slower than we thought, or is off.
         return gap > longest_healthy_gap(pace)
-    # Someone may have slowed the timer down, but what is longer than any usual one was an outage.
+    # Someone may have slowed the timer down. But a gap that is longer than any usual timer gives
+    # was an outage.
     return gap <= longest_healthy_gap(max(pace, SLOWEST_USUAL_TIMER))
 
 
@@ -58,7 +59,8 @@ def pace_of(samples: Mapping[str, Sample]) -> int:
 
 
 def _usual_gap(sample: Sample) -> int:
-    """Outages only lengthen gaps, so a short one is taken. The shortest may be a person's doing."""
+    """We take a short gap, because outages only lengthen them. We skip the shortest, which may
+    come from a manual refresh."""
     shortest, *longer = sorted(sample.gaps)
     return longer[0] if len(longer) > 1 else shortest
 

@@ -11,7 +11,7 @@ from reporter.tracking.episodes import Stored
 
 
 class Ack(Stored, frozen=True):
-    """Someone is on it."""
+    """Someone has said that they are working on the object."""
 
     until: int
     by: str
@@ -27,7 +27,8 @@ class Silence(Stored, frozen=True):
     by: str = ""
     start: int = 0
     during: Window | None = None
-    """For one from the config, which recurs. Each run copies those into the state."""
+    """Only a silence from the config has this, and it recurs. Each run copies those into the
+    state."""
 
     def active_until(self, now: int) -> int | None:
         if self.during:
@@ -61,7 +62,8 @@ def _namespaces(key: Key, destination: Destination | None) -> set[str]:
 
 
 class SilenceIndex:
-    """By how their globs begin, so that an object is not tried against hundreds of silences."""
+    """Holds silences by how their globs begin, so that an object is not tried against hundreds
+    of them."""
 
     def __init__(self, silences: Iterable[Silence]) -> None:
         self._by_beginning: dict[tuple[str, str], list[Silence]] = defaultdict(list)

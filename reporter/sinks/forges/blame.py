@@ -190,7 +190,8 @@ def _described(blames: Sequence[Blame], episodes: Mapping[Key, Alert], route: Ro
     """The description is kept as it was when the blame fell due, so that posts do not churn."""
     named, described = Counter[str](), []
     for blame in blames:
-        named[blame.commit_id] += blame.is_due
+        if blame.is_due:
+            named[blame.commit_id] += 1
         has_room = blame.is_due and named[blame.commit_id] <= OBJECTS_IN_A_COMMENT
         if has_room and not (blame.description or blame.ended):
             blame = replace(blame, description=route.shown(episodes[blame.key].description))

@@ -48,7 +48,7 @@ class Gathering:
         for key in self._joinable[suspect.way, suspect.place]:
             incident, since = self.incidents[key], suspect.failure.since
             if suspect.fault:
-                # A shared fault hits each object when that next needs what is broken.
+                # A shared fault hits each object only when that object next needs what is broken.
                 is_in_time = since - incident.newest[suspect.place] <= self._scan.threshold
             else:
                 is_in_time = since - incident.began <= close_in_time(self._scan)
