@@ -166,6 +166,7 @@ def _is_of_interest(finding: Finding, now: int, late: float) -> bool:
         or (verdict.correction and now - verdict.correction.at <= finding.threshold)
         or (heartbeat and heartbeat.is_due_before(late))
         or finding.bad_annotations
+        or any(origin.has_moved_on for origin in finding.origins)
     )
 
 

@@ -80,6 +80,9 @@ def shed(stored: StoredState) -> StoredState:
         return replace(stored, sent=logs)
     if stored.habits:
         return replace(stored, habits={})
+    if any(record.synced_at for record in stored.sinks.values()):
+        sinks = {name: replace(record, synced_at={}) for name, record in stored.sinks.items()}
+        return replace(stored, sinks=sinks)
     if (history := stored.history.halved()) != stored.history:
         return replace(stored, history=history)
     closed = sorted((one for one in stored.episodes if one.closed), key=lambda one: one.closed)

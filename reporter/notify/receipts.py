@@ -29,7 +29,7 @@ class Receipt(Struct):
     thread: str | None = None
 
 
-def settle(stored: StoredState, receipts: Iterable[Receipt]) -> StoredState:
+def settle(stored: StoredState, receipts: Sequence[Receipt]) -> StoredState:
     sinks, rejected = dict(stored.sinks), Counter[str]()
     by_alert, delivered = defaultdict(list), list[tuple[str, Event]]()
     for receipt in (one for one in receipts if one.sink in sinks):
@@ -59,7 +59,9 @@ def settle(stored: StoredState, receipts: Iterable[Receipt]) -> StoredState:
         return alert
 
     stored = replace(stored, sinks=sinks).with_alerts(settled).with_losses("rejected", rejected)
-    return _logged(stored, delivered)
+    # The log has the events in the order in which they were sent.
+    order = {id(event): n for n, event in enumerate(e for one in receipts for e in one.events)}
+    return _logged(stored, sorted(delivered, key=lambda one: order[id(one[1])]))
 
 
 def _record_after(

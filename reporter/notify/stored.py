@@ -75,6 +75,9 @@ class SinkRecord(Stored, frozen=True):
     blames: list[Blame] = []
     posts: dict[str, Posts] = {}
     """By the `commit_id` of a blame. Only a sink that posts to a forge has these two."""
+    synced_at: dict[str, dict[str, str]] = {}
+    """For the apps of such a sink that have been Synced at a later commit than they last deployed:
+    by app, and by the start of that deployed commit, the later one."""
 
 
 class KindSummary(Stored, frozen=True):

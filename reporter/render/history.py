@@ -71,7 +71,7 @@ def _episode_view(entry: Entry) -> View:
         "closed_at": time_or_none(record.closed),
         "outcome": record.outcome or "open",
     }
-    return {name: facts[name] for name in (*_EPISODE_FIELDS, "labels")}
+    return {name: facts[name] for name in (*_EPISODE_FIELDS, "project", "labels")}
 
 
 def _newest_first(entry: Entry) -> tuple[int, str, str]:

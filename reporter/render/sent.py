@@ -1,5 +1,6 @@
 """The log of what was sent, as JSON and as text."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -24,12 +25,31 @@ def _is_about(entry: Sent, pattern: str | None) -> bool:
     return len(parts) == len(Key._fields) and pattern_covers(pattern, Key(*parts))
 
 
+def _alerts_that_named(stored: StoredState, pattern: str | None) -> dict[tuple[str, str], int]:
+    """By route and by root or incident, when its alert first named an object of the pattern."""
+    named: dict[tuple[str, str], int] = {}
+    for episode in (one for one in stored.episodes if pattern and pattern_covers(pattern, one.key)):
+        for route, told in episode.told.items():
+            if told.named:
+                alert = route, str(told.member_of)
+                named[alert] = min(told.named, named.get(alert, told.named))
+    return named
+
+
 def sent_view(
     stored: StoredState, store: str, since: int, sinks: Sequence[str], pattern: str | None
 ) -> View:
     """`sinks` names sinks, or single channels as SINK#CHANNEL. With none, all are listed."""
     wanted = {name.partition("#")[0] for name in sinks}
     logs = {name: log for name, log in stored.sent.items() if not sinks or name in wanted}
+    named = _alerts_that_named(stored, pattern)
+
+    def is_wanted(sink: str, entry: Sent) -> bool:
+        route = joined("#", sink, entry.channel)
+        has_named_it = entry.time >= named.get((route, entry.subject), math.inf)
+        is_of_sink = not sinks or sink in sinks or route in sinks
+        return is_of_sink and entry.time >= since and (has_named_it or _is_about(entry, pattern))
+
     entries = [
         {
             "time": format_time(one.time),
@@ -43,8 +63,7 @@ def sent_view(
         }
         for name, log in logs.items()
         for one in log.entries
-        if one.time >= since and _is_about(one, pattern)
-        if not sinks or name in sinks or f"{name}#{one.channel}" in sinks
+        if is_wanted(name, one)
     ]
     entries.sort(key=lambda one: str(one["time"]))
     noisy = Counter(one["subject"] for one in entries if one["event"] not in _QUIET_EVENTS)

@@ -33,7 +33,7 @@ _MEANINGS = {
     Quiet.ACKNOWLEDGED: "someone is on it, so the delayed announcement waits",
     Quiet.GROUPED: "its root cause or its incident is announced in its place",
     Quiet.BLAMELESS: "it is paused, waits, shares a fault, or fails at a commit that had deployed",
-    Quiet.UNCERTAIN: "several of its sources have changed, or its status names no commit",
+    Quiet.UNCERTAIN: "nothing shows which commit it began to fail at",
     Quiet.NO_COMMIT: "only an Application, or a Kustomization from Git, has one",
     Quiet.ROUTINE: "its last pause was brief, so this one is told once it has lasted a threshold",
 }
@@ -254,4 +254,5 @@ def _episode_lines(episode: View, sinks: Mapping[str, View]) -> Iterator[str]:
             yield f"    {sink}: {standing}" + (f" ({meaning})" if meaning else "")
     if unmatched:
         more = f" and {len(unmatched[NAMES_SHOWN:])} more" if unmatched[NAMES_SHOWN:] else ""
-        yield f"    {', '.join(unmatched[:NAMES_SHOWN])}{more}: unmatched (routed elsewhere)"
+        names = ", ".join(unmatched[:NAMES_SHOWN])
+        yield f"    {names}{more}: unmatched (not among the sink's objects)"

@@ -241,11 +241,15 @@ class Origin(Struct, frozen=True, omit_defaults=True, gc=False):
     """The last commit that deployed."""
     branch: str = ""
     committed: int = 0
-    """When the commit came, if the status that we have read may be older than that."""
+    """When the commit came, where that is known."""
     tried: int = 0
-    """When the controller last tried the source."""
+    """When the controller last tried the source, if it may not have seen the commit by then."""
     is_asked: bool = False
     """The forge has been asked for the head of the branch."""
+
+    @property
+    def has_moved_on(self) -> bool:
+        return self.commit not in ("", self.last_good)
 
 
 class Finding(Struct, frozen=True, gc=False):

@@ -34,7 +34,7 @@ class Traits(Struct, frozen=True, kw_only=True):
     of_operation: bool = False
     """It is about Argo CD's last operation, and not about its last comparison."""
     blames_no_commit: bool = False
-    """It comes from the cluster or from the object's own spec, and not from the manifests."""
+    """It comes from the cluster, a person or the object's own spec, and not the manifests."""
     between_corrections: bool = False
     """An object reads this while its controller and another writer undo each other's changes."""
     retried_as: str = ""
@@ -85,7 +85,7 @@ OWN_REASONS = {
     "SyncFailed": Traits(of_operation=True, retried_as="SyncRetrying"),
     "SyncError": _FAILURE,
     "NeedsPruning": _FAILURE,
-    "AwaitingConfirmation": Traits(of_operation=True),
+    "AwaitingConfirmation": Traits(of_operation=True, blames_no_commit=True),
     "HydrationFailed": _FAILURE,
     # Flux
     "Suspended": _PAUSE,

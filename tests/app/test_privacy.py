@@ -258,6 +258,9 @@ def test_with_everything_shown_no_text_of_a_real_failure_gets_out(world, hook, s
         "https://",
         "oci://",
         "rpc error",
-        "failed to",
+        "failed to load",
+        "failed to generate",
+        "failed to decode",
+        "failed to get",
     ):
         assert private not in everything

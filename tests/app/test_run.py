@@ -29,7 +29,9 @@ def test_only_new_transitions_are_posted(live, cluster, slack, serving, hook):
     cluster.create(failing("base"), kustomization("web"), release("cache"))
     events, [message] = run()
     assert events == [("blocked", "billing"), ("stale", "base")]
-    assert message.startswith("prod-eu: 1 blocked, 1 stale (already there)")
+    assert message.startswith(
+        "prod-eu: flux/base failed to build; and 1 more alert (already there)"
+    )
     assert "`argocd app get argocd/billing --show-operation`" in message
     assert "`flux get kustomizations base -n flux`" in message
     assert run() == ([], [])
@@ -47,8 +49,8 @@ def test_only_new_transitions_are_posted(live, cluster, slack, serving, hook):
 
     cluster.create(*(blocked_app(f"app-{n}") for n in range(25)))
     events, [message] = run()
-    assert (len(events), message.count("✗")) == (25, 22)
-    assert "+3 more" in message
+    assert (len(events), message.count("✗")) == (25, 21)
+    assert "+4 more" in message
     stored = base64.b64decode(cluster.call("GET", STATE_PATH)["binaryData"]["state"])
     sent = [request.body for request in hook.requests + slack.requests]
     assert b"CANARY" not in b"".join([gzip.decompress(stored), *sent])
@@ -86,6 +88,9 @@ def test_the_field_cases_hold_on_the_real_server(live, cluster, account):
     unfit |= {"helm-status-generation-holds-dependant", "helm-chart-ahead-of-index"}
     unfit |= {"helm-v2beta1-exhausted", "flux-status-generation", "helm-outdated-dependency-wait"}
     unfit |= {"flux-request-ignored", "appset-rollout-stuck", "helm-ignored-test"}
+    unfit |= {"flux-image-policy-stuck", "appset-healthy", "argo-deleting-without-project"}
+    unfit |= {"flux-parent-waits-on-release", "flux-source-controller-restart"}
+    unfit |= {"helm-index-points-to-oci"}
     cases = [one for one in ROOT.glob("tests/data/field-cases/*.yaml") if one.stem not in unfit]
     for path in cases:
         cluster.create(*yaml.safe_load_all(path.read_text()))

@@ -66,7 +66,7 @@ def test_episodes_inside_an_outage_are_told_once_as_over(world, hook, slack):
         ("blocked", True),
         ("resolved", True),
     ]
-    assert "was *blocked*: Suspended (already over: synced after 5m)" in slack.texts()[0]
+    assert "(blocked: Suspended) (already over: synced after 5m)" in slack.texts()[0]
 
 
 def test_backlog_expires_and_is_counted_but_an_owed_recovery_never_does(world, hook):
@@ -142,7 +142,7 @@ def test_a_broken_template_costs_no_alert(world, hook, slack, template):
         (world.folder / name).write_text(template)
     world.put(suspended("a"), suspended("b"))
     assert world.run().err.count("is not used") == 2
-    assert "*flux/a* is *blocked*" in slack.texts()[0]
+    assert "*flux/a* is suspended" in slack.texts()[0]
     assert "flux/a is blocked" in hook.take()[0]["data"]["text"]
     assert "✗ templates: alert.j2" in world.call("check", code=2).out
 
@@ -154,7 +154,7 @@ def test_a_template_is_overridden_by_its_file_name(world, hook, slack):
     world.put(suspended("<a>"))
     world.run()
     assert slack.texts() == ["prod-eu\n*&lt;a&gt;*"]
-    assert "flux/<a> is blocked" in hook.take()[0]["data"]["text"]
+    assert "flux/<a> is suspended" in hook.take()[0]["data"]["text"]
 
 
 def test_sinks_added_renamed_and_removed(world, hook, pager, serving):

@@ -33,6 +33,6 @@ def test_ten_thousand_at_once(live, hook, slack):
     assert len({event["id"] for event in hook.take()}) == len(hook.requests) == SIZE
     assert len({request.connection for request in hook.requests}) == 2
     [message] = slack.texts()
-    assert message.startswith(f"prod-eu: {SIZE} blocked")
+    assert message.partition("\n")[0].endswith(f"; and {SIZE - 1} more alerts")
     assert message.endswith(f"… +{SIZE - message.count('✗')} more")
     assert len(slack.requests) == 1

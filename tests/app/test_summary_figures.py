@@ -124,7 +124,7 @@ def test_nothing_is_well_while_an_incident_has_only_pending_members_left(world):
     world.run()
     found = digest(world)
     assert (found["verdict"], found["allWell"]) == ("1 incident", False)
-    assert f"Incident {found['incidents'][0]}" in text(world)
+    assert f"(stale: {found['incidents'][0]})" in text(world)
     now = format_time(world.now)
     found = in_process("fleet", "--state", world.state, "--now", now, "-o", "json").json()
     assert (found["verdict"], found["allWell"]) == ("1 cluster, 1 in an incident", False)
@@ -261,5 +261,5 @@ def test_a_digest_of_a_part_counts_its_own_members_and_lists_no_other_silence(wo
     world.run()
     world.call("silence", "pay/*", "--for", "1h")
     text = world.call("digest", "-o", "text", "-n", "shop").out
-    assert ": 1 Kustomization affected" in text
+    assert "Incident: 1 Kustomization failed" in text
     assert "pay" not in text

@@ -96,6 +96,8 @@ def test_429_is_waited_out(announced, proxy):
 
 def test_blindness_is_told_once_and_ends_when_the_kind_is_left_out(announced, proxy, hook):
     announced.config["sinks"][0]["events"] += ["blind", "digest"]
+    # No controller renews the statuses here.
+    announced.config["frozen_after"] = 0
     proxy.fail(lists_apps, answer(403))
     announced.run(code=1)
     assert hook.news() == []

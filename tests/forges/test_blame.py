@@ -231,3 +231,69 @@ def test_it_takes_the_keys_of_other_sinks(world, github, keys, standing):
     world.put(failed_sync("web"))
     world.run_for(10 * MINUTE)
     assert (github.requests, world.standing("web")) == ([], {"forge": standing})
+
+
+def test_what_failed_before_a_commit_came_does_not_blame_it(world, github):
+    world.put(repository(GOOD), flux("web", GOOD, "HealthCheckFailed"), failed_sync("api", GOOD))
+    world.run_for(2 * HOUR)
+    world.put(repository(BAD), flux("web", BAD, "HealthCheckFailed"), failed_sync("api"))
+    world.run_for(2 * HOUR)
+    assert github.requests == []
+
+
+@pytest.mark.parametrize("broken", [failed_sync, unrendered])
+def test_a_commit_at_which_the_app_was_synced_with_no_deploy_is_good(world, github, broken):
+    world.put(deployed("web", BAD, last_good=GOOD))
+    world.run()
+    world.put(broken("web"))
+    world.run_for(15 * MINUTE)
+    assert github.states(BAD) == {}
+
+
+def test_such_a_commit_is_the_last_good_one(world, github):
+    world.put(deployed("web", LATER, last_good=GOOD))
+    world.run()
+    world.put(failed_sync("web"))
+    world.run_for(15 * MINUTE)
+    assert "did deploy is 3333333" in github.comment(7) and len(github.statuses[BAD]) == 1
+
+
+def test_one_repository_at_two_revisions_is_posted_once(world, github):
+    sources = [OURS | {"targetRevision": "v1"}, OURS]
+    world.put(with_sources(failed_sync("web"), sources, [FIX, BAD], [FIX, GOOD]))
+    world.run()
+    github.requests.clear()
+    world.run_for(15 * MINUTE)
+    assert (github.states(BAD), github.requests) == ({"web": RED}, [])
+
+
+def test_a_head_that_came_long_after_the_failure_is_not_blamed(world, github):
+    world.now += 3 * DAY
+    github.merge(BAD, world.now - 10 * MINUTE, request=7)
+    world.put(unrendered("web", compared=world.now))
+    world.run_for(15 * MINUTE)
+    assert (len(github.requests), world.standing("web")) == (1, {"forge": "commit not certain"})
+
+
+def test_a_commit_that_deployed_turns_green_though_the_head_has_moved_on(world, github):
+    world.put(failed_sync("web"))
+    world.run()
+    world.put(deployed("web", LATER, last_good=BAD))
+    world.run()
+    assert github.states(BAD) == {"web": GREEN}
+
+
+def test_an_app_that_is_synced_by_hand_is_mended_once_it_renders(world, github):
+    manual = {"spec": {"syncPolicy": {"automated": None}}}
+    world.put(merged(unrendered("web"), manual))
+    world.run()
+    fixed = merged(
+        deployed("web", FIX, last_good=GOOD), {"status": {"sync": {"status": "OutOfSync"}}}
+    )
+    world.put(merged(fixed, manual))
+    world.run()
+    assert "was mended by 4444444" in github.comment(7)
+    github.merge(LATER, world.now, request=8)
+    world.put(merged(unrendered("web", compared=world.now + MINUTE), manual))
+    world.run()
+    assert github.states(LATER) == {"web": RED}

@@ -189,3 +189,9 @@ def test_what_a_sink_did_not_take_is_not_in_the_log(world, serving):
     hook.always = None
     world.run()
     assert events(world) == [("stale", "Kustomization/flux/x")]
+
+
+def test_a_pattern_finds_the_incident_that_named_the_object(world, slack):
+    world.put(*map(failed_sync, "abc"), failing("alone"))
+    world.run()
+    assert events(world, "b") == [("blocked", "Incident//SyncFailed")]

@@ -212,7 +212,7 @@ def test_only_a_sink_that_asked_for_an_object_takes_it_from_the_fallback(world, 
     assert world.call("status", "owned-a").out.splitlines()[-3:] == [
         "    owner: sent",
         "    rest: unmatched (taken by owner)",
-        "    team-0, team-1, team-2 and 2 more: unmatched (routed elsewhere)",
+        "    team-0, team-1, team-2 and 2 more: unmatched (not among the sink's objects)",
     ]
 
 

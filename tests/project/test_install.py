@@ -28,7 +28,7 @@ def test_the_demo_tells_its_story():
     assert "nothing new to send" in quiet
     assert (suspension.count("✗"), "flux-system/ingress" in suspension) == (1, True)
     assert "nothing new to send" in recovery
-    assert "shop/billing, synced after 2h" in morning
+    assert "shop/billing, synced after 15m" in morning
     assert "not-a-real-token" not in result.out + result.err
 
 
@@ -58,7 +58,7 @@ def test_installed_outside_the_checkout(tmp_path, origin):
     options = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": path}}
     program = [sys.executable, "-S", target / "bin/drift-reporter"]
     assert call(*program, "demo", **options) == in_process("demo").out
-    assert "flux/x is blocked" in call(*program, "run", "--from-file", "dump.json", **options)
+    assert "flux/x is suspended" in call(*program, "run", "--from-file", "dump.json", **options)
     assert "nothing new" in call(*program, "run", "--from-file", "dump.json", **options)
     assert "</script>" in call(*program, "scan", "--from-file", "dump.json", "-ohtml", **options)
     assert not (target / "templates").exists()

@@ -1,4 +1,4 @@
-"""Frozen states that use all that their format has. Never regenerate them."""
+"""Frozen states of each format. Never regenerate them."""
 
 import gzip
 import json
@@ -60,3 +60,10 @@ def test_format_2_opens_whole():
         for sink, told in old["told"].items():
             is_member = told.get("withheld") in ("bundled", "grouped")
             assert new["told"][sink].get("member_of") == (old["group"] if is_member else None)
+
+
+def test_format_3_opens_whole():
+    """Real runs wrote this sample, with incidents, a forge and a sink in shadow."""
+    before, after = before_and_after("state-format-3.gz")
+    assert before["sinks"]["forge"]["blames"] and before["memory"]["incidents"]
+    assert holds(after, without(before, {"format"}))

@@ -39,7 +39,7 @@ class Demo:
         self._objects["ingress"]["spec"]["suspend"] = True
         yield START + 10 * MINUTE, "Someone suspends a Kustomization: only that is announced"
         self._sync("billing")
-        yield START + 2 * HOUR, "Someone mends billing: a recovery wakes nobody"
+        yield START + 15 * MINUTE, "Someone mends billing: a recovery wakes nobody"
         yield START + 21 * HOUR, "The next morning: the digest"
 
     def _sync(self, name: str) -> None:

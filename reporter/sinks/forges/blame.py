@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from reporter.notify.alerts import Alert
 from reporter.notify.commits import Blame
-from reporter.notify.quiet import Quiet, Quieting
+from reporter.notify.quiet import Hold, Quiet, Quieting
 from reporter.notify.routes import Route
 from reporter.notify.run import Run
 from reporter.notify.stored import StoredState
@@ -16,6 +16,7 @@ from reporter.rules.explaining.diagnoses import FAULTS_OF_MANIFESTS, SHARED_FAUL
 from reporter.rules.findings import STUCK, Finding, Key, Origin, State
 from reporter.rules.ordering import natural
 from reporter.rules.reasons import failure_reason, traits
+from reporter.sinks.forges.last_good import SyncedAt, remembered, with_last_good
 from reporter.sinks.forges.origins import origins_of
 from reporter.sinks.forges.posts import OBJECTS_IN_A_COMMENT, with_posts
 from reporter.sinks.forges.repositories import Repositories
@@ -42,7 +43,7 @@ class Blaming:
         return any(self.repositories.path_of(one.url) for one in finding.origins)
 
     def suspect(self, finding: Finding) -> Origin | Quiet:
-        """The one source that has changed since the object last deployed."""
+        """The one source that has changed since the object last deployed. `takes` must hold."""
         if not finding.origins:
             return Quiet.NO_COMMIT
         changed = {
@@ -50,63 +51,83 @@ class Blaming:
             for one in finding.origins
             if _may_have_changed(one)
         }
-        if len(changed) != 1:
-            is_known = all(one.commit for one in finding.origins)
-            return Quiet.BLAMELESS if is_known and not changed else Quiet.UNCERTAIN
-        [((url, _), origin)] = changed.items()
-        return replace(origin, url=url) if self.repositories.path_of(url) else Quiet.BLAMELESS
+        if not changed and all(one.commit for one in finding.origins):
+            # It fails at what it had deployed. We remember that, so the next commit is not blamed.
+            origin = next(one for one in finding.origins if self.repositories.path_of(one.url))
+        elif len(changed) == 1:
+            [origin] = changed.values()
+        else:
+            return Quiet.UNCERTAIN
+        if not self.repositories.path_of(origin.url):
+            return Quiet.BLAMELESS
+        return replace(origin, url=self.repositories.canonical(origin.url))
 
     def blame(self, stored: StoredState, run: Run, route: Route) -> StoredState:
         sink, record = route.name, stored.sinks[route.name]
         # The sink may have been pointed at another forge, which must not learn of these.
         blames = [one for one in record.blames if self.repositories.path_of(one.origin.url)]
-        blames = list(self._followed_up(blames, stored, run))
+        blames = list(self._followed_up(blames, stored, run, record.synced_at))
         standing = {one.key: one for one in blames if not one.ended}
         episodes, quieting = stored.open_episodes(), Quieting(stored, run.now)
         withheld: dict[Key, Quiet | None] = {}
         for key in sorted(run.sightings, key=natural):
-            episode, finding, last = episodes[key], run.sightings[key], standing.get(key)
+            episode, last = episodes[key], standing.get(key)
+            finding = with_last_good(run.sightings[key], record.synced_at)
             if sink not in episode.audience or (last and last.is_due):
                 continue
             blame = self._suspected(last, episode, finding, is_shadow=route.shadow)
             if isinstance(blame, Quiet):
                 withheld[key] = blame
                 continue
-            reason = _reason_to_wait(blame, episode, finding, quieting, sink)
+            reason = _reason_to_wait(blame, episode, finding, quieting.hold(episode, sink), run)
             if record.silent_start and episode.opened_run <= record.added_run:
                 reason = Quiet.RECORDED
             standing[key], withheld[key] = replace(blame, is_due=reason is None), reason
         blames = _described(_in_order(blames, standing), episodes, route)
-        stored = _with_withheld(stored, sink, withheld)
+        record = replace(record, synced_at=remembered(stored, run, sink))
+        stored = _with_withheld(
+            replace(stored, sinks=stored.sinks | {sink: record}), sink, withheld
+        )
         return with_posts(
             stored, run, sink, blames, statuses=self.posts_statuses, comments=self.posts_comments
         )
 
     def _followed_up(
-        self, blames: Sequence[Blame], stored: StoredState, run: Run
+        self, blames: Sequence[Blame], stored: StoredState, run: Run, synced_at: SyncedAt
     ) -> Iterator[Blame]:
-        """A blame ends with its episode, or when the object deploys. One not yet due is dropped."""
+        """A blame ends with its episode, or when it is mended. One not yet due is dropped."""
         episodes = {(one.key, one.opened_run): one for one in stored.episodes}
         keys = {one.key for one in blames if not one.ended}
         findings = {one.key: one for one in run.scan.findings() if one.key in keys}
         for blame in blames:
-            episode = episodes.get((blame.key, blame.opened_run))
-            deployed = self._deployed(findings.get(blame.key), blame.origin.url)
-            is_open = episode is not None and not episode.closed
-            if blame.ended or (is_open and deployed in ("", blame.origin.last_good)):
+            episode, finding = episodes.get((blame.key, blame.opened_run)), findings.get(blame.key)
+            mended_by = (
+                self._mended_by(blame, with_last_good(finding, synced_at)) if finding else ""
+            )
+            if blame.ended or (episode and not episode.closed and not mended_by):
                 yield blame
+            elif blame.is_due and episode and episode.outcome == "gone":
+                yield replace(blame, ended=run.now, outcome="gone")
             elif blame.is_due:
-                outcome = (episode and episode.outcome) or "synced"
-                mended_by = deployed if outcome == "synced" else ""
-                yield replace(blame, ended=run.now, outcome=outcome, mended_by=mended_by)
+                yield replace(blame, ended=run.now, outcome="synced", mended_by=mended_by)
 
-    def _deployed(self, finding: Finding | None, url: str) -> str:
-        """A revert can bring an app into line with no sync, and so with no entry in its history."""
-        for origin in finding.origins if finding else ():
-            if finding and self.repositories.canonical(origin.url) == url:
-                is_synced = finding.verdict.state is State.SYNCED
-                return origin.commit if is_synced else origin.last_good
-        return ""
+    def _mended_by(self, blame: Blame, finding: Finding) -> str:
+        """The commit at which the failure is over, if the object shows one."""
+        blamed, canonical = blame.origin, self.repositories.canonical
+        origins = [one for one in finding.origins if canonical(one.url) == blamed.url]
+        if len(origins) > 1:
+            origins = [one for one in origins if one.branch == blamed.branch]
+        if not origins:
+            return ""
+        origin, verdict = origins[0], finding.verdict
+        has_deployed = origin.last_good != blamed.last_good
+        if has_deployed and origin.last_good == blamed.commit:
+            return blamed.commit
+        # A revert needs no sync, and an app that is synced by hand renders before anyone syncs it.
+        renders_again = blamed.is_asked and traits(verdict.reason).pause
+        if verdict.state is State.SYNCED or renders_again:
+            return origin.commit
+        return origin.last_good if has_deployed else ""
 
     def _suspected(
         self, last: Blame | None, episode: Alert, finding: Finding, *, is_shadow: bool
@@ -124,7 +145,7 @@ class Blaming:
         if not (has_failed or episode.state in STUCK):
             return Quiet.NOTHING_NEW
         if is_shadow and needs_head(origin, failure.diagnosis):
-            origin = replace(origin, commit=UNASKED_HEAD)
+            origin = replace(origin, commit=UNASKED_HEAD, is_asked=True)
         if not (origin.commit or origin.is_asked):
             return Quiet.UNCERTAIN
         return Blame(episode.key, episode.opened_run, failure, origin)
@@ -162,13 +183,16 @@ def _is_blameless(episode: Alert, finding: Finding, failure: Failure) -> bool:
 
 
 def _reason_to_wait(
-    blame: Blame, episode: Alert, finding: Finding, quieting: Quieting, sink: str
+    blame: Blame, episode: Alert, finding: Finding, hold: Hold | None, run: Run
 ) -> Quiet | None:
-    origin, hold = blame.origin, quieting.hold(episode, sink)
+    origin = blame.origin
     if not origin.commit:
         return Quiet.UNCERTAIN
     if origin.commit == origin.last_good:
         return Quiet.BLAMELESS
+    # A commit that came long after the failure began cannot be its cause.
+    if origin.committed - blame.failure.since > run.scan.threshold:
+        return Quiet.UNCERTAIN
     if hold and hold.holds_all:
         return hold.reason
     # A commit that is newer than the controller's last attempt may well be the fix.

@@ -67,11 +67,16 @@ def _of_kustomization(
         return ()
     offered, status, ready = source.origins[0], subject.status, subject.condition("Ready")
     origin = replace(offered, last_good=_flux_revision(status.last_applied_revision)[1])
+    committed = source.links.offered_at or 0
     # Flux notes a revision as attempted only once it has found the path in it.
     if traits(ready.reason).lacks_source:
-        committed = source.links.offered_at or 0
         return (replace(origin, committed=committed, tried=ready.since() or 0),)
-    return (replace(origin, commit=_flux_revision(status.last_attempted_revision)[1]),)
+    attempted = _flux_revision(status.last_attempted_revision)[1]
+    return (
+        replace(
+            origin, commit=attempted, committed=committed if attempted == offered.commit else 0
+        ),
+    )
 
 
 def _revisions_in_question(app: Application, finding: Finding) -> list[str]:

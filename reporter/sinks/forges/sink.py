@@ -13,7 +13,7 @@ from reporter.errors import RejectedError, ReporterError
 from reporter.notify.commits import COMMENT, NO_COMMENT
 from reporter.notify.outbox import CommitEvent, Outbox
 from reporter.notify.routes import Route
-from reporter.notify.stored import SinkRecord, StoredState
+from reporter.notify.stored import StoredState
 from reporter.rules.findings import Origin
 from reporter.rules.scans import Scan
 from reporter.sinks.base import Parcel
@@ -154,7 +154,8 @@ class ForgeSink(HttpSink):
     ) -> tuple[Scan, ReporterError | None]:
         if self.is_shadow:
             return scan, None
-        blames = stored.sinks.get(self.name, SinkRecord()).blames
+        record = stored.sinks.get(self.name) or stored.sinks.get(self.settings.renamed_from or "")
+        blames = record.blames if record else []
         return with_heads(scan, self.name, blames, self.blaming, self._head, deadline)
 
     def _head(self, repository: str, branch: str, deadline: Deadline) -> Head | None:
