@@ -140,6 +140,7 @@ class Scanner:
                 last_renewed = max(last_renewed, heartbeat.renewed)
             if heartbeat and heartbeat.due:
                 page.due.append(heartbeat.due)
+            if heartbeat and heartbeat.due and kind.hides_its_pace:
                 page.note_sample(finding.key, heartbeat)
             # Where no route chooses, one audience serves the whole page.
             audience = audience if audience and same_for_all else self._policy.audience(finding)
@@ -166,7 +167,7 @@ def _is_of_interest(finding: Finding, now: int, late: float) -> bool:
         or (verdict.correction and now - verdict.correction.at <= finding.threshold)
         or (heartbeat and heartbeat.is_due_before(late))
         or finding.bad_annotations
-        or any(origin.has_moved_on for origin in finding.origins)
+        or (finding.origins and any(origin.has_moved_on for origin in finding.origins))
     )
 
 

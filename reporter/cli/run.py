@@ -6,7 +6,6 @@ from typing import Any
 
 import click
 
-from reporter.app.publish import run_and_publish
 from reporter.app.run import run_once
 from reporter.cli import options
 from reporter.cli.common import echo_json, echo_previews, stop_on_signals, wire
@@ -26,9 +25,12 @@ def command(now: int | None, dry_run: bool, output: str, **flags: Any) -> int:
         # With JSON on stdout, a stdout sink has to write elsewhere.
         messages = sys.stderr if output == "json" else sys.stdout
         with stop_on_signals() as stop, redirect_stdout(messages):
-            if dry_run:
-                outcome = run_once(wiring, now=now, stop=stop, dry_run=True)
+            metrics = wiring.settings.metrics
+            if dry_run or not (metrics.pushgateway or metrics.textfile):
+                outcome = run_once(wiring, now=now, stop=stop, dry_run=dry_run)
             else:
+                from reporter.app.publish import run_and_publish  # It loads Prometheus's client.
+
                 outcome = run_and_publish(wiring, now=now, stop=stop)
     if output == "json":
         echo_json(outcome.as_json())

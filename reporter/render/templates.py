@@ -5,13 +5,14 @@ from collections.abc import Callable
 from functools import cache
 from importlib import resources
 from pathlib import Path
-from typing import Any
-
-import jinja2.sandbox
+from typing import TYPE_CHECKING, Any
 
 from reporter.errors import ReporterError
 from reporter.logs import log
 from reporter.render.styles import Style
+
+if TYPE_CHECKING:
+    import jinja2
 
 MESSAGE_TEMPLATES = ("alert.j2", "event.j2", "digest.j2", "fleet.j2")
 MAX_OUTPUT_CHARS = 32 * 1024**2
@@ -33,7 +34,10 @@ def _json_string(value: Any) -> Any:
     return value
 
 
-def _environment(read: Callable[[str], str | None], style: Style) -> jinja2.Environment:
+def _environment(read: Callable[[str], str | None], style: Style) -> "jinja2.Environment":
+    # Most runs render nothing, and this takes as long to load as a thousand objects do to judge.
+    import jinja2.sandbox
+
     environment = jinja2.sandbox.ImmutableSandboxedEnvironment(
         loader=jinja2.FunctionLoader(read),
         undefined=jinja2.StrictUndefined,
@@ -47,7 +51,7 @@ def _environment(read: Callable[[str], str | None], style: Style) -> jinja2.Envi
 
 
 @cache
-def bundled(style: Style) -> jinja2.Environment:
+def bundled(style: Style) -> "jinja2.Environment":
     return _environment(bundled_text, style)
 
 
@@ -116,6 +120,8 @@ def _not_empty(text: str) -> None:
 
 
 def _why(error: Exception) -> str:
+    import jinja2
+
     if isinstance(error, jinja2.TemplateSyntaxError):
         return f"syntax error on line {error.lineno}"
     if isinstance(error, TemplateError | jinja2.UndefinedError):

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Container
 from enum import StrEnum
 from typing import Literal, NamedTuple
+from zlib import crc32
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -194,8 +195,13 @@ class Heartbeat(Struct, frozen=True, gc=False):
     last: int
     due: int = 0
     """Zero if that cannot be told."""
-    work: str = ""
-    """A hash of what the controller last worked on, to tell its timer from a commit or a sync."""
+    worked_on: tuple[object, ...] = ()
+    """The revisions and the last sync, which tell a renewal by the timer from one by a commit."""
+
+    @property
+    def work(self) -> str:
+        """Only this hash of `worked_on` is stored."""
+        return f"{crc32(repr(self.worked_on).encode()):x}"
 
     @property
     def renewed(self) -> int:

@@ -70,7 +70,9 @@ class KindResult(Struct, frozen=True):
 
     def note_sample(self, key: Key, heartbeat: Heartbeat) -> None:
         """Keeps it if its name's checksum is among the lowest, which favours no team or cluster."""
-        self._keep_lowest({f"{crc32(key.path.encode()):08x}": heartbeat})
+        checksum = f"{crc32(key.path.encode()):08x}"
+        if len(self.samples) < SAMPLES or checksum < max(self.samples):
+            self._keep_lowest({checksum: heartbeat})
 
     def _keep_lowest(self, samples: Mapping[str, Heartbeat]) -> None:
         self.samples.update(samples)

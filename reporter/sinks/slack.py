@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
+from types import ModuleType
 from typing import Any
 
 from reporter.config.settings import MentionOn, SinkSettings
@@ -22,7 +23,7 @@ from reporter.render.messages import MAX_ROWS
 from reporter.render.styles import SLACK
 from reporter.rules.reading.redact import fingerprint
 from reporter.rules.times import DAY
-from reporter.sinks import slack_api, slack_blocks
+from reporter.sinks import slack_api
 from reporter.sinks.base import CHAT_EVENTS, Parcel, Sink
 from reporter.sinks.http import HttpSink
 from reporter.transport.deadline import Deadline
@@ -182,7 +183,7 @@ class SlackSink(HttpSink):
         shorter: Callable[[int], str] | None = None,
     ) -> str | None:
         try:
-            blocks = slack_blocks.blocks(text, by_entry=self._by_entry and shorter is not None)
+            blocks = _slack_blocks().blocks(text, by_entry=self._by_entry and shorter is not None)
             message = {"text": _cut(text, FALLBACK_CHARS), "blocks": blocks}
             return self._post_message(message, thread, deadline)
         except RejectedError:
@@ -213,8 +214,15 @@ class SlackSink(HttpSink):
                 self._refusal = f"This is for #{picked}, which refuses the app: {error.word}"
                 log.warning("sink '%s': %s", self.name, error)
         if self._refusal:
-            message = slack_blocks.with_note(message, self._refusal)
+            message = _slack_blocks().with_note(message, self._refusal)
         return post(channel=self.settings.channel)
+
+
+def _slack_blocks() -> ModuleType:
+    """Slack's SDK is slow to load, and most runs send nothing."""
+    from reporter.sinks import slack_blocks
+
+    return slack_blocks
 
 
 def _cut(text: str, limit: int) -> str:

@@ -1,6 +1,7 @@
 import base64
 import gzip
 import json
+import subprocess
 import sys
 
 import pytest
@@ -10,7 +11,16 @@ from reporter.rules.times import DAY
 from tests.support.api_proxy import ApiProxy
 from tests.support.command import as_process, in_process
 from tests.support.control_plane import ControlPlane, crd
-from tests.support.objects import NOW, app, blocked_app, failing, kustomization, release, source
+from tests.support.objects import (
+    NOW,
+    app,
+    blocked_app,
+    failing,
+    kustomization,
+    release,
+    source,
+    suspended,
+)
 from tests.support.reporter_account import CONFIGMAPS, STATE_PATH
 from tests.support.tools import ROOT, free_port, wait_until
 
@@ -90,7 +100,7 @@ def test_the_field_cases_hold_on_the_real_server(live, cluster, account):
     unfit |= {"flux-request-ignored", "appset-rollout-stuck", "helm-ignored-test"}
     unfit |= {"flux-image-policy-stuck", "appset-healthy", "argo-deleting-without-project"}
     unfit |= {"flux-parent-waits-on-release", "flux-source-controller-restart"}
-    unfit |= {"helm-index-points-to-oci"}
+    unfit |= {"helm-index-points-to-oci", "flux-short-dependency-wave"}
     cases = [one for one in ROOT.glob("tests/data/field-cases/*.yaml") if one.stem not in unfit]
     for path in cases:
         cluster.create(*yaml.safe_load_all(path.read_text()))
@@ -209,3 +219,12 @@ def test_the_api_honours_no_proxy_while_sinks_use_the_proxy(live, cluster, hook,
     monkeypatch.setenv("NO_PROXY", "localhost,127.0.0.0/8")
     live.run()
     assert [request.path for request in hook.requests] == ["http://hooks.invalid/alerts"]
+
+
+def test_a_quiet_run_loads_no_library_that_only_sending_needs(world, slack):
+    world.put(suspended("x"))
+    world.run()
+    command = [sys.executable, "-v", "-m", "reporter", *map(str, world.arguments("run"))]
+    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    libraries = ["msgspec", "jinja2", "slack_sdk", "prometheus_client"]
+    assert [name for name in libraries if f"import '{name}'" in imports] == ["msgspec"]

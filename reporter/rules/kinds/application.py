@@ -1,7 +1,6 @@
 """What may be read of an Argo CD Application."""
 
 import re
-from zlib import crc32
 
 from msgspec import field
 
@@ -301,5 +300,6 @@ def _heartbeat(app: Application) -> Heartbeat | None:
     # Argo CD stops comparing these, so their silence says nothing of the controller.
     if app.is_skipped or app.has("InvalidSpecError"):
         return Heartbeat(last)
-    work = f"{app.status.sync.all()} {app.last.started_at} {app.last.finished_at}"
-    return Heartbeat(last, compared, f"{crc32(work.encode()):x}")
+    sync, operation = app.status.sync, app.last
+    worked_on = sync.revision, sync.revisions, operation.started_at, operation.finished_at
+    return Heartbeat(last, compared, worked_on)
