@@ -63,9 +63,9 @@ def object_view(
 
 
 def _names(keys: Sequence[Key], among: Sequence[Key]) -> list[str]:
-    """A source often has the name of its Kustomization, so mixed kinds are named too."""
-    is_mixed = len({key.kind for key in among} - {INCIDENT}) > 1
-    return [f"{key.kind} {key.path}" if is_mixed else key.path for key in keys[:MEMBERS_NAMED]]
+    """A source often has the name of its Kustomization, so then their kinds are given too."""
+    is_ambiguous = len({key.path for key in among}) < len(among)
+    return [f"{key.kind} {key.path}" if is_ambiguous else key.path for key in keys[:MEMBERS_NAMED]]
 
 
 def _members_command(key: Key) -> str:

@@ -143,7 +143,7 @@ def test_a_broken_template_costs_no_alert(world, hook, slack, template):
     world.put(suspended("a"), suspended("b"))
     assert world.run().err.count("is not used") == 2
     assert "*flux/a* is suspended" in slack.texts()[0]
-    assert "flux/a is blocked" in hook.take()[0]["data"]["text"]
+    assert "flux/a is suspended" in hook.take()[0]["data"]["text"]
     assert "✗ templates: alert.j2" in world.call("check", code=2).out
 
 

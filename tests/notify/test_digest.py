@@ -61,7 +61,8 @@ def test_a_fortnight_with_a_clock_change_and_an_outage(world, hook):
         ("Fri 23 09:00", ["k 1d"], ["a 2d"], (0, -1)),
         ("Mon 26 09:00", ["k 4d", "b 1d new"], [], (1, 1)),
         ("Thu 29 08:00", ["k 7d", "b 4d"], [], (1, 0)),
-        ("Fri 30 09:00", ["b 5d"], ["k 8d"], (1, 0)),
+        # The two days without a run are no part of the time that k took to recover.
+        ("Fri 30 09:00", ["b 5d"], ["k 6d"], (1, 0)),
         ("Mon 02 09:00", ["b 8d"], [], (1, 0)),
     ]
     trend = [day["count"] for day in digests[-1]["data"]["trend"]]

@@ -57,8 +57,8 @@ def test_a_quarter_of_a_hub_loses_its_cluster(world, hook, slack, pager):
     [text] = slack.texts()
     assert (
         text.count("✗"),
-        "and 105 more, which `drift-reporter status Incident//SharedD" in text,
-        "in *edge-north*" in text,
+        "105 more. To list them all: `drift-reporter status Incident//SharedD" in text,
+        "cannot deploy in edge-north*" in text,
     ) == (1, True, True)
     events = [event["data"] for event in hook.take()]
     assert sorted(one["name"] for one in events) == sorted(lost)
