@@ -1,5 +1,7 @@
 import time
 
+import pytest
+
 from tests.support.command import as_process, finish, start
 from tests.support.objects import blocked_app
 from tests.support.tools import wait_until
@@ -7,6 +9,7 @@ from tests.support.tools import wait_until
 SIZE = 10_000
 
 
+@pytest.mark.slow
 def test_ten_thousand_at_once(live, hook, slack):
     """The state is the real ConfigMap. The objects come from a file: loading them takes minutes."""
     live.source_flags += ["--from-file", live.dump]

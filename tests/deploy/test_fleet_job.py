@@ -68,6 +68,7 @@ def shell(planes, tmp_path):
     return run
 
 
+@pytest.mark.slow
 def test_the_documented_commands_give_a_fleet_without_s3(planes, channel, shell):
     hub, member = installations = [Installation(plane, NAME) for plane in planes.values()]
     for name, one in zip(planes, installations, strict=True):

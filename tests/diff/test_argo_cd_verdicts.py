@@ -72,6 +72,7 @@ def rounds(request, argo, edits):
     return drifted, synced
 
 
+@pytest.mark.slow
 def test_the_verdicts_are_argo_cds(rounds):
     for now in rounds:
         ours = {name: found["status"] for name, found in now.ours.items()}

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 
 import msgspec
+import pytest
 
 from reporter.app.run import run_once
 from reporter.app.wiring import Wiring
@@ -64,6 +65,7 @@ PATTERNS = {
 }
 
 
+@pytest.mark.slow
 def test_each_team_gets_exactly_its_own(world, bot, monkeypatch):
     monkeypatch.setattr("reporter.sinks.slack.SECONDS_APART", 0)
     world.config["deep"] = True

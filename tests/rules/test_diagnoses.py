@@ -49,6 +49,7 @@ def test_other_sources_resources_and_framings(reconciler, diagnosis, message):
 @pytest.mark.parametrize(
     ("reconciler", "diagnosis", "message"), QUOTING, ids=[str(one[1]) for one in QUOTING]
 )
+@pytest.mark.slow
 def test_quoting_another_failure_does_not_change_the_diagnosis(reconciler, diagnosis, message):
     assert [one for one in TAILS if diagnose(reconciler, [plant(message, one)]) != diagnosis] == []
 

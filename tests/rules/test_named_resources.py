@@ -91,6 +91,7 @@ def test_wordings(message, resources):
     assert named_resources(message) == resources
 
 
+@pytest.mark.slow
 def test_quoting_another_failure_names_nothing_more():
     for message in QUOTING:
         expected = named_resources(plant(message, "x"))

@@ -80,6 +80,7 @@ def test_a_target_outside_the_scope_is_not_called_missing(world, scope):
 
 
 @pytest.mark.parametrize("is_cycle", [False, True])
+@pytest.mark.slow
 def test_a_chain_of_ten_thousand(world, is_cycle):
     first = waiting("k0", "k9999") if is_cycle else failing("k0")
     world.put(*(waiting(f"k{n}", f"k{n - 1}") for n in range(9999, 0, -1)), first)

@@ -111,6 +111,7 @@ def test_a_disk_that_takes_no_more_sends_nothing_and_spoils_nothing(announced, h
     assert hook.news() == [("blocked", "y")]
 
 
+@pytest.mark.slow
 def test_twenty_thousand_open_episodes_fit_a_configmap(live, slack):
     chance = random.Random(1)
     words = ["".join(chance.choices("abcdefghijklmnopqrstuvwxyz", k=7)) for _ in range(2000)]
