@@ -3,7 +3,7 @@
 import os
 import secrets
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
 
@@ -19,7 +19,7 @@ from reporter.config.values import Secret
 from reporter.errors import ReporterError, UsageError
 from reporter.notify.audiences import with_channels
 from reporter.notify.digest import compose
-from reporter.notify.fleet import cluster_of, survey
+from reporter.notify.fleet import cluster_of, sum_counts, survey
 from reporter.notify.outbox import BlindEvent, DigestEvent, ObjectEvent, Outbox, event_id
 from reporter.notify.pipeline import decide
 from reporter.notify.routes import Route, sink_of
@@ -179,7 +179,7 @@ class Checklist:
         if (path := metrics.textfile) and not os.access(path.parent, os.W_OK | os.X_OK):
             folder = shown_path(path.parent)
             raise UsageError(f"metrics.textfile: {folder} is not a writable folder")
-        if url or path:
+        if metrics.are_published:
             self._say(OK, "configured")
 
     def _check_url(self, url: Secret) -> None:
@@ -224,24 +224,23 @@ class Checklist:
         policy = with_channels(self._wiring.policy, StoredState(cluster=""), scan)
         names = [route.name for route in policy.all_routes if sink_of(route.name) == sink.name]
         judged = [result for result in scan.kinds.values() if result.kind.command]
-        counts = [result.counts(name) for result in judged for name in names]
-        total = sum(sum(one.values()) for one in counts)
-        stuck = sum(one[state] for one in counts for state in STUCK)
+        counts = {name: sum_counts(result.counts(name) for result in judged) for name in names}
+        totals = {name: sum(one.values()) for name, one in counts.items()}
+        total = sum(totals.values())
+        stuck = sum(one.get(state, 0) for one in counts.values() for state in STUCK)
         words = f"matches {plural(total, 'object')}, {stuck} stale or blocked"
         words += f", in {len(names)} channels" if names[1:] else ""
         self._say(OK if total else NOTE, words)
         if (route := self._wiring.routes[sink]).channels:
-            self._channels(route, names[1:], scan)
+            wanted = sum((result.channels for result in judged), Counter[str]())
+            self._channels(route, totals, wanted)
         # On a hub, all Applications live in Argo CD's own namespace.
         if (apps := scan.kinds.get("Application")) and len(apps.namespaces) == 1:
             self._namespaces_on_a_hub(sink, *apps.namespaces)
 
-    def _channels(self, route: Route, names: Sequence[str], scan: Scan) -> None:
-        judged = [result for result in scan.kinds.values() if result.kind.command]
-        for name in sorted(names, key=natural):
-            total = sum(sum(result.counts(name).values()) for result in judged)
-            self._say(OK, f"#{name.partition('#')[2]} gets {plural(total, 'object')}")
-        wanted = sum((result.channels for result in judged), Counter[str]())
+    def _channels(self, route: Route, totals: Mapping[str, int], wanted: Counter[str]) -> None:
+        for name in sorted(totals.keys() - {route.name}, key=natural):
+            self._say(OK, f"#{name.partition('#')[2]} gets {plural(totals[name], 'object')}")
         for channel in sorted((one for one in wanted if not route.allows(one)), key=natural):
             askers = plural(wanted[channel], "object")
             self._say(NOTE, f"`channels` refuses #{channel}, which is asked for by {askers}")

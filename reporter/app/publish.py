@@ -42,9 +42,10 @@ def run_and_publish(wiring: Wiring, *, now: int | None = None, stop: Stop | None
 
 
 def _publish(wiring: Wiring, outcome: Outcome | None, started: float) -> Iterator[ReporterError]:
-    url, path = wiring.settings.metrics.pushgateway, wiring.settings.metrics.textfile
-    if not (url or path):
+    metrics = wiring.settings.metrics
+    if not metrics.are_published:
         return
+    url, path = metrics.pushgateway, metrics.textfile
     gauges = measure(outcome, started, wiring.settings)
     try:
         if path:

@@ -140,8 +140,8 @@ class Scanner:
                 last_renewed = max(last_renewed, heartbeat.renewed)
             if heartbeat and heartbeat.due:
                 page.due.append(heartbeat.due)
-            if heartbeat and heartbeat.due and kind.hides_its_pace:
-                page.note_sample(finding.key, heartbeat)
+                if kind.hides_its_pace:
+                    page.note_sample(finding.key, heartbeat)
             # Where no route chooses, one audience serves the whole page.
             audience = audience if audience and same_for_all else self._policy.audience(finding)
             if kind.explains_apps and kind.command and not self._selects(finding.labels):

@@ -25,8 +25,7 @@ def command(now: int | None, dry_run: bool, output: str, **flags: Any) -> int:
         # With JSON on stdout, a stdout sink has to write elsewhere.
         messages = sys.stderr if output == "json" else sys.stdout
         with stop_on_signals() as stop, redirect_stdout(messages):
-            metrics = wiring.settings.metrics
-            if dry_run or not (metrics.pushgateway or metrics.textfile):
+            if dry_run or not wiring.settings.metrics.are_published:
                 outcome = run_once(wiring, now=now, stop=stop, dry_run=dry_run)
             else:
                 from reporter.app.publish import run_and_publish  # It loads Prometheus's client.

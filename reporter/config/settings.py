@@ -97,6 +97,10 @@ class MetricsSettings:
     job: ClusterName = "drift-reporter"
     textfile: ConfigPath | None = None
 
+    @property
+    def are_published(self) -> bool:
+        return bool(self.pushgateway or self.textfile)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:

@@ -78,10 +78,11 @@ def _shared_incidents(
     """The incidents whose diagnosis blames something shared, or that have none and hit several
     teams."""
     teams = defaultdict(set)
-    for episode in (one for one in episodes if one.incident):
+    undiagnosed = {one.key for one in stored.memory.incidents if not one.diagnosis}
+    for episode in (one for one in episodes if one.incident in undiagnosed):
         teams[episode.incident].add(policy.audience(findings[episode.key]))
     return {
         one.key
         for one in stored.memory.incidents
-        if one.has_shared_fault or (not one.diagnosis and len(teams[one.key]) > 1)
+        if one.has_shared_fault or len(teams[one.key]) > 1
     }

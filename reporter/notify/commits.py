@@ -4,6 +4,9 @@ Such a sink is not sent events. Each run works out what every commit should show
 owed whatever differs from what it last posted. The rules are in `reporter.sinks.forges`.
 """
 
+from collections import defaultdict
+from collections.abc import Iterable
+
 from msgspec.structs import replace
 
 from reporter.rules.findings import Description, Key, Origin
@@ -35,6 +38,13 @@ class Blame(Stored, frozen=True):
     @property
     def commit_id(self) -> str:
         return f"{self.origin.url}@{self.origin.commit}"
+
+
+def due_by_commit(blames: Iterable[Blame]) -> defaultdict[str, list[Blame]]:
+    by_commit = defaultdict(list)
+    for blame in (one for one in blames if one.is_due):
+        by_commit[blame.commit_id].append(blame)
+    return by_commit
 
 
 class Posts(Stored, frozen=True):

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reporter.notify.quiet import Quiet
-from reporter.notify.routes import Policy, Route, sink_of
+from reporter.notify.routes import Policy, Route
 from reporter.notify.rows import Row, ended_row, incidents_among, rows_of, timed, worst_first
 from reporter.notify.sent import ALERTS
 from reporter.notify.stored import KindSummary, Lost, SinkRecord, StoredState
@@ -129,8 +129,7 @@ def _speaks_for_other_sinks(route: Route, policy: Policy) -> bool:
     but the teams' channels do."""
     if route.takes_all:
         return True
-    is_channel = route.name != sink_of(route.name)
-    return not (is_channel or any(one.takes_all for one in _digest_readers(policy)))
+    return not (route.is_a_teams_channel or any(one.takes_all for one in _digest_readers(policy)))
 
 
 def _losses(stored: StoredState, policy: Policy, route: Route) -> dict[str, Lost]:

@@ -64,9 +64,9 @@ def _delay(episode: Alert, route: Route, situation: Situation) -> float:
         return 0
     incident = root = None
     if route.for_people:
-        incident = situation.run.scan.incidents.get(episode.incident or episode.key)
+        incident = situation.incidents.get(episode.incident) if episode.incident else None
         root = situation.episodes.get(episode.waits_on) if episode.waits_on else None
-    words = [incident.reason] if incident else []
+    words = [incident.description.reason] if incident else []
     for one in filter(None, [root, episode]):
         words += [one.failure.diagnosis if one.failure and not one.paused else None, one.reason]
     return route.delay(*words, episode.state)

@@ -1,6 +1,5 @@
 """What each sink is handed: its outbox, built from what the state says it is owed."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -8,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reporter.notify.alerts import Alert, BlindSpot, Bundle, Notice
-from reporter.notify.commits import COMMENT, REST, Blame, Posts
+from reporter.notify.commits import COMMENT, REST, Blame, Posts, due_by_commit
 from reporter.notify.digest import Digest, compose
 from reporter.notify.fleet import Fleet
 from reporter.notify.members import members_by_alert
@@ -147,9 +146,7 @@ def outboxes(stored: StoredState, scan: TrackedScan, policy: Policy) -> dict[str
 
 
 def _commit_events(record: SinkRecord) -> Iterator[CommitEvent]:
-    blames = defaultdict(list)
-    for blame in (one for one in record.blames if one.is_due):
-        blames[blame.commit_id].append(blame)
+    blames = due_by_commit(record.blames)
     for commit_id, posts in record.posts.items():
         for post in posts.owed:
             if post == COMMENT:

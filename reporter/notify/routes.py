@@ -141,11 +141,14 @@ class Route:
         return self.for_people and self.tracks
 
     @property
+    def is_a_teams_channel(self) -> bool:
+        return self.name != sink_of(self.name)
+
+    @property
     def is_the_platforms(self) -> bool:
         """It is a chat that gets what no team has asked for, or else everything."""
-        is_a_teams_channel = self.name != sink_of(self.name)
         takes_the_rest = bool(self.channels) or self.fallback or not self.match
-        return self.is_chat and takes_the_rest and not is_a_teams_channel
+        return self.is_chat and takes_the_rest and not self.is_a_teams_channel
 
     def shown(self, description: Description) -> Description:
         """The description with only the labels that this sink may print."""
@@ -213,14 +216,18 @@ class Policy:
         return self.routes + self.channel_routes
 
     @property
+    def _criteria(self) -> list[Match]:
+        return [one for route in self.routes for one in (route.match, route.exclude) if one]
+
+    @property
     def needs_destinations(self) -> bool:
-        criteria = (one for route in self.routes for one in (route.match, route.exclude) if one)
-        return any(one.is_about_destinations for one in criteria)
+        return any(one.is_about_destinations for one in self._criteria)
 
     @property
     def needs_labels(self) -> bool:
-        criteria = (one for route in self.routes for one in (route.match, route.exclude) if one)
-        return any(one.labels for one in criteria) or any(one.show_labels for one in self.routes)
+        return any(one.labels for one in self._criteria) or any(
+            one.show_labels for one in self.routes
+        )
 
     def audience(
         self, finding: Finding, incident: Description | None = None, *, is_shared: bool = False

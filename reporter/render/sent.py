@@ -4,6 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
+from reporter.notify.routes import sink_of
 from reporter.notify.sent import Sent
 from reporter.notify.stored import StoredState
 from reporter.render.views import View
@@ -40,7 +41,7 @@ def sent_view(
     stored: StoredState, store: str, since: int, sinks: Sequence[str], pattern: str | None
 ) -> View:
     """`sinks` names sinks, or single channels as SINK#CHANNEL. With none, all are listed."""
-    wanted = {name.partition("#")[0] for name in sinks}
+    wanted = set(map(sink_of, sinks))
     logs = {name: log for name, log in stored.sent.items() if not sinks or name in wanted}
     named = _alerts_that_named(stored, pattern)
 

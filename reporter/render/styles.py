@@ -27,11 +27,14 @@ class Style:
         return [self.escaped(item) for item in value] if isinstance(value, list) else value
 
 
-def _escape_slack(text: str) -> str:
-    text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-    # Slack has no escape for a backtick, which would end a code span. Its look-alike means nothing
-    # to a shell, where an apostrophe would end a command's quoting.
+def _without_backticks(text: str) -> str:
+    # A code span has no escape for a backtick, which would end it. Its look-alike means nothing to
+    # a shell, where an apostrophe would end a command's quoting.
     return text.replace("`", "\N{MODIFIER LETTER GRAVE ACCENT}")
+
+
+def _escape_slack(text: str) -> str:
+    return _without_backticks(text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;"))
 
 
 def _defuse(text: str) -> str:
@@ -41,6 +44,8 @@ def _defuse(text: str) -> str:
 
 PLAIN = Style("text")
 FOREIGN_CHAT = Style("apprise", _defuse)
+# A forge's comment has every name in a code span, where it mentions nobody.
+MARKDOWN = Style("markdown", _without_backticks)
 SLACK = Style(
     "slack",
     _escape_slack,

@@ -1,4 +1,4 @@
-"""The opt-in fields of `show`. This is the only code that opens a controller's messages."""
+"""The opt-in fields of `show`, and the diagnosis, for which a controller's messages are opened."""
 
 import re
 from collections.abc import Mapping, Sequence

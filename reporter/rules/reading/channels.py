@@ -33,8 +33,7 @@ def parse_channels(text: str) -> tuple[str, ...] | None:
 
 
 def picked_in(annotations: Sealed) -> tuple[str, ...]:
-    values = unseal(annotations, dict[str, Sealed], {})
-    return parse_channels(unseal_text(values.get(SLACK_CHANNEL, NOTHING))) or ()
+    return parse_channels(unseal_text(annotations, at=SLACK_CHANNEL)) or ()
 
 
 def subscribed_in(annotations: Sealed) -> tuple[str, ...]:

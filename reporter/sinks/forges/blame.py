@@ -16,7 +16,7 @@ from reporter.rules.explaining.diagnoses import FAULTS_OF_MANIFESTS, SHARED_FAUL
 from reporter.rules.findings import STUCK, Finding, Key, Origin, State
 from reporter.rules.ordering import natural
 from reporter.rules.reasons import failure_reason, traits
-from reporter.sinks.forges.last_good import SyncedAt, remembered, with_last_good
+from reporter.sinks.forges.last_good import SyncedAt, remembered, with_synced_commits
 from reporter.sinks.forges.origins import origins_of
 from reporter.sinks.forges.posts import OBJECTS_IN_A_COMMENT, with_posts
 from reporter.sinks.forges.repositories import Repositories
@@ -72,9 +72,9 @@ class Blaming:
         withheld: dict[Key, Quiet | None] = {}
         for key in sorted(run.sightings, key=natural):
             episode, last = episodes[key], standing.get(key)
-            finding = with_last_good(run.sightings[key], record.synced_at)
             if sink not in episode.audience or (last and last.is_due):
                 continue
+            finding = with_synced_commits(run.sightings[key], record.synced_at)
             blame = self._suspected(last, episode, finding, is_shadow=route.shadow)
             if isinstance(blame, Quiet):
                 withheld[key] = blame
@@ -102,7 +102,7 @@ class Blaming:
         for blame in blames:
             episode, finding = episodes.get((blame.key, blame.opened_run)), findings.get(blame.key)
             mended_by = (
-                self._mended_by(blame, with_last_good(finding, synced_at)) if finding else ""
+                self._mended_by(blame, with_synced_commits(finding, synced_at)) if finding else ""
             )
             if blame.ended or (episode and not episode.closed and not mended_by):
                 yield blame

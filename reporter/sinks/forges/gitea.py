@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from reporter.config.values import Secret
 from reporter.errors import TransientError
 from reporter.rules.findings import Origin
-from reporter.sinks.forges.github import Commit, PullRequest, from_branch, status_body
-from reporter.sinks.forges.heads import Head
+from reporter.sinks.forges.github_style import GitHubStyleSink, PullRequest
 from reporter.sinks.forges.settings import ForgeSettings
-from reporter.sinks.forges.sink import ForgeSink, RefusedError
+from reporter.sinks.forges.sink import RefusedError
 from reporter.sinks.forges.words import Status
 from reporter.transport.deadline import Deadline
 
@@ -21,21 +20,16 @@ class GiteaSettings(ForgeSettings):
     token: Secret
 
 
-class GiteaSink(ForgeSink):
+class GiteaSink(GitHubStyleSink):
     settings_type = GiteaSettings
     api_path = "/api/v1"
-
-    def head(self, repository: str, branch: str, deadline: Deadline) -> Head | None:
-        query = {"limit": 1, **_BRIEF, **from_branch(branch)}
-        reply = self.call("GET", repository, "/commits", deadline, query=query)
-        return next((one.head for one in self.decoded(reply, list[Commit])), None)
+    newest_commit_query = {"limit": 1, **_BRIEF}
 
     def post_status(
         self, repository: str, origin: Origin, status: Status, deadline: Deadline
     ) -> None:
-        route = f"/statuses/{origin.commit}"
         try:
-            self.call("POST", repository, route, deadline, body=status_body(status))
+            super().post_status(repository, origin, status, deadline)
         except TransientError as error:
             # Gitea answers 500 for a commit that it does not have, and no retry would mend that.
             if error.status == 500:

@@ -10,12 +10,9 @@ from msgspec import Struct
 
 from reporter.config.values import Secret
 from reporter.errors import TransientError, missing_extra
-from reporter.rules.findings import Origin
-from reporter.rules.times import MINUTE, parse_time
-from reporter.sinks.forges.heads import Head
+from reporter.rules.times import MINUTE
+from reporter.sinks.forges.github_style import GitHubStyleSink, PullRequest
 from reporter.sinks.forges.settings import ForgeSettings, ForgeUrl
-from reporter.sinks.forges.sink import ForgeSink
-from reporter.sinks.forges.words import Status
 from reporter.transport.client import Reply
 from reporter.transport.deadline import Deadline
 from reporter.transport.retry import retry_after_seconds
@@ -41,29 +38,6 @@ class GitHubSettings(ForgeSettings):
             raise ValueError("give either `token`, or both `app_id` and `private_key`")
 
 
-class _Signature(Struct):
-    date: str = ""
-
-
-class _GitCommit(Struct):
-    committer: _Signature | None = None
-
-
-class Commit(Struct):
-    sha: str
-    commit: _GitCommit
-
-    @property
-    def head(self) -> Head:
-        committer = self.commit.committer or _Signature()
-        return Head(self.sha, parse_time(committer.date) or 0)
-
-
-class PullRequest(Struct):
-    number: int
-    merged_at: str | None = None
-
-
 class _Installation(Struct):
     id: int
 
@@ -72,23 +46,11 @@ class _AccessToken(Struct):
     token: str
 
 
-def status_body(status: Status) -> dict[str, str]:
-    body = {
-        "state": "success" if status.is_success else "failure",
-        "context": status.context,
-        "description": status.description,
-    }
-    return body | {"target_url": status.target} if status.target else body
-
-
-def from_branch(branch: str) -> dict[str, str]:
-    return {} if branch == "HEAD" else {"sha": branch}
-
-
-class GitHubSink(ForgeSink):
+class GitHubSink(GitHubStyleSink):
     settings_type = GitHubSettings
     settings: GitHubSettings
     api_path = "/api/v3"
+    newest_commit_query = {"per_page": 1}
 
     @property
     def web_url(self) -> str:
@@ -151,17 +113,6 @@ class GitHubSink(ForgeSink):
             return super().test_access(deadline)
         self._as_the_app("GET", "/app", deadline)
         return "accepts the App's key; nothing was posted, as that needs a commit"
-
-    def head(self, repository: str, branch: str, deadline: Deadline) -> Head | None:
-        query = {"per_page": 1, **from_branch(branch)}
-        reply = self.call("GET", repository, "/commits", deadline, query=query)
-        return next((one.head for one in self.decoded(reply, list[Commit])), None)
-
-    def post_status(
-        self, repository: str, origin: Origin, status: Status, deadline: Deadline
-    ) -> None:
-        route = f"/statuses/{origin.commit}"
-        self.call("POST", repository, route, deadline, body=status_body(status))
 
     def merged_request(self, repository: str, commit: str, deadline: Deadline) -> int | None:
         reply = self.call("GET", repository, f"/commits/{commit}/pulls", deadline)

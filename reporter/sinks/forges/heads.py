@@ -62,7 +62,7 @@ def _lacking_heads(
     scan: Scan, sink: str, blames: Sequence[Blame], blaming: Blaming
 ) -> dict[_Branch, list[Finding]]:
     known, lacking = {one.key: one for one in blames if not one.ended}, defaultdict(list)
-    for finding in (one for one in scan.findings() if sink in one.audience):
+    for finding in (one for one in scan.findings() if one.diagnosis and sink in one.audience):
         blame, origin = known.get(finding.key), blaming.suspect(finding)
         is_known = blame and (blame.is_due or blame.failure.diagnosis == finding.diagnosis)
         if isinstance(origin, Origin) and needs_head(origin, finding.diagnosis) and not is_known:

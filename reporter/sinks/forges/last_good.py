@@ -35,7 +35,7 @@ def remembered(stored: StoredState, run: Run, sink: str) -> SyncedAt:
     return {name: commits for name, commits in after.items() if commits}
 
 
-def with_last_good(finding: Finding, synced_at: Mapping[str, Mapping[str, str]]) -> Finding:
+def with_synced_commits(finding: Finding, synced_at: Mapping[str, Mapping[str, str]]) -> Finding:
     if not (later := synced_at.get(str(finding.key))):
         return finding
     origins = (

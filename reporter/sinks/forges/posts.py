@@ -1,11 +1,10 @@
 """From the blames of each commit to the statuses and the comment that it should show."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from reporter.notify.commits import COMMENT, NO_COMMENT, REST, Blame, Posts
+from reporter.notify.commits import COMMENT, NO_COMMENT, REST, Blame, Posts, due_by_commit
 from reporter.notify.run import Run
 from reporter.notify.stored import StoredState
 from reporter.rules.reading.redact import fingerprint
@@ -24,11 +23,8 @@ def with_posts(
     comments: bool,
 ) -> StoredState:
     """Stores the blames and their posts. A commit is forgotten once all is over and posted."""
-    record, by_commit = stored.sinks[sink], defaultdict(list)
-    for blame in (one for one in blames if one.is_due):
-        by_commit[blame.commit_id].append(blame)
-    kept, expired = {}, 0
-    for commit_id, its_blames in by_commit.items():
+    record, kept, expired = stored.sinks[sink], {}, 0
+    for commit_id, its_blames in due_by_commit(blames).items():
         posts = record.posts.get(commit_id, Posts(stored.cluster))
         wanted = _statuses(its_blames) if statuses else {}
         if comments and posts.comment != NO_COMMENT:

@@ -70,18 +70,19 @@ class ForgeSink(HttpSink):
     def merged_request(self, repository: str, commit: str, deadline: Deadline) -> int | None:
         """The number of the pull request that brought the commit in, if one did."""
 
+    @abstractmethod
+    def repository_route(self, repository: str) -> str: ...
+
+    @abstractmethod
+    def comments_route(self, request: int) -> str: ...
+
+    @abstractmethod
+    def edit_route(self, request: int, comment: int) -> tuple[str, str]:
+        """The method and the route."""
+
     def credentials(self, repository: str, deadline: Deadline) -> dict[str, str]:
         """The headers for a request about this repository, if one token does not serve for all."""
         return {}
-
-    def repository_route(self, repository: str) -> str:
-        return f"/repos/{repository}"
-
-    def comments_route(self, request: int) -> str:
-        return f"/issues/{request}/comments"
-
-    def edit_route(self, request: int, comment: int) -> tuple[str, str]:
-        return "PATCH", f"/issues/comments/{comment}"
 
     @property
     def web_url(self) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from reporter.notify.commits import REST, Blame
 from reporter.notify.outbox import CommitEvent
 from reporter.render.guides import Guides
-from reporter.render.styles import Style
+from reporter.render.styles import MARKDOWN
 from reporter.render.templates import bundled
 from reporter.render.views import View, object_view
 from reporter.render.words import joined, plural
@@ -17,9 +17,6 @@ from reporter.tracking.episodes import Episode
 DESCRIPTION_CHARS = 140
 CONTEXT_CHARS = 255
 TARGET_CHARS = 255
-
-# Every name stands in a code span, where it mentions nobody. Only a backtick could end that.
-MARKDOWN = Style("markdown", lambda text: text.replace("`", "\N{MODIFIER LETTER GRAVE ACCENT}"))
 
 
 @dataclass(frozen=True)
